@@ -1,0 +1,1731 @@
+#!/usr/bin/env python3
+"""fg's hook: read one event from standard input, and answer it on standard output.
+
+    payload -> dialect -> Action -> path and secret rules -> checks -> FireGuard -> human -> Verdict -> dialect -> reply
+                                                                                                \\-> audit log
+
+This file and a config.env beside it are a complete guard for Cursor. It also runs every check in fg_checks/ beside it.
+A section uses only those above it. It starts anew at every event, so heavy imports sit where they are used and
+patterns are compiled on first need.
+"""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import posixpath
+import re
+import stat
+import sys
+import time
+from _blake2 import blake2b  # hashlib's own blake2b, without the cost of loading OpenSSL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import Any, NoReturn, TypeVar
+
+    T = TypeVar("T")
+    Json = dict[str, Any]
+    Reply = tuple[str, str, int]  # standard output, standard error, exit code
+
+# ==== Types ===========================================================================================================
+
+MAX_PAYLOAD = 32 << 20
+MAX_COMMAND = 1 << 20
+MAX_DEPTH = 64
+MAX_FIREGUARD_TEXT = 200_000
+FILE_EXCERPT = 8_000
+PROBE_CHAT = "fg-probe-"  # Chats named so are the CLI's own probes: local rules only, and nothing on the desktop.
+
+DENY, ASK, MASK, WARN, AUDIT = "deny", "ask", "mask", "warn", "audit"  # ASK: denied unless the human allows it once
+READ, REPLACE, EDIT, DELETE = "read", "replace", "edit", "delete"  # EDIT: append, or change in place
+
+
+class BadInput(Exception):
+    """The event cannot be understood."""
+
+
+class TooLarge(Exception):
+    """The action is past a limit, so it cannot be checked. The message names the limit."""
+
+
+class Effect:
+    """One thing done to one path. `text` is what is read or written, and `old` what an edit replaces, if known."""
+
+    def __init__(self, verb: str, path: str, text: str | None = None, old: str = "") -> None:
+        self.verb, self.path, self.text, self.old = verb, path, text, old
+
+
+class Search:
+    """A search that prints matching lines from a file or a folder. Globs are in ripgrep's form: ! excludes."""
+
+    def __init__(self, folder: str, pattern: str, globs: Sequence[str] = (), ignore_case: bool = False) -> None:
+        self.folder, self.pattern, self.globs, self.ignore_case = folder, pattern, globs, ignore_case
+        self.hidden = True  # looks in dot files
+        self.ignored = False  # looks in files that git ignores
+
+
+class Action:
+    """What an agent is about to do, in terms that no host owns."""
+
+    def __init__(self, kind: str, settings: Settings, text: str = "", args: Any = None) -> None:
+        self.kind = kind  # prompt, shell, read, search, write, mcp, fetch, subagent, tool or output
+        self.settings = settings
+        self.text = text  # the prompt, command, URL or task
+        self.args = args  # a tool's arguments, or its output
+        self.host = self.event = self.tool = self.cwd = ""
+        self.chat = "fg-unnamed-chat"
+        self.roots: list[str] = []
+        self.effects: list[Effect] = []
+        self.search: Search | None = None
+        self.call_id: str | None = None  # Set, even to "", where several events or installs may see this one action.
+        self.can_mask = False  # The host honours a rewritten prompt, write or output.
+        self.local_only = False  # Neither FireGuard nor the human is asked.
+        self.preview = False  # A later event brings this action in full, so a pass is not yet a decision.
+        self.withheld: list[tuple[int, int]] = []  # spans of `text` that are bound for a credential file
+
+
+class Finding:
+    """One objection. `path` and `fingerprint` are what an exception can name."""
+
+    def __init__(
+        self, rule: str, reason: str, step: str = "", level: str = DENY, path: str = "", fingerprint: str = ""
+    ) -> None:
+        self.rule, self.reason, self.step, self.level = rule, reason, step, level
+        self.path, self.fingerprint = path, fingerprint
+
+
+class Verdict:
+    """The outcome: allow, deny, override, mask or audit."""
+
+    def __init__(self, decision: str = "allow", findings: Sequence[Finding] = ()) -> None:
+        self.decision, self.findings = decision, list(findings)
+        self.trace = os.urandom(4).hex()
+        self.message = ""  # why it was denied
+        self.notice = ""  # for the user and the model, when it was not
+        self.masked: Any = None  # with "mask": the rewritten text of a prompt, or else the rewritten `args`
+        self.fireguard = "skipped"  # or safe, cached, unsafe, failed, paused
+
+
+def digest(*parts: str) -> str:
+    return blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=8).hexdigest()
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """Return work(), or raise TimeoutError and leave it behind."""
+    done, results, errors = _thread.allocate_lock(), [], []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+        done.release()
+
+    done.acquire()
+    _thread.start_new_thread(run, ())
+    if not done.acquire(timeout=seconds):
+        raise TimeoutError(f"no answer in {seconds:g} s")
+    if errors:
+        raise errors[0]
+    return results[0]
+
+
+def open_regular(path: str, flags: int) -> int:
+    """Open a plain file, and never wait on a FIFO or a device that stands in its place."""
+    fd = os.open(path, flags | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0), 0o600)
+    if not stat.S_ISREG(os.fstat(fd).st_mode):
+        os.close(fd)
+        raise OSError(0, "not a regular file", path)
+    return fd
+
+
+def read_text(path: str, limit: int = 1 << 20) -> str:
+    with open(open_regular(path, os.O_RDONLY), encoding="utf-8-sig", errors="replace") as file:
+        return file.read(min(limit, os.fstat(file.fileno()).st_size))
+
+
+def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+    """Yield every string in a JSON value with the key that holds it, and look inside strings that are JSON."""
+    if depth > MAX_DEPTH:
+        raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep")
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield "", name
+            yield from leaves(item, name, depth + 1)
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item, key, depth + 1)
+    elif isinstance(value, str):
+        yield key, value
+        if value.startswith(("{", "[")) and not isinstance(inner := unpacked(value), str):
+            yield from leaves(inner, key, depth + 1)
+
+
+def unpacked(value: Any) -> Any:
+    """Hosts send structures either as they are or as a JSON string."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+    except RecursionError:
+        raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep") from None
+
+
+# ==== Settings ========================================================================================================
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+KEY, PROJECT = "FIRERAVEN_GUARDRAILS_API_KEY", "FIRERAVEN_PROJECT_ID"
+EXCEPTIONS_FILE = "fg_exceptions.json"
+SWITCH = {"on": "on", "true": "on", "yes": "on", "1": "on", "off": "off", "false": "off", "no": "off", "0": "off"}
+# Name: (default, form). A form is a choice of words, a range of seconds, or one of the kinds in setting_value.
+SETTINGS: dict[str, tuple[str, str | tuple[float, float]]] = {
+    KEY: ("", "token"),
+    PROJECT: ("", "token"),
+    "FIRERAVEN_API_URL": ("https://api.fireraven.ai", "url"),
+    "FIRERAVEN_EXECUTION_MODE": ("normal", "normal or fast"),
+    "FIRERAVEN_REQUEST_TIMEOUT_SEC": ("15", (0.01, 240)),
+    "FIRERAVEN_FAIL_MODE": ("open", "open or closed"),
+    "FG_BACKEND": ("fireguard", "fireguard or local"),
+    "FG_OVERRIDE_TIMEOUT_SEC": ("60", (0, 300)),
+    "FG_CACHE_SEC": ("60", (0, 86400)),
+    "FG_MASK_PERSONAL_DATA": ("off", "on or off"),
+    "FG_CLIPBOARD": ("on", "on or off"),
+    "FG_AUDIT": ("on", "on or off"),
+    "FG_WRITE_SECRETS": ("deny", "deny or redact"),
+    "FG_ADVISORIES": ("", "sources"),
+    "FG_OSV_URL": ("https://api.osv.dev", "url"),
+    "FG_WELLWORN_URL": ("https://mcp.wellworn.dev", "url"),
+    "FG_DISABLE": ("", "rules"),
+    "FG_PRESET": ("none", "none or enterprise"),
+}
+ENTERPRISE = {"FIRERAVEN_FAIL_MODE": "closed", "FG_MASK_PERSONAL_DATA": "on", "FG_AUDIT": "on", "FG_DISABLE": ""}
+QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
+SAFE_URL = r"(?ai)(https://([\w.-]+|\[[\da-f:]+\])|http://(localhost|127(\.\d+){3}|\[::1\]))(:\d{1,5})?(/[\w./~%-]*)?"
+
+
+def split_setting(line: str) -> tuple[str, str, str] | None:
+    """Return a line's name, value and trailing comment; None if it is blank or a comment. Errors never quote it."""
+    line = line.strip().lstrip("\ufeff")
+    if not line or line[0] == "#":
+        return None
+    if "\0" in line:
+        raise ValueError("the file is not UTF-8 text; save it as UTF-8")
+    left, equals, right = line.partition("=")
+    *export, name = left.upper().split() or [""]
+    if not equals or export not in ([], ["EXPORT"]) or not name.isidentifier():
+        raise ValueError("expected NAME=value")
+    if closer := QUOTES.get(right.lstrip()[:1]):
+        value, closed, comment = right.lstrip()[1:].partition(closer)
+        if not closed or comment.strip()[:1] not in ("", "#"):
+            raise ValueError(f"{name} has an unclosed quote, or text after its quote")
+        return name, value.strip(), comment
+    value = right.replace("\t", " ").partition(" #")[0].rstrip()
+    return name, value.strip(), right[len(value) :]
+
+
+def setting_value(name: str, value: str) -> str:
+    """Return a value in its plain form, or raise ValueError saying what it must be."""
+    form, words = SETTINGS[name][1], value.lower().replace(",", " ").split()
+    if isinstance(form, tuple):
+        valid = value.replace(".", "", 1).isdecimal() and form[0] <= float(value) <= form[1]
+        form = f"a number of seconds from {form[0]} to {form[1]}"
+    elif form == "token":
+        valid = value.isascii() and value.isprintable() and " " not in value and value[:1] not in "$<#"
+        form = "the value itself: plain ASCII, with no space, placeholder or $VARIABLE"
+    elif form == "url":
+        valid, form = bool(re.fullmatch(SAFE_URL, value)), "an https URL, or http on loopback"
+        value = value.rstrip("/").removesuffix("/public/fireguard/v1")
+    elif form == "sources":
+        words = [] if words in (["off"], ["none"]) else ["osv", "wellworn"] if words in (["both"], ["on"]) else words
+        valid, form, value = set(words) <= {"osv", "wellworn"}, "osv, wellworn or both", ",".join(words)
+    elif form == "rules":
+        valid = all(word.replace(".", "_").replace("-", "_").isidentifier() for word in words)
+        form, value = "rule ids or groups, separated by commas", ",".join(words)
+    else:
+        value = SWITCH.get(value.lower(), value.lower())
+        valid = value in form.split(" or ")
+    if not valid:
+        raise ValueError(f"{name} must be {form}")
+    return value
+
+
+class Settings:
+    """A config.env, read once. A fault goes in `problem`, which blocks every gate; the rest keeps its defaults."""
+
+    def __init__(self, path: str = os.path.join(HERE, "config.env"), **overrides: str) -> None:
+        self.path, self.problem = path, ""
+        self.values = values = {name: default for name, (default, _) in SETTINGS.items()}
+        self.unknown: list[str] = []
+        try:
+            lines = read_text(path).split("\n") if path else []
+        except OSError as error:
+            lines = []
+            if not isinstance(error, FileNotFoundError):
+                self.problem = f"{path} cannot be read: {error.strerror}."
+        for number, line in enumerate(lines, 1):
+            self.take(line, f"{path}, line {number}")
+        values.update(overrides)
+        self.local = values["FG_BACKEND"] == "local"
+        # A cloned repository can set variables, so the environment fills these two gaps and changes nothing else.
+        for name in (KEY, PROJECT):
+            if not values[name] and not self.local:
+                self.take(f"{name}={os.environ.get(name, '')}", "The environment")
+        self.missing = [name for name in (KEY, PROJECT) if not values[name] and not self.local]
+        if self.missing and not self.problem:
+            self.problem = f"{' and '.join(self.missing)} must be set in {path} (or FG_BACKEND=local, for no account)."
+        self.enterprise = values["FG_PRESET"] == "enterprise"
+        values.update(ENTERPRISE if self.enterprise else {})
+        self.request_timeout = float(values["FIRERAVEN_REQUEST_TIMEOUT_SEC"])
+        self.dialog_timeout = float(values["FG_OVERRIDE_TIMEOUT_SEC"])
+        self.deadline = self.request_timeout + self.dialog_timeout + 10
+        self.fails_open = values["FIRERAVEN_FAIL_MODE"] == "open"
+        self.personal, self.mode = values["FG_MASK_PERSONAL_DATA"] == "on", values["FIRERAVEN_EXECUTION_MODE"]
+        self.service = digest(values["FIRERAVEN_API_URL"], values[PROJECT], values[KEY])
+        self.exceptions_path = os.path.join(os.path.dirname(path), EXCEPTIONS_FILE) if path else ""
+
+    def take(self, line: str, place: str) -> None:
+        try:
+            name, value, _ = split_setting(line) or ("", "", "")
+            if name in SETTINGS and value:
+                self.values[name] = setting_value(name, value)
+            elif name and name not in SETTINGS:
+                self.unknown.append(name)
+        except ValueError as error:
+            self.problem = self.problem or f"{place}: {error}."
+
+    def exceptions(self) -> list[dict[str, str]]:
+        """The user's exceptions. A damaged file excepts nothing, and doctor names it."""
+        try:
+            rows = [] if self.enterprise else json.loads(read_text(self.exceptions_path))["exceptions"]
+            return [row for row in rows if all(isinstance(value, str) for value in row.values())]
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return []
+
+
+# ==== Paths ===========================================================================================================
+
+
+def resolve(path: str, cwd: str = "") -> str:
+    """Give a POSIX, Windows or file:// path one spelling, with forward slashes. `..` waits for symlinks: see forms."""
+    if path[:7].lower() == "file://":
+        from urllib.parse import unquote
+
+        path = unquote(path[7:].removeprefix("localhost"))
+    path = path.encode("utf-8", "replace").decode().replace("\0", "").replace("\\", "/").removeprefix("//?/")
+    if path[:1] == "/" and path[2:3] == ":":
+        path = path[1:]
+    if path == "~" or path.startswith("~/"):
+        path = os.path.expanduser(path).replace("\\", "/")
+    return path if not cwd or path[:1] == "/" or path[1:2] == ":" else f"{resolve(cwd).rstrip('/')}/{path}"
+
+
+def forms(path: str) -> list[str]:
+    """A resolved path as it is written, then where it leads. The process's own folder is never consulted."""
+    written = posixpath.normpath(path)
+    real = resolve(os.path.realpath(path)) if os.path.isabs(path) and len(path) < 4096 else written
+    return [written] if real == written else [written, real]
+
+
+def fold(path: str) -> str:
+    """The form in which paths are compared. Windows ignores case, a stream's name, and final dots and spaces."""
+    folder, slash, name = path.lower().rpartition("/")
+    return folder + slash + (name.partition(":")[0].rstrip(". ") if folder or name[1:2] != ":" else name)
+
+
+def inside(path: str, folder: str) -> bool:
+    return bool(folder) and (fold(path) + "/").startswith(fold(folder).rstrip("/") + "/")
+
+
+def peek(path: str, limit: int = 1 << 20) -> str:
+    """The text of a file, or nothing if there is none to read."""
+    try:
+        return read_text(path, limit) if os.path.isabs(path) else ""
+    except OSError:
+        return ""
+
+
+HOME = posixpath.normpath(resolve("~"))
+if sys.platform == "win32":
+    STATE = resolve(os.environ.get("LOCALAPPDATA") or "~/AppData/Local") + "/fg"
+elif sys.platform == "darwin":
+    STATE = HOME + "/Library/Application Support/fg"
+else:
+    STATE = resolve("fg", os.environ.get("XDG_STATE_HOME") or "~/.local/state")
+    STATE = STATE if os.path.isabs(STATE) else HOME + "/.local/state/fg"
+CLI_HOME = HOME + "/.local/share/fg"
+LAUNCHER = HOME + "/.local/bin/fg-hooks" + (".cmd" if sys.platform == "win32" else "")
+
+
+def words(text: str, before: str = "") -> tuple[str, ...]:
+    return tuple(before + word.replace("+", " ") for word in text.split())
+
+
+# A credential file is known by its whole name or by the last parts of its path; "+" stands for a space.
+CREDENTIAL_FILES = words(
+    """.netrc _netrc .pgpass pgpass.conf .my.cnf .mylogin.cnf .pypirc .git-credentials .vault-token .htpasswd .s3cfg
+    .boto .dockercfg .databrickscfg .terraformrc .dev.vars .secrets .authinfo .credentials.json credentials.json
+    credentials.tfrc.json application_default_credentials.json kubeconfig secring.gpg key3.db key4.db logins.json
+    cookies.sqlite login+data wallet.dat .aws/credentials .kube/config .docker/config.json containers/auth.json
+    gh/hosts.yml glab-cli/config.yml .config/hub git/credentials .cargo/credentials .cargo/credentials.toml
+    .gem/credentials gem/credentials huggingface/token .huggingface/token huggingface/stored_tokens
+    gcloud/credentials.db gcloud/access_tokens.db .azure/accesstokens.json .azure/msal_token_cache.json
+    .azure/msal_token_cache.bin .azure/service_principal_entries.json age/keys.txt rclone/rclone.conf .rclone.conf
+    composer/auth.json .composer/auth.json pypoetry/auth.toml .codex/auth.json opencode/auth.json
+    .gemini/oauth_creds.json doctl/config.yaml github-copilot/apps.json github-copilot/hosts.json .fly/config.yml
+    .kaggle/kaggle.json com.vercel.cli/auth.json .wrangler/config/default.toml configstore/firebase-tools.json
+    .m2/settings-security.xml default/cookies network/cookies cookies.binarycookies etc/shadow etc/gshadow
+    k3s/k3s.yaml serviceaccount/token""",
+    "/",
+)
+CREDENTIAL_FOLDERS = words(
+    """.ssh/ private-keys-v1.d/ .password-store/ .aws/sso/cache/ .aws/cli/cache/ gcloud/legacy_credentials/
+    library/keychains/ share/keyrings/ etc/ssl/private/ run/secrets/ microsoft/credentials/""",
+    "/",
+)
+CREDENTIAL_ENDINGS = words(
+    ".env .p12 .pfx .p8 .jks .keystore .ppk .kdbx .keychain .keychain-db .keytab .tfstate .kubeconfig .agekey"
+)
+SSH_PUBLIC = words("config known_hosts authorized_keys allowed_signers")
+KEY_WORDS = {"key", "privkey", "private", "privatekey", "priv", "secret"}
+BY_CONTENT = words(
+    """.pem .asc .tfvars .tfvars.json /.npmrc /.yarnrc.yml /.envrc /.flaskenv /credentials /auth.json /token.json
+    /secrets.json /secrets.yml /secrets.yaml /secrets.toml /gradle.properties /.m2/settings.xml /local.settings.json"""
+)
+TEMPLATE_WORDS = set(words("example examples sample template tmpl tpl dist defaults schema pub public"))
+SOURCE_ENDINGS = words(".py .js .mjs .cjs .ts .tsx .go .rs .rb .java .md .rst .html .j2")
+BACKUP_ENDINGS = words(".bak .backup .old .orig .save .copy ~")
+
+
+def credential_name(path: str) -> str:
+    """Return "always" for a credential file's name, "content" if only its text can tell, and otherwise ""."""
+    path = "/" + fold(path)
+    while path.endswith(BACKUP_ENDINGS):
+        path = path[:-1] if path[-1] == "~" else path.rpartition(".")[0]
+    name = path.rpartition("/")[2]
+    parts = set(name.replace("-", ".").replace("_", ".").split("."))
+    if name.endswith((".pub", *SOURCE_ENDINGS)):
+        return ""
+    if any(folder in path for folder in CREDENTIAL_FOLDERS):
+        return "" if path.rpartition("/.ssh/")[2].startswith(SSH_PUBLIC) else "always"
+    if parts & TEMPLATE_WORDS:
+        return "content" if name.endswith((".pem", ".key")) else ""
+    if (
+        path.endswith(CREDENTIAL_FILES)
+        or name.endswith(CREDENTIAL_ENDINGS)
+        or name.startswith((".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"))
+        or (name.endswith((".pem", ".key", ".asc", ".der")) and parts & KEY_WORDS)
+        or (name.endswith(".json") and ({"service", "account"} <= parts or {"serviceaccountkey", "adminsdk"} & parts))
+        or (name.endswith(".json") and name.startswith("client_secret"))
+        or (name.startswith("ssh_host_") and name.endswith("_key"))
+        or (name.endswith(".conf") and "/etc/kubernetes/" in path)
+        or (name == "cookies" and "/profile " in path)
+        or (name == "environ" and path.startswith("//proc/"))
+        or (name == ".npmrc" and in_home(path[1:], name))
+    ):
+        return "always"
+    return "content" if path.endswith(BY_CONTENT) else ""
+
+
+def in_home(path: str, tail: str) -> bool:
+    """Is a folded path `tail` right inside this user's home, or in what looks like another's?"""
+    home = path.removesuffix("/" + tail)
+    return home != path and (home == HOME.lower() or posixpath.dirname(home.rpartition(":")[2]) in ("/home", "/users"))
+
+
+HOST_FOLDERS = words(".cursor .claude .gemini .codex .copilot .codeium/windsurf .windsurf .devin .github")
+HOST_FOLDERS += words(".config/devin appdata/roaming/devin")
+GUARD_FILES = words(
+    f"""cursor_guardrail.py agent_guardrail.py fg_start.py run_cursor_guardrail.ps1 fg_checks fg_hosts __pycache__
+    config.env {EXCEPTIONS_FILE}"""
+)
+
+
+def user_level(folder: str) -> bool:
+    return any(in_home(fold(folder), host) for host in HOST_FOLDERS)
+
+
+def is_guard(path: str, verb: str) -> bool:
+    """Is this one of the guard's files under any host, its state, Cursor's list of hooks, or a folder holding them?"""
+    low, here = fold(path), resolve(HERE)
+    homes = [here, *(low[: low.index(mark)] + mark for host in HOST_FOLDERS if (mark := f"/{host}/hooks") in low)]
+    owned = [STATE, CLI_HOME, LAUNCHER, *(f"{home}/{file}" for home in homes for file in GUARD_FILES)]
+    if any(inside(low, own) for own in owned) or in_home(low, ".cursor/hooks.json"):
+        return True
+    if low.endswith("hooks.json") and "cursor_guardrail.py" in peek(path):
+        return True
+    if verb == EDIT or inside(HOME, low):
+        return False
+    host = path[: len(low.removesuffix("/hooks"))]
+    guarded = fold(host).endswith(HOST_FOLDERS) and os.path.isfile(host + "/hooks/cursor_guardrail.py")
+    return guarded or user_level(host) or any(inside(own, low) for own in (STATE, CLI_HOME, LAUNCHER, here))
+
+
+# ==== Secrets =========================================================================================================
+
+# Label, text that every such value contains, pattern. @ is a letter or digit, & adds _ and -, and % is lower-case hex.
+FORMATS = r"""
+AWS_ACCESS_KEY AKIA,ASIA A[KS]IA[A-Z2-7]{16}(?!@)
+AWS_BEDROCK_KEY ABSK ABSK[A-Za-z0-9+/]{100,}=*
+GOOGLE_API_KEY AIzaSy AIzaSy&{33}
+GOOGLE_OAUTH_SECRET GOCSPX- GOCSPX-&{24,}
+GOOGLE_ACCESS_TOKEN ya29. ya29\.[\w.-]{40,}
+AZURE_CLIENT_SECRET Q~ [\w~.]{3}\dQ~[\w~.-]{31,34}
+ALIBABA_KEY LTAI LTAI@{20}(?!@)
+DIGITALOCEAN_TOKEN _v1_ do[opr]_v1_%{64}
+HEROKU_KEY HRKU- HRKU-&{36,}
+DATABRICKS_TOKEN dapi dapi%{32}(-\d)?(?!@)
+TERRAFORM_TOKEN .atlasv1. @{14}\.atlasv1\.&{60,}
+VAULT_TOKEN hvs.,hvb. hv[sb]\.&{24,}
+PULUMI_TOKEN pul- pul-%{40}
+DOPPLER_TOKEN dp. dp\.(pt|st|sa|ct)\.([a-z0-9_-]{1,35}\.)?@{40,}
+TAILSCALE_KEY tskey- tskey-[a-z]{3,8}-&{24,}
+FLY_TOKEN fo1_,fm2_ (fo1|fm2)_[\w+/=-]{43,}
+NETLIFY_TOKEN nfp_ nfp_@{36,}
+SUPABASE_KEY sbp_,sb_secret_ sbp_%{40}|sb_secret_&{30,}
+PLANETSCALE_TOKEN pscale_ pscale_(tkn|pw|oauth)_&{32,}
+ONEPASSWORD_TOKEN ops_eyJ ops_eyJ[\w+/=-]{100,}
+GITHUB_TOKEN ghp_,gho_,ghs_,ghu_,ghr_,github_pat_ gh[opsur]_@{36,}|github_pat_@{22}_@{40,}
+GITLAB_TOKEN glpat-,glrt-,gldt-,glptt-,glcbt- gl(pat|rt|dt|ptt|cbt)-&{20,}(\.\w\w\.\w{9})?
+NPM_TOKEN npm_ npm_@{36,}
+PYPI_TOKEN pypi-AgE pypi-AgE&{50,}
+RUBYGEMS_KEY rubygems_ rubygems_%{48}
+DOCKER_TOKEN dckr_ dckr_[op]at_&{27,}
+JFROG_TOKEN AKCp AKCp@{69}
+ANTHROPIC_KEY sk-ant- sk-ant-[a-z]{3,5}\d\d-&{40,}
+OPENROUTER_KEY sk-or- sk-or-v1-%{64}
+OPENAI_KEY sk- sk-((proj|svcacct|admin)-&{40,}|@{32,})
+HUGGINGFACE_TOKEN hf_ hf_@{34,}
+PERPLEXITY_KEY pplx- pplx-@{40,}
+GROQ_KEY gsk_ gsk_@{48,}
+XAI_KEY xai- xai-@{70,}
+REPLICATE_TOKEN r8_ r8_@{37,}
+LANGSMITH_KEY lsv2_ lsv2_(pt|sk)_%{32}_%{10}
+PINECONE_KEY pcsk_ pcsk_\w{60,}
+FIREGUARD_KEY fg_ fg_@{32,}
+SLACK_TOKEN xox,xapp- (xox[abeprs]|xapp)-\d[A-Za-z0-9-]{20,}
+SLACK_WEBHOOK hooks.slack. hooks\.slack\.com/(services|workflows|triggers)/[\w/]{40,}
+DISCORD_WEBHOOK /webhooks/ webhooks/\d{17,20}/&{60,}
+TELEGRAM_TOKEN :AA (bot)?\d{8,11}:AA&{33}
+STRIPE_KEY k_live_,k_test_ [sr]k_(live|test)_@{24,}
+STRIPE_WEBHOOK_SECRET whsec_ whsec_[A-Za-z0-9+/]{32,}=*
+SQUARE_TOKEN sq0 sq0(atp|csp)-&{22,}
+SHOPIFY_TOKEN shp shp(at|ca|pa|ss)_%{32}
+SENDGRID_KEY SG. SG\.&{22}\.&{43}
+BREVO_KEY xkeysib- xkeysib-%{64}-@{16}
+MAILCHIMP_KEY -us %{32}-us\d\d?(?!&)
+TWILIO_KEY SK SK%{32}(?!@)
+SENTRY_TOKEN sntry sntryu_%{64}|sntrys_[\w+/=]{60,}
+GRAFANA_TOKEN glsa_,glc_ glsa_@{32}_%{8}|glc_[A-Za-z0-9+/]{32,}=*
+NEW_RELIC_KEY NRAK- NRAK-[A-Z0-9]{27}
+LINEAR_KEY lin_api_ lin_api_@{40}
+NOTION_TOKEN ntn_ ntn_\d{11}@{35}
+FIGMA_TOKEN figd_ figd_&{40,}
+POSTMAN_KEY PMAK- PMAK-%{24}-%{34}
+ATLASSIAN_TOKEN ATATT3 ATATT3[\w=-]{100,}
+AGE_KEY AGE-SECRET- AGE-SECRET-KEY-1[A-Z0-9]{58}
+JWT .eyJ eyJ&{8,600}\.eyJ&{8,}\.&{20,}
+"""
+FORMAT_ROWS = [row.split() for row in FORMATS.strip().split("\n")]
+ANCHORS = [(anchor, label, pattern) for label, anchors, pattern in FORMAT_ROWS for anchor in anchors.split(",")]
+# A value starts a word, or follows an escape: \n in JSON, %3D in a URL, a colour code in a terminal.
+WORD_START = r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[][mK]))"
+TOKEN_BYTES = bytes(120 if chr(code).isalnum() or chr(code) in "_-.~:+/=" else 32 for code in range(128)) + b" " * 128
+# The last three belong to the sample keys in the manuals of Stripe, jwt.io and Azurite.
+DOCUMENTATION = words("EXAMPLE example xxxxx XXXXX 00000000 1234567 abcdefg ABCDEFG your- your_ YOUR_ REDACTED")
+DOCUMENTATION += words("4eC39HqLyjW SflKxwRJSMe Eby8vdM02xN")
+PLACEHOLDER_WORDS = words(
+    """example sample placeholder change your dummy fake test mock xxxx **** ... redacted secret passw p@ss token
+    insert replace hash encod encrypt 12345 abc123"""
+)
+NOT_SECRET_STARTS = words("$ % < { [ ( # @ ~/ ./ ../ arn: sha256: sha256- sha384- sha512- pbkdf2 pk_ pk. phc_ AAAA")
+NOT_SECRET_NAMES = words(
+    "pub cache site page next cursor continuation csrf xsrf idempotency partition primary object gpg host_key"
+)
+KEY_NAMES = words(
+    """api access secret private account auth master encryption signing license app application client service
+    subscription admin shared storage consumer"""
+)
+NAME_WORDS = (b"pass", b"pwd", b"secret", b"token", b"key", b"credential", b"auth", b"bearer", b"basic", b"identified")
+NAMED_VALUE = (
+    r"(?ai)[a-z]{3,13}(?<!passed)(?:[_-]?(?:base|value|prod|production|live|staging|dev|\d\d?))?(?:\\?[\"'`]|\*\*)?"
+    r"(?P<sign>[ \t]{0,20}(?::=|=>|[=:>])[ \t]{0,20}|(?: (?:for|of|on) [\w .@-]{1,40}?)? (?:is|was|to|by):? | )"
+    r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[!#-&(-\[\]-_a-~]{6,})|(?P<bare>[!#-%*+\--:=?-Z^_a-z|~]{6,}))"
+)
+NAME_ENDINGS = set(words("pass passwd password passphrase pwd secret token key credential credentials auth"))
+NAME_ENDINGS |= {"authorization", "bearer", "basic", "identified", "keybase"}
+FLAG_VALUE = (
+    r"(?:(?:mysql\w{0,5}|mariadb|sshpass|mongo\w{0,7}|login|sqlcmd)\b[^|;&]{0,120}? -[pP] ?|redis-cli [^|;&]{0,120}?-a "
+    r"|(?:curl|http)\b[^|;&]{0,200}? (?:-u|--user)[ =]?[\"']?[\w.@-]{1,64}:)[\"']?([^\s\"']{8,})"
+)
+PERSONAL = {
+    "CARD": r"(?<![\w.-])(?:4\d|5[1-5]|2[2-7]|3[47]|6[05])\d\d(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})\b",
+    "IBAN": r"\b[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b",
+    "SSN": r"(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])",
+    "EMAIL": r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!example\.|\dx\.)(?:[\w-]{1,63}\.){1,5}[A-Za-z]{2,24}\b",
+    "PHONE": r"(?<![\w+.-])(?:\+[1-9](?:[ ().-]{0,2}\d){9,13}|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[.-]\d{4})\b",
+}
+
+
+class Secret:
+    """A secret's place in a text. `certain` means that its own shape gives it away, without a telling name."""
+
+    def __init__(self, label: str, text: str, start: int, end: int, certain: bool = True) -> None:
+        self.label, self.value, self.start, self.end, self.certain = label, text[start:end], start, end, certain
+
+
+def looks_random(value: str) -> bool:
+    """Tell a generated value from an identifier, by how little of it reads as words."""
+    if len(value) < 16 or len(set(value[-16:])) < 5 or any(mark in value for mark in DOCUMENTATION):
+        return False
+    if not value.strip("0123456789abcdefABCDEF-"):
+        return len(value) >= 20 and not value.replace("-", "").isdigit()
+    value = value[:200]
+    pieces = re.findall("[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|[A-Z][a-z]{2}", value)
+    wordy = sum(len(piece) for piece in pieces if not re.search("(?i)[^aeiouy]{4}|^[^aeiouy]+$", piece))
+    mixed = any(map(str.isdigit, value)) or value not in (value.lower(), value.upper())
+    return mixed and wordy < 0.65 * sum(map(str.isalnum, value))
+
+
+def looks_like_password(value: str) -> bool:
+    if value.startswith(NOT_SECRET_STARTS) or "://" in value or "${" in value or "{{" in value:
+        return False
+    if looks_random(value):
+        return True
+    chosen = len(value) >= 8 and any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and "/" not in value
+    name = re.fullmatch(r"[a-z0-9]+([._-][a-z0-9]+)+|[A-Z0-9]+(_[A-Z0-9]+)+|\w+(\.\w+)+", value[:200])
+    return chosen and not name and not any(word in value.lower() for word in PLACEHOLDER_WORDS)
+
+
+def provider_keys(text: str, plain: bytes) -> Iterator[Secret]:
+    # Every format lies within a long run of token characters, and ordinary text has few of those.
+    shape = plain.translate(TOKEN_BYTES) + b" "
+    runs, end = [], 0
+    while (start := shape.find(b"x" * 20, end)) >= 0:
+        end = shape.index(b" ", start)
+        runs.append((start, text[start:end]))
+    sparse = " ".join([run for _, run in runs])
+    for anchor, label, pattern in ANCHORS if runs else ():
+        if anchor in sparse:
+            pattern = pattern.replace("@", "[A-Za-z0-9]").replace("&", r"[\w-]").replace("%", "[0-9a-f]")
+            compiled = re.compile(f"{WORD_START}(?:{pattern})")
+            for start, run in [item for item in runs if anchor in item[1]]:
+                for match in compiled.finditer(text, start, start + len(run)):
+                    tail = match[0][-20:]
+                    generated = len(set(tail)) > 5 and (tail != tail.lower() or any(map(str.isdigit, tail)))
+                    if generated and not any(mark in match[0] for mark in DOCUMENTATION):
+                        yield Secret(label, text, *match.span())
+
+
+def private_keys(text: str) -> Iterator[Secret]:
+    for begin in re.finditer("-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----", text):
+        rule = text.find("-----", begin.end(), begin.end() + 20_000)
+        end = re.compile("-----END [A-Z0-9 ]{1,40}-----").match(text, rule) if rule >= 0 else None
+        cut_short = re.compile(r"(?:(?:\s|\\[nr]){1,40}[+-]?[A-Za-z0-9+/=]{20,})+").match(text, begin.end())
+        if last := end or cut_short:
+            lines = re.findall("[A-Za-z0-9+/]{40,}", text[begin.end() : last.end()])
+            if any(map(looks_random, lines)):
+                yield Secret("PRIVATE_KEY", text, begin.start(), last.end())
+
+
+def named_values(text: str, low: bytes) -> Iterator[Secret]:
+    for word in NAME_WORDS:
+        at = low.find(word)
+        match_at = re.compile(NAMED_VALUE).match if at >= 0 else None
+        while match_at and at >= 0:
+            match = match_at(text, at)
+            if match and (secret := named_value(text, match)):
+                yield secret
+            at = low.find(word, match.end() if match and match.end() - at > 200 else at + 3)
+
+
+def named_value(text: str, match: re.Match[str]) -> Secret | None:
+    group, sign = "quoted" if match["quote"] else "bare", match["sign"]
+    value = match[group] if match["quote"] else match[group].rstrip(".:?*|")
+    code = not match["quote"] and text[match.end() : match.end() + 1] in ("(", "[")
+    if code or value.isalpha() and value.islower() or value.startswith(NOT_SECRET_STARTS) or "://" in value:
+        return None
+    word = re.split("(?i)[^a-z]|(?<=...)(?:base|value|prod|live|staging|dev)", text[match.start() : match.end("sign")])[
+        0
+    ]
+    word = word.lower()
+    lead = re.split(r"[^\w-]", text[max(0, match.start() - 40) : match.start()].removesuffix(" "))[-1]
+    before = lead.lower().rstrip("_-")
+    if word not in NAME_ENDINGS or any(name in before + "_" + word for name in NOT_SECRET_NAMES):
+        return None
+    if word == "key" and not before.endswith(KEY_NAMES) and not (lead.isupper() and lead.endswith("_")):
+        return None
+    password = word.startswith(("pass", "pwd", "identified")) and not before.endswith("by")
+    assigned = match["quote"] or sign.strip() in (":", ">", "is", "is:") or sign == "=" or lead.startswith("-")
+    if password and assigned and (word not in ("pass", "pwd") or "_" in lead):
+        found = looks_like_password(value)
+    else:
+        # In prose, a hash or an id may well follow a word like "token".
+        prose = sign == " " and word != "bearer" and not before.endswith(KEY_NAMES) and not set(lead) & set("-_")
+        found = looks_random(value) and not (prose and not value.strip("0123456789abcdef-"))
+    start = match.start(group)
+    return Secret("PASSWORD" if password else "SECRET", text, start, start + len(value), False) if found else None
+
+
+def valid_personal(label: str, value: str) -> bool:
+    plain = value.replace(" ", "").replace("-", "")
+    if label == "CARD":
+        return sum(sum(divmod(int(digit) << at % 2, 10)) for at, digit in enumerate(reversed(plain))) % 10 == 0
+    return label != "IBAN" or int("".join(str(int(char, 36)) for char in plain[4:] + plain[:4])) % 97 == 1
+
+
+def find_secrets(text: str, personal: bool = False) -> list[Secret]:
+    """Every secret in a text, in order and without overlaps, in time that grows in line with the text."""
+    if len(text) < 8:
+        return []
+    plain = text.encode("ascii", "replace")  # one byte for each character, so offsets carry over
+    found = [*provider_keys(text, plain), *(private_keys(text) if "PRIVATE KEY" in text else ())]
+    if "://" in text and "@" in text:
+        for match in re.finditer(r"://[^\s/:@]{0,64}:([^\s/@\"']{6,256})@", text):
+            if looks_like_password(match[1]):
+                found.append(Secret("PASSWORD", text, *match.span(1), certain=looks_random(match[1])))
+    found += named_values(text, plain.lower())
+    if any(flag in text for flag in (" -p", " -P", " -a ", " -u", " --user")):
+        for line in flag_lines(text):
+            if looks_like_password(line[1]):
+                found.append(Secret("PASSWORD", text, *line.span(1), certain=False))
+    for label, pattern in PERSONAL.items() if personal else ():
+        matches = re.finditer(pattern, text, re.ASCII)
+        found += [Secret(label, text, *match.span()) for match in matches if valid_personal(label, match[0])]
+    # A value that one telling name gave away is as secret everywhere else in the text.
+    for value, label in list(
+        {item.value: item.label for item in found if item.label in ("PASSWORD", "SECRET")}.items()
+    )[:32]:
+        found += [Secret(label, text, *match.span(), certain=False) for match in re.finditer(re.escape(value), text)]
+    kept: list[Secret] = []
+    for secret in sorted(found, key=lambda item: (item.start, not item.certain)):
+        if not kept or secret.start >= kept[-1].end:
+            kept.append(secret)
+        elif secret.end > kept[-1].end:
+            kept[-1] = Secret(kept[-1].label, text, kept[-1].start, secret.end, kept[-1].certain)
+    return kept
+
+
+def flag_lines(text: str) -> Iterator[re.Match[str]]:
+    """Passwords behind the short flags of well-known programs. Only lines with such a flag are read."""
+    end = 0
+    for flag in re.finditer(" -(?:[pPau]|-user)", text):
+        if flag.start() >= end:
+            start = text.rfind("\n", end, flag.start()) + 1
+            end = text.find("\n", flag.start()) % (len(text) + 1)
+            if any(name in text[start:end] for name in words("sql maria sshpass mongo login redis curl http")):
+                yield from re.compile(FLAG_VALUE).finditer(text, start, end)
+
+
+class Masker:
+    """Replaces secrets with masks like [GITHUB_TOKEN_1]. One value keeps one mask, numbered by first appearance."""
+
+    def __init__(self, personal: bool = False, keep: Callable[[Secret], bool] = lambda secret: False) -> None:
+        self.personal, self.keep = personal, keep
+        self.masks: dict[str, str] = {}
+        self.found: list[Secret] = []
+        self.counts: dict[str, int] = {}
+
+    def text(self, text: str, name: str = "") -> str:
+        """Mask a text. `name` is the key that holds it, which may be what shows it to be a secret."""
+        lead = f'{name[-60:]}="' if name else ""
+        text, end, pieces = lead + text, len(lead), []
+        for secret in find_secrets(text, self.personal):
+            if secret.start >= len(lead) and not self.keep(secret):
+                if secret.value not in self.masks:
+                    self.counts[secret.label] = self.counts.get(secret.label, 0) + 1
+                    self.masks[secret.value] = f"[{secret.label}_{self.counts[secret.label]}]"
+                    self.found.append(secret)
+                pieces += [text[end : secret.start], self.masks[secret.value]]
+                end = secret.end
+        return "".join([*pieces, text[end:]])
+
+    def data(self, value: Any, name: str = "") -> Any:
+        """Mask every string of a JSON value, and keep its shape."""
+        if isinstance(value, dict):
+            return {self.text(key): self.data(item, key) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.data(item, name) for item in value]
+        return self.text(value, name) if isinstance(value, str) else value
+
+
+def printable(text: str, limit: int = 600) -> str:
+    """Make outside text fit to show: masked, with no control or direction characters, and cut in the middle."""
+    text = Masker().text(text)
+    if len(text) > limit:
+        text = f"{text[: limit * 2 // 3]} [... {len(text) - limit} more characters ...] {text[-limit // 3 :]}"
+    return "".join(char if char.isprintable() or char == "\n" else " " if char.isspace() else "?" for char in text)
+
+
+# ==== State and audit =================================================================================================
+
+AUDIT_LOG = STATE + "/audit.jsonl"
+AUDIT_FILE_SIZE, AUDIT_FILES = 5 << 20, 4
+RECORD_LIFE = 24 * 3600
+
+
+def open_state(path: str, flags: int) -> int:
+    try:
+        return open_regular(path, flags | os.O_RDWR | os.O_CREAT)
+    except FileNotFoundError:
+        os.makedirs(STATE, 0o700, exist_ok=True)
+        os.makedirs(STATE + "/records", 0o700, exist_ok=True)
+        return open_regular(path, flags | os.O_RDWR | os.O_CREAT)
+
+
+def lock(fd: int, seconds: float) -> None:
+    """Lock a file until it is closed, or raise OSError after waiting."""
+    give_up = time.monotonic() + seconds
+    while True:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                return msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                return fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            if time.monotonic() > give_up:
+                raise
+            time.sleep(0.005)
+
+
+class Record:
+    """A small JSON object in the state folder, locked while in use, and dropped a day after its last change.
+
+    State only ever saves work. A record that is damaged or out of reach reads as empty, and a failed save is ignored.
+    A record with no key is never stored.
+    """
+
+    def __init__(self, *key: str, wait: float = 1) -> None:
+        self.path = f"{STATE}/records/{digest(*key)}" if key else ""
+        self.wait, self.fd, self.saved = wait, -1, "{}"
+        self.data: Json = {}
+
+    def __enter__(self) -> Json:
+        try:
+            if not self.path:
+                return self.data
+            self.fd = open_state(self.path, 0)
+            lock(self.fd, self.wait)
+            checksum, _, body = os.read(self.fd, 1 << 18).decode("ascii", "replace").partition(" ")
+            if checksum == digest(body):
+                self.saved, self.data = body, json.loads(body)
+        except OSError:
+            self.close()
+        return self.data
+
+    def __exit__(self, *error: object) -> None:
+        try:
+            if self.fd >= 0 and (body := json.dumps(self.data)) != self.saved:
+                os.lseek(self.fd, 0, os.SEEK_SET)
+                os.ftruncate(self.fd, os.write(self.fd, f"{digest(body)} {body}".encode()))
+                prune_records()
+        except OSError:
+            pass
+        self.close()
+
+    def close(self) -> None:
+        if self.fd >= 0:
+            os.close(self.fd)
+        self.fd = -1
+
+
+def prune_records() -> None:
+    marker, now = STATE + "/pruned", time.time()
+    if not os.path.exists(marker) or abs(now - os.path.getmtime(marker)) > 3600:
+        os.close(open_state(marker, 0))
+        os.utime(marker)
+        for entry in list(os.scandir(STATE + "/records")):
+            if now - entry.stat(follow_symlinks=False).st_mtime > RECORD_LIFE and not entry.is_dir():
+                os.unlink(entry.path)
+
+
+def audit(action: Action, verdict: Verdict, started: float) -> None:
+    """Append one line of metadata. The log never changes a verdict, so its own faults end here."""
+    if action.settings.values["FG_AUDIT"] == "off":
+        return
+    first = verdict.findings[0] if verdict.findings else Finding("", "")
+    line = {
+        "v": 1,
+        "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "host": action.host,
+        "event": printable(action.event, 60),
+        "kind": action.kind,
+        "tool": printable(action.tool, 80),
+        "decision": verdict.decision,
+        "rule": first.rule,
+        "rules": list(dict.fromkeys(finding.rule for finding in verdict.findings)),
+        "path": printable(first.path, 300),
+        "trace": verdict.trace,
+        "duration_ms": round((time.monotonic() - started) * 1000, 1),
+        "fireguard": verdict.fireguard,
+        "probe": action.chat.startswith(PROBE_CHAT),
+    }
+    try:
+        with open(open_state(AUDIT_LOG, os.O_APPEND), "r+b", buffering=0) as log:
+            size = log.seek(0, os.SEEK_END)
+            log.seek(max(0, size - 1))
+            mend = b"" if log.read(1) in (b"", b"\n") else b"\n"  # A full disk may have cut the last line short.
+            log.write(mend + json.dumps(line).encode() + b"\n")
+        if size > AUDIT_FILE_SIZE:
+            with Record("rotation"):
+                names = [AUDIT_LOG, *(f"{AUDIT_LOG}.{number}" for number in range(1, AUDIT_FILES))]
+                for at in reversed(range(1, AUDIT_FILES)) if os.path.getsize(AUDIT_LOG) > AUDIT_FILE_SIZE else ():
+                    if os.path.exists(names[at - 1]):
+                        os.replace(names[at - 1], names[at])
+    except OSError:
+        pass
+
+
+# ==== FireGuard =======================================================================================================
+
+FIREGUARD_BLOCK = "Blocked by Fireraven FireGuard."
+PAUSE_AFTER, PAUSE_SECONDS = 2, 20
+
+
+class ServiceError(Exception):
+    """A service gave no usable answer. The message is ours: a service's error body is never shown."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float) -> tuple[int, str]:
+    """One HTTP exchange: its status and at most 4 MiB of text. Wrap it in `within`, as a reply can drip."""
+    import http.client
+    import urllib.request as web
+
+    opener = web.OpenerDirector()  # With no redirect handler, the key can never be sent on to another address.
+    opener.add_handler(web.ProxyHandler())
+    opener.add_handler(web.HTTPSHandler() if url.lower().startswith("https") else web.HTTPHandler())
+    headers = {"Content-Type": "application/json", "User-Agent": "fg", **headers}
+    try:
+        request = web.Request(url, None if body is None else json.dumps(body).encode(), headers)
+        with opener.open(request, timeout=seconds + 0.5) as response:
+            return response.status, response.read(4 << 20).decode("utf-8", "replace")
+    except (OSError, ValueError, AttributeError, http.client.HTTPException) as error:
+        cause = type(getattr(error, "reason", error)).__name__
+        raise ServiceError(f"is unreachable ({'untrusted certificate' if 'Cert' in cause else cause})") from None
+
+
+def post(settings: Settings, path: str, query: dict[str, str], body: Json) -> Json:
+    from urllib.parse import urlencode
+
+    url = f"{settings.values['FIRERAVEN_API_URL']}/public/fireguard/v1/{path}?{urlencode(query, errors='replace')}"
+    status, text = fetch(url, body, {"X-Api-Key": settings.values[KEY]}, settings.request_timeout)
+    if status == 413:
+        raise TooLarge("FireGuard refused its size (HTTP 413)")
+    if status in (402, 412) or (status >= 400 and "credits" in text.lower()):
+        raise ServiceError(f"is out of credits (HTTP {status})", status)
+    if status in (401, 403):
+        raise ServiceError(f"rejected the API key (HTTP {status})", status)
+    if not 200 <= status < 300:
+        hint = f"; check {PROJECT}" if status in (400, 404, 422) else ""
+        raise ServiceError(f"is unavailable (HTTP {status}{hint})", status)
+    try:
+        return part(json.loads(text))
+    except (ValueError, RecursionError):
+        raise ServiceError("is unavailable (its reply is not JSON)") from None
+
+
+def part(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def check_input(settings: Settings, chat: str, text: str, lost: str = "") -> Json:
+    """Send one text to the chat's conversation, which is opened on first use and again if the service lost it."""
+    with Record("conversation", settings.service, chat, wait=settings.request_timeout) as record:
+        if fresh := record.get("id", lost) == lost:
+            query = {"project_id": settings.values[PROJECT], "conversation_copilot_id": chat}
+            conversation = post(settings, "conversation_copilot", query, {"name": "fg"}).get("id")
+            if not isinstance(conversation, (str, int)) or conversation == "":
+                raise ServiceError("is unavailable (its reply names no conversation)")
+            record["id"] = str(conversation)[:200]
+    # Security scores all the history that is sent, so one bad text would taint every later check, and be billed again.
+    body = {"messages_history": [{"role": "user", "content": text}], "execution_mode": settings.mode}
+    try:
+        reply = post(settings, "input_guardrails", {"conversation_id": record["id"]}, body)
+    except ServiceError as error:
+        if fresh or lost or error.status not in (400, 404, 410):
+            raise
+        return check_input(settings, chat, text, lost=record["id"])
+    if input_id := part(reply.get("input_request")).get("id"):
+        with Record("input", settings.service, chat) as latest:
+            latest.update(conversation=record["id"], id=str(input_id)[:200])
+    return reply
+
+
+def reply_findings(reply: Json, kind: str) -> list[Finding]:
+    """Read a verdict. In fast mode any block may be absent or null, and a safe result may carry a message too."""
+    policies, security = part(reply.get("policies_guardrail_results")), part(reply.get("security_guardrail_results"))
+    rows = policies["policies"] if isinstance(policies.get("policies"), list) else []
+    failed = [row for row in (*map(part, rows), policies, security) if row.get("is_safe") is False]
+    personal = part(reply.get("pii_guardrail_results")).get("is_safe") is False
+    level = DENY if reply.get("override") is False else ASK
+    if failed or (reply.get("is_safe") is False and not personal):
+        said = (row.get("policy_violation_message") or row.get("security_violation_message") for row in failed)
+        reason = printable(" ".join(dict.fromkeys(text for text in said if isinstance(text, str))), 1000)
+        return [Finding("fireguard.violation", reason, level=level)]
+    if personal:
+        level = {"prompt": DENY, "mcp": level, "fetch": level}.get(kind, AUDIT)
+        return [
+            Finding("fireguard.personal-data", "FireGuard found personal data in it.", "Leave that data out.", level)
+        ]
+    if reply.get("is_safe") is not True:
+        raise ServiceError("is unavailable (its reply holds no verdict)")
+    return []
+
+
+def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
+    """FireGuard's findings on an already masked text. How the asking went is left in the verdict."""
+    settings, chat, now = action.settings, action.chat, time.time()
+    cache = Record("safe", settings.service, settings.mode, chat, text)
+    with cache as safe, Record("health", settings.service) as health:
+        if 0 <= now - safe.get("time", 0) < float(settings.values["FG_CACHE_SEC"]):
+            verdict.fireguard = "cached"
+            return []
+    if settings.fails_open and health.get("timeouts", 0) >= PAUSE_AFTER and 0 <= now - health["time"] < PAUSE_SECONDS:
+        verdict.fireguard = "paused"
+        return unchecked(settings, chat, health["cause"])
+    try:
+        verdict.fireguard = "failed"
+        reply = within(settings.request_timeout, lambda: check_input(settings, chat, text))
+        findings = reply_findings(reply, action.kind)
+    except (ServiceError, TimeoutError) as error:
+        late = isinstance(error, TimeoutError)
+        cause = f"is unavailable (timed out after {settings.request_timeout:g} s)" if late else str(error)
+        with Record("health", settings.service) as health:
+            health.update(time=time.time(), cause=cause, timeouts=health.get("timeouts", 0) + 1 if late else 0)
+        return unchecked(settings, chat, cause)
+    verdict.fireguard = "unsafe" if findings else "safe"
+    if health.get("timeouts"):
+        with Record("health", settings.service) as health:
+            health["timeouts"] = 0
+    if not findings:
+        with Record("safe", settings.service, settings.mode, chat, text) as safe:
+            safe["time"] = time.time()
+    elif action.kind == "prompt" and findings[0].rule == "fireguard.personal-data":
+        masked = reply["pii_guardrail_results"].get("masked_text")
+        verdict.masked = masked if isinstance(masked, str) else None
+    return findings
+
+
+def unchecked(settings: Settings, chat: str, cause: str) -> list[Finding]:
+    """Apply the fail mode. Failing open warns once per chat for each kind of failure, and is logged every time."""
+    step = "Run `fg-hooks doctor` for the fix."
+    if not settings.fails_open:
+        return [Finding("fireguard.unavailable", f"FireGuard {cause}, and FIRERAVEN_FAIL_MODE is closed.", step)]
+    kind = next((word for word in ("credits", "rejected") if word in cause), "outage")
+    with Record("told", chat) as told:
+        level, told[kind] = AUDIT if kind in told else WARN, True
+    reason = f"FireGuard {cause}, so actions pass without its check. Local rules still apply."
+    return [Finding("fireguard.unavailable", reason, step, level)]
+
+
+def check_output(action: Action) -> None:
+    """Send text that an agent produced to FireGuard's output check, and log the result. It never blocks anything."""
+    settings, started, verdict = action.settings, time.monotonic(), Verdict("audit")
+    with Record("input", settings.service, action.chat) as latest:
+        if not latest:
+            return
+    output = Masker(settings.personal).text(action.text)[:MAX_FIREGUARD_TEXT]
+    body = {"input_id": latest["id"], "output": output, "execution_mode": settings.mode}
+    query = {"conversation_id": latest["conversation"]}
+    try:
+        reply = within(settings.request_timeout, lambda: post(settings, "output_guardrails", query, body))
+        verdict.findings = reply_findings(reply, "output")
+        verdict.fireguard = "unsafe" if verdict.findings else "safe"
+    except (ServiceError, TimeoutError, TooLarge):
+        verdict.fireguard = "failed"
+    audit(action, verdict, started)
+
+
+# ==== Desktop =========================================================================================================
+
+MAC_DIALOG = """on run argv
+set answer to display dialog (item 1 of argv) with title "fg" buttons {"Deny", "Allow"} default button "Deny" \
+with icon caution giving up after (item 2 of argv as integer)
+return button returned of answer
+end run"""
+MAC_NOTICE = 'on run argv\ndisplay notification (item 1 of argv) with title "fg"\nend run'
+WINDOWS_NOTICE = (
+    "Add-Type -AssemblyName System.Windows.Forms, System.Drawing; $n = New-Object System.Windows.Forms.NotifyIcon; "
+    "$n.Icon = [System.Drawing.SystemIcons]::Shield; $n.Visible = $true; "
+    "$n.ShowBalloonTip(10000, 'fg', $env:FG_NOTICE, 'Warning'); Start-Sleep 10; $n.Dispose()"
+)
+
+
+def which(*names: str) -> str:
+    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+    paths = (os.path.join(folder, name + ".exe" * (sys.platform == "win32")) for name in names for folder in folders)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), "")
+
+
+def has_display() -> bool:
+    return sys.platform in ("win32", "darwin") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def as_markup(text: str) -> str:
+    return "".join(f"&#{ord(char)};" if char in "<>&\\" else char for char in text)
+
+
+def launch(command: list[str], data: bytes = b"", wait: float = 0, **variables: str) -> bool:
+    """Start a program that holds none of the host's pipes. With `wait`, say whether it succeeded in that time."""
+    import subprocess
+
+    try:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, **variables},
+            start_new_session=not wait,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        if wait:
+            within(wait, lambda: process.communicate(data))
+        elif process.stdin:
+            with process.stdin:
+                process.stdin.write(data)
+        return not wait or process.returncode == 0
+    except TimeoutError:
+        process.kill()
+    except (OSError, ValueError):
+        pass
+    return False
+
+
+def human_allows(text: str, seconds: float) -> bool:
+    """Show the dialog. Only a press of Allow returns True. The text is one argument, and is never read as markup."""
+    if not seconds or not has_display():
+        return False
+    if sys.platform == "win32":
+        import ctypes
+
+        style = 0x4 | 0x30 | 0x100 | 0x1000  # Yes and No, a warning, No as the default, on top
+        text += "\n\nYes allows it once. No denies it."
+        return bool(ctypes.windll.user32.MessageBoxTimeoutW(None, text, "fg", style, 0, int(seconds * 1000)) == 6)
+    elif sys.platform == "darwin":
+        import subprocess
+
+        command = ["osascript", "-e", MAC_DIALOG, text, str(int(seconds) or 1)]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout.strip() == b"Allow"
+    elif program := which("zenity"):
+        buttons = ["--ok-label=Allow", "--cancel-label=Deny", "--default-cancel", f"--timeout={int(seconds) + 2}"]
+        command = [program, "--question", "--title=fg", "--no-markup", "--width=640", *buttons, f"--text={text}"]
+    elif program := which("kdialog"):
+        page = "<qt>" + as_markup(text).replace("\n", "<br>") + "</qt>"
+        command = [program, "--title", "fg", "--yes-label", "Allow", "--no-label", "Deny", "--warningyesno", page]
+    return bool(program) and launch(command, wait=seconds, LC_ALL="C.UTF-8")
+
+
+def notify(text: str) -> None:
+    text = "fg: " + printable(text.removeprefix("fg: "))
+    if sys.platform == "win32":
+        launch([which("powershell"), "-NoProfile", "-Command", WINDOWS_NOTICE], FG_NOTICE=text)
+    elif sys.platform == "darwin":
+        launch(["osascript", "-e", MAC_NOTICE, text])
+    elif program := which("notify-send"):
+        launch([program, "--", "fg", as_markup(text)])
+    elif has_display() and (program := which("zenity")):
+        launch([program, "--notification", "--timeout=10", f"--text={as_markup(text)}"])
+    elif has_display() and (program := which("kdialog")):
+        launch([program, "--title", "fg", "--passivepopup", as_markup(text), "10"])
+
+
+def copy_to_clipboard(text: str) -> bool:
+    """Give the clipboard 0.3 s in all: a block that comes late may be ignored."""
+    tools = [["clip"]] if sys.platform == "win32" else [["pbcopy"]]
+    tools += [["wl-copy"]] if os.environ.get("WAYLAND_DISPLAY") else []
+    tools += (
+        [["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"]] if os.environ.get("DISPLAY") else []
+    )
+    data, give_up = text.encode("utf-16-le" if sys.platform == "win32" else "utf-8", "replace"), time.monotonic() + 0.3
+    for name, *flags in tools:
+        left = give_up - time.monotonic()
+        if left > 0 and (program := which(name)) and launch([program, *flags], data, left, LC_CTYPE="UTF-8"):
+            return True
+    return False
+
+
+# ==== Decision ========================================================================================================
+
+PATH_KEYS = words("path paths file files filename filenames uri url source src destination dest target attachment")
+MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@]){1,999}))"""
+ALWAYS_ON = ("setup", "limit", "fireguard")
+USE_A_VARIABLE = "Read the value from an environment variable instead."
+
+
+def is_credential(path: str, text: str | None = None) -> bool:
+    """Is a resolved path a credential file, by its own name or by where it leads? A .env/ folder is not."""
+    kinds = {credential_name(form) for form in forms(path)}
+    if kinds == {""} or (os.path.isabs(path) and os.path.isdir(path)):
+        return False
+    return "always" in kinds or bool(find_secrets(text or peek(path)))
+
+
+def guard_change(path: str) -> Finding:
+    reason = f"This change to {printable(path, 200)} could alter the guard or switch it off."
+    return Finding("guard.change", reason, "Only the user may do that, outside the agent.", path=path)
+
+
+def path_findings(action: Action, effect: Effect) -> list[Finding]:
+    """The path rules. Tools and lowered shell commands both come here."""
+    path = resolve(effect.path, action.cwd)
+    places = forms(path)
+    shown = printable(places[0], 200)
+    if effect.verb == READ:
+        step = "Use it without printing it, read a template such as .env.example, or ask the user for what you need."
+        found = Finding("credential.read", f"{shown} is a credential file.", step, path=places[0])
+        return [found] if is_credential(path, effect.text) else []
+    if any(is_guard(place, effect.verb) for place in places):
+        return [guard_change(places[0])]
+    if effect.verb != EDIT and is_credential(path) and (before := peek(path).strip()):
+        kept = set(before.split("\n")) <= set((effect.text or "").replace("\r", "").split("\n"))
+        if effect.verb == DELETE or not kept:
+            reason = f"This would {effect.verb} {shown}, and its credentials may exist nowhere else."
+            return [Finding("credential.replace", reason, "Append to it, or use a new file name.", ASK, places[0])]
+    return []
+
+
+def secret_findings(rule: str, secrets: Iterable[Secret], where: str, step: str, level: str = DENY) -> list[Finding]:
+    return [
+        Finding(
+            "personal.prompt" if label in PERSONAL and rule == "secret.prompt" else rule,
+            f"{where} holds {'personal data' if label in PERSONAL else 'a secret'} ({label}).",
+            step,
+            level,
+            fingerprint=digest(value),
+        )
+        for value, label in {secret.value: secret.label for secret in secrets}.items()
+    ]
+
+
+def file_findings(action: Action, effect: Effect) -> list[Finding]:
+    """The secret rules on the text of an ordinary file that is read or written."""
+    path = resolve(effect.path, action.cwd)
+    if not effect.text or is_credential(path):
+        return []
+    secrets, shown = find_secrets(effect.text), printable(path, 200)
+    if effect.verb == READ:
+        step = "Ask the user to move it to an environment variable."
+        findings = secret_findings("secret.file", (item for item in secrets if item.certain), shown, step, ASK)
+    elif secrets or "_1]" in effect.text:
+        old = Masker()
+        old.text(peek(path, MAX_PAYLOAD) + "\n" + effect.old)
+        level = MASK if action.can_mask and action.settings.values["FG_WRITE_SECRETS"] == "redact" else DENY
+        new = (secret for secret in secrets if secret.value not in old.masks)
+        findings = secret_findings("secret.write", new, f"The new text for {shown}", USE_A_VARIABLE, level)
+        if effect.verb == REPLACE and any(
+            mask in effect.text and value not in effect.text for value, mask in old.masks.items()
+        ):
+            reason = f"This would overwrite a real secret in {shown} with its mask."
+            findings.append(Finding("credential.replace", reason, "Edit only the lines that must change.", ASK))
+    else:
+        return []
+    for finding in findings:
+        finding.path = posixpath.normpath(path)
+    return findings
+
+
+def named_effects(action: Action) -> list[Effect]:
+    """The files that a prompt mentions with @, or that a tool's arguments point at."""
+    if action.kind == "prompt":
+        found = re.findall(MENTION, action.text) if "@" in action.text else []
+        names = dict.fromkeys(quoted or bare.replace("\\ ", " ").rstrip(".:!?") for quoted, bare in found)
+        return [Effect(READ, name) for name in names if name]
+    if action.kind == "fetch":
+        return [Effect(READ, action.text)] if action.text.lower().startswith("file:") else []
+    verbs = set(re.findall("[a-z]+", re.sub("(?=[A-Z][a-z])", " ", action.tool).lower()))
+    if verbs & {"list", "info", "stat", "exists", "tree"}:
+        return []
+    verb = DELETE if verbs & {"delete", "remove", "move", "rename"} else READ
+    verb = REPLACE if verbs & {"write", "create", "save"} else EDIT if verbs & {"edit", "append", "replace"} else verb
+    strings, effects = list(leaves(action.args)), []
+    written = "\n".join(value for key, value in strings if key.lower() in ("content", "contents", "text", "newtext"))
+    for key, value in strings:
+        local = value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
+        named = key.lower().endswith(PATH_KEYS)
+        if key and len(value) < 4096 and "\n" not in value and (local or (named and "://" not in value)):
+            target = key.lower().startswith("dest")
+            own = REPLACE if target else READ if not named or "attach" in key.lower() else verb
+            effects.append(Effect(own, value, written if own == REPLACE and written else None))
+            effects += [Effect(READ, value)] if verbs & {"move", "rename"} and not target else []
+    return effects
+
+
+def rule_findings(action: Action) -> list[Finding]:
+    """The path and secret rules."""
+    if action.kind == "shell" and len(action.text) > MAX_COMMAND:
+        raise TooLarge("the command is longer than 1 MiB")
+    findings = [found for effect in action.effects for found in file_findings(action, effect)]
+    if action.kind in ("prompt", "mcp", "fetch"):
+        action.effects += named_effects(action)
+    findings[:0] = [found for effect in action.effects for found in path_findings(action, effect)]
+    if action.kind == "prompt":
+        secrets, level = find_secrets(action.text, action.settings.personal), MASK if action.can_mask else DENY
+        findings += secret_findings("secret.prompt", secrets, "The prompt", "", level)
+    elif action.kind not in ("read", "write", "search"):
+        masker = Masker()
+        for key, value in (("", action.text), *leaves(action.args)):
+            masker.text(value, key)
+        where = {"shell": "The command", "fetch": "The URL", "subagent": "The task"}.get(action.kind, "An argument")
+        findings += secret_findings("secret.tool", masker.found, where, USE_A_VARIABLE)
+    return findings
+
+
+def check_findings(action: Action) -> Iterator[Finding]:
+    """Run check(action) of every module in fg_checks/ beside this file. Modules that start with _ are helpers."""
+    folder = os.path.join(HERE, "fg_checks")
+    if HERE not in sys.path:
+        sys.path.append(HERE)
+    for file in sorted(os.listdir(folder)) if os.path.lexists(folder) else ():
+        if file.endswith(".py") and file[0] not in "_.":
+            try:
+                for finding in __import__(f"fg_checks.{file[:-3]}", fromlist=["check"]).check(action) or ():
+                    if not isinstance(finding, Finding) or finding.level not in (DENY, ASK, WARN, AUDIT):
+                        raise TypeError
+                    yield finding
+            except TooLarge as limit:
+                yield too_large(limit)
+            except (Exception, SystemExit) as error:
+                reason = f"The check {os.path.join(folder, file)} failed with {type(error).__name__}."
+                yield Finding("setup.check", reason, "The user must mend or remove it, or run `fg-hooks install`.")
+
+
+def too_large(limit: TooLarge) -> Finding:
+    return Finding("limit.size", f"This is too large to check: {limit}.", "Split it into smaller steps.", ASK)
+
+
+def excepted(finding: Finding, action: Action, exceptions: list[dict[str, str]]) -> bool:
+    group = finding.rule.partition(".")[0]
+    if group in ALWAYS_ON:
+        return False
+    rows = [row for row in exceptions if row.get("rule") == finding.rule]
+    folders = [form for row in rows if row.get("path") for form in forms(row["path"])]
+    return (
+        bool({finding.rule, group} & set(action.settings.values["FG_DISABLE"].split(",")))
+        or any(finding.fingerprint and row.get("fingerprint") == finding.fingerprint for row in rows)
+        or any(action.kind == "shell" and row.get("command") == action.text.strip() for row in rows)
+        or (bool(finding.path) and all(any(inside(at, to) for to in folders) for at in forms(finding.path)))
+    )
+
+
+def local_findings(action: Action) -> list[Finding]:
+    """All that the rules and checks object to, less what the user excepted or disabled."""
+    if action.settings.problem:
+        step = "The user can mend this in an editor, or with `fg-hooks configure`."
+        return [Finding("setup.settings", action.settings.problem, step)]
+    try:
+        findings = [*rule_findings(action), *check_findings(action)]
+    except TooLarge as limit:
+        return [too_large(limit)]
+    for finding in findings:
+        if action.kind == "shell" and not finding.path and not finding.fingerprint:
+            finding.fingerprint = digest(action.text.strip())
+    exceptions = action.settings.exceptions() if findings else []
+    return [finding for finding in findings if not excepted(finding, action, exceptions)]
+
+
+def describe(action: Action) -> str:
+    """The action as FireGuard and the dialog see it: masked, with files cut short and credential files only named."""
+    masker, text, files, private = Masker(action.settings.personal), action.text, [], False
+    for start, end in sorted(set(action.withheld), reverse=True):
+        text = text[:start] + "[WITHHELD]" + text[end:]
+    for effect in action.effects:
+        # The whole of a secret that straddles the cut must be seen, to be masked.
+        excerpt = masker.text((effect.text or "")[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
+        path = resolve(effect.path, action.cwd)
+        if is_credential(path, effect.text):
+            excerpt, private = "", private or effect.verb != READ
+        files.append(f"{masker.text(effect.path)}\n{excerpt}".rstrip("\n"))
+    if action.kind in ("prompt", "shell", "subagent"):
+        label = {"prompt": "", "shell": "Shell command to execute:\n", "subagent": f"Subagent start ({action.tool}):\n"}
+        return masker.text(label[action.kind] + text)
+    if action.kind == "read":
+        return "File read request: " + "\n".join(files)
+    label = {"mcp": "MCP call", "output": "Applied file edit"}
+    head = masker.text(f"{label.get(action.kind, 'Tool use')}: {action.tool}")
+    if private or action.kind in ("write", "output"):
+        return "\n".join([head, *files])
+    body = (
+        json.dumps(masker.data(action.args), ensure_ascii=False, sort_keys=True) if action.args else masker.text(text)
+    )
+    return f"{head}\n{body}"
+
+
+def fireguard_findings(action: Action, verdict: Verdict, shared: Json) -> list[Finding]:
+    text = describe(action)
+    key = digest(action.settings.service, str(action.settings.fails_open), text)
+    if key in shared:
+        verdict.fireguard, rows = shared[key]
+        return [Finding(*row) for row in rows]
+    try:
+        if len(text) > MAX_FIREGUARD_TEXT:
+            raise TooLarge(f"FireGuard takes at most {MAX_FIREGUARD_TEXT:,} characters")
+        findings = ask_fireguard(action, text, verdict) if text.strip() else []
+    except TooLarge as limit:
+        findings = [too_large(limit)]
+    shared[key] = (
+        verdict.fireguard,
+        [(f.rule, f.reason, f.step, AUDIT if f.level == WARN else f.level) for f in findings],
+    )
+    return findings
+
+
+def way_out(findings: list[Finding], settings: Settings) -> str:
+    """The narrowest thing that the user can do about a false alarm, as a command that really works here."""
+    import shlex
+
+    flags: dict[str, dict[str, None]] = {}
+    for finding in findings:
+        if finding.rule.partition(".")[0] in (*ALWAYS_ON, "guard") or not (finding.path or finding.fingerprint):
+            return ""
+        flag = f"--fingerprint {finding.fingerprint}" if finding.fingerprint else f"--path {shlex.quote(finding.path)}"
+        flags.setdefault(finding.rule, {})[flag] = None
+    folder = os.path.dirname(settings.path)
+    if settings.enterprise or not os.access(folder, os.W_OK) or sum(map(len, flags.values())) > 20:
+        return ""
+    if not os.path.exists(LAUNCHER):
+        return f"If this is a false alarm, the user can add {','.join(flags)} to FG_DISABLE in {settings.path}."
+    cli = "fg-hooks" if os.path.dirname(LAUNCHER) in map(resolve, os.get_exec_path()) else "~" + LAUNCHER[len(HOME) :]
+    config = "" if user_level(resolve(os.path.dirname(folder))) else f" --config {shlex.quote(settings.path)}"
+    commands = " and ".join(f"`{cli} allow {rule} {' '.join(named)}{config}`" for rule, named in flags.items())
+    return f"If this is a false alarm, the user can run {commands} in their own terminal."
+
+
+def reasons(findings: Sequence[Finding], most: int = 5) -> list[str]:
+    lines = list(dict.fromkeys(f"({found.rule}): {found.reason} {found.step}".strip() for found in findings))
+    more = [f"and {len(lines) - most} more."] if len(lines) > most else []
+    return [printable(line, 1200) for line in lines[:most]] + more
+
+
+def denial(verdict: Verdict, settings: Settings) -> str:
+    blocking = [finding for finding in verdict.findings if finding.level in (DENY, ASK)]
+    local = [finding for finding in blocking if finding.rule != "fireguard.violation"]
+    lines = ["Blocked by fg " + "\n".join(reasons(local))] if local else []
+    lines += [
+        f"{FIREGUARD_BLOCK} {finding.reason}".strip() for finding in blocking if finding.rule == "fireguard.violation"
+    ]
+    lines += [f"{way_out(blocking, settings)} Trace {verdict.trace}.".strip()] if local else []
+    return "\n".join(lines)
+
+
+def masker_for(action: Action, findings: Sequence[Finding]) -> Masker:
+    """A masker for just the secrets that these findings name, so that an excepted value stays."""
+    named = {finding.fingerprint for finding in findings}
+    return Masker(action.settings.personal, lambda secret: digest(secret.value) not in named)
+
+
+def masked_offer(action: Action, verdict: Verdict) -> str:
+    """A prompt that the host cannot rewrite is handed back masked, to be sent again."""
+    masked = verdict.masked or masker_for(action, verdict.findings).text(action.text)
+    if masked == action.text:
+        return ""
+    # A blocked prompt is reported to stay in its chat's history, and to reach the model with the next one.
+    if action.settings.values["FG_CLIPBOARD"] == "on" and not action.local_only and copy_to_clipboard(masked):
+        return "\nA masked copy is on your clipboard. Paste it into a new chat."
+    return f"\nPaste this masked copy into a new chat:\n\n{masked}"
+
+
+def overridden(action: Action, findings: list[Finding], shared: Json) -> bool:
+    """Ask the human once, showing every finding. Never for a prompt, whose block may be ignored if it comes late."""
+    if action.kind == "prompt" or action.local_only or not action.settings.dialog_timeout or not has_display():
+        return False
+    why = "\n\n".join(reasons([finding for finding in findings if finding.level == ASK], 20))
+    if digest(why) not in shared:
+        deed = f"{action.kind} {action.tool} {action.text}" if findings[0].rule == "limit.size" else describe(action)
+        deed = printable(deed.replace("\n", " \u21b5 "), 1200)  # On one line, it cannot pose as the reason.
+        text = f"fg stopped this action:\n\n{deed}\n\n{why}\n\nAllow it once?"
+        shared[digest(why)] = human_allows(text, action.settings.dialog_timeout)
+    return bool(shared[digest(why)])
+
+
+def judge(action: Action, verdict: Verdict, shared: Json) -> None:
+    findings = verdict.findings = local_findings(action)
+    stopped = any(finding.level == DENY or finding.rule == "limit.size" for finding in findings)
+    if not (stopped or action.settings.local or action.local_only):
+        findings += fireguard_findings(action, verdict, shared)
+    findings.sort(key=lambda finding: (DENY, ASK, MASK, WARN, AUDIT).index(finding.level))
+    level = findings[0].level if findings else ""
+    notes = [printable(f"fg: {found.reason} {found.step}".strip(), 2000) for found in findings if found.level == WARN]
+    if level == DENY or (level == ASK and not overridden(action, findings, shared)):
+        verdict.decision, verdict.message = "deny", denial(verdict, action.settings)
+        verdict.message += masked_offer(action, verdict) if action.kind == "prompt" else ""
+    elif masks := [finding for finding in findings if finding.level == MASK]:
+        verdict.decision = "mask"
+        verdict.masked = masker_for(action, masks).data(action.text if action.kind == "prompt" else action.args)
+        notes.append(f"fg replaced {len(masks)} sensitive value(s) with masks such as [SECRET_1]. {masks[0].step}")
+    elif level == ASK or verdict.fireguard == "unsafe":
+        verdict.decision = "override" if level == ASK else "audit"
+    verdict.notice = "\n".join(notes).strip()[:9000]
+
+
+def judge_output(action: Action, verdict: Verdict) -> None:
+    """Mask what a tool returned. Where the host cannot, say plainly that the value got through."""
+    exceptions = action.settings.exceptions()
+
+    def findings(secret: Secret) -> list[Finding]:
+        return secret_findings("secret.output", [secret], "The output", "", MASK if action.can_mask else WARN)
+
+    masker = Masker(keep=lambda secret: excepted(findings(secret)[0], action, exceptions))
+    masked = masker.data(action.args)
+    if masker.found:
+        verdict.findings = [finding for secret in masker.found for finding in findings(secret)]
+        labels = ", ".join(masker.counts)
+        if action.can_mask:
+            verdict.decision, verdict.masked = "mask", masked
+            verdict.notice = f"fg masked secrets in this output ({labels}). Never write a mask back into a file."
+        else:
+            verdict.decision = "audit"
+            verdict.notice = f"fg: a secret ({labels}) in a tool's output reached the model. The user should rotate it."
+
+
+def join_action(action: Action, shared: Json) -> None:
+    """Keep what an earlier event or another install decided only if it was about this very action."""
+    asker, call = digest(action.settings.path, action.event), (action.call_id or "")[:200]
+    # The same install raising the same event again is a new action, even if it reads the same.
+    again = asker in shared.get("askers", [asker]) or (call and shared["call"] not in ("", call))
+    if again or not 0 <= time.time() - shared["time"] < 60:
+        shared.clear()
+    shared.update(askers=[*shared.get("askers", []), asker], call=call, time=time.time())
+
+
+def decide(action: Action) -> Verdict:
+    """Judge an action and log it. Events and installs that see the same action share one check, dialog and log line."""
+    started, verdict, probe = time.monotonic(), Verdict(), action.chat.startswith(PROBE_CHAT)
+    action.local_only |= probe
+    if action.kind == "output":
+        judge_output(action, verdict)
+        if not verdict.findings:
+            return verdict
+    subject = [action.chat, action.kind, action.text, repr([effect.path for effect in action.effects])]
+    subject.append(json.dumps(action.args, sort_keys=True))
+    with Record(*subject if action.call_id is not None else (), wait=action.settings.deadline) as shared:
+        join_action(action, shared)
+        verdict.trace = shared.setdefault("trace", verdict.trace)
+        if action.kind != "output":
+            judge(action, verdict, shared)
+        if not shared.get(verdict.decision) and not (action.preview and verdict.decision == "allow"):
+            audit(action, verdict, started)
+            shared.update({verdict.decision: action.settings.values["FG_AUDIT"] == "on", "time": time.time()})
+            if not probe and any(finding.level == WARN for finding in verdict.findings):
+                notify(verdict.notice)
+    return verdict
+
+
+def audit_edit(action: Action) -> None:
+    """Hand an applied edit to FireGuard's output check in a process of its own, so that the agent never waits."""
+    settings, hook = action.settings, os.path.join(HERE, "cursor_guardrail.py")
+    if not (settings.local or settings.problem) and os.path.exists(Record("input", settings.service, action.chat).path):
+        job = [settings.path, action.host, action.event, action.chat, describe(action)[:FILE_EXCERPT]]
+        launch([sys.executable, "-I", "-S", hook, "--output"], json.dumps(job).encode())
+
+
+BRIEFING = """fg guards this session. It blocks reading credential files (.env, keys, cloud logins), secrets in \
+prompts, commands and new file text, destructive commands, and changes to the guard itself.
+Refer to secrets by environment variable. A mask such as [GITHUB_TOKEN_1] stands for a hidden value.
+When blocked, follow the step in the message or ask the user. Do not look for a way around it."""
+
+# ==== Cursor ==========================================================================================================
+
+
+def field(source: Any, *names: str, required: bool = False) -> str:
+    """The first of these keys that is there, which must hold text."""
+    if not isinstance(source, dict):
+        raise BadInput(f"expected an object with {names[0]}")
+    value = next((source[name] for name in names if source.get(name) is not None), None if required else "")
+    if not isinstance(value, str):
+        raise BadInput(f"{names[0]} is missing or is not text")
+    return value
+
+
+def items(source: Json, name: str) -> list[Any]:
+    value = source.get(name) or []
+    if not isinstance(value, list):
+        raise BadInput(f"{name} is not a list")
+    return value
+
+
+class Cursor:
+    """Cursor's dialect, and the shape of every other: `action` reads a payload, and `reply` words a verdict."""
+
+    name = "cursor"
+    GATES = words("preToolUse beforeShellExecution beforeMCPExecution beforeReadFile beforeTabFileRead subagentStart")
+
+    def action(self, payload: Json, settings: Settings) -> Action | None:
+        event = field(payload, "hook_event_name", required=True)
+        action = self.read(event, payload, settings)
+        if action:
+            action.host, action.event = self.name, event
+            action.chat = field(payload, "parent_conversation_id", "conversation_id") or action.chat
+            action.call_id = field(payload, "tool_use_id", "tool_call_id")
+            # cwd is usually empty, and the process runs in ~/.cursor, so relative paths start at the workspace.
+            roots = [root for root in items(payload, "workspace_roots") if isinstance(root, str) and root]
+            action.roots = [resolve(root) for root in roots or [os.environ.get("CURSOR_PROJECT_DIR", "")] if root]
+            cwd, root = action.cwd or field(payload, "cwd"), action.roots[0] if action.roots else ""
+            action.cwd = resolve(cwd, root) if cwd else root
+        if action and event == "afterFileEdit":
+            audit_edit(action)
+            return None
+        return action
+
+    def read(self, event: str, payload: Json, settings: Settings) -> Action | None:
+        tool = field(payload, "tool_name")
+        if event == "preToolUse":
+            return self.read_tool(tool, unpacked(payload.get("tool_input", {})), settings)
+        if event == "beforeSubmitPrompt":
+            action = Action("prompt", settings, field(payload, "prompt", required=True))
+            files = [item for item in items(payload, "attachments") if field(item, "type") != "rule"]
+            action.effects = [Effect(READ, path) for item in files if (path := field(item, "file_path", "path"))]
+        elif event == "beforeShellExecution":
+            action = Action("shell", settings, field(payload, "command", required=True))
+        elif event == "beforeMCPExecution":
+            return self.read_tool("MCP:" + tool, unpacked(payload.get("tool_input", {})), settings)
+        elif event in ("beforeReadFile", "beforeTabFileRead"):
+            action = Action("read", settings)
+            action.effects = [Effect(READ, field(payload, "file_path", required=True), field(payload, "content"))]
+            action.local_only = event == "beforeTabFileRead"
+        elif event == "subagentStart":
+            return self.read_tool("Task", payload, settings)
+        elif event == "afterFileEdit":
+            action = Action("output", settings)
+            text = "\n".join(field(edit, "new_string") for edit in items(payload, "edits"))
+            action.effects = [Effect(EDIT, field(payload, "file_path"), text)]
+        elif event == "afterShellExecution":
+            action = Action("output", settings, args=field(payload, "output"))
+        elif event == "postToolUse" and tool.startswith("MCP:"):
+            action = Action("output", settings, args=unpacked(payload.get("tool_output")))
+            action.tool, action.can_mask = tool[4:], True
+        else:
+            return None
+        return action
+
+    def read_tool(self, tool: str, args: Any, settings: Settings) -> Action:
+        if tool.startswith("MCP:"):
+            action, tool = Action("mcp", settings, args=args), tool[4:]
+        elif tool == "Shell":
+            action = Action("shell", settings, field(args, "command", required=True))
+            action.cwd = field(args, "cwd", "working_directory")
+        elif tool == "Read":
+            action = Action("read", settings)
+            action.effects = [Effect(READ, field(args, "file_path", "path", required=True))]
+            action.local_only = action.preview = True  # beforeReadFile follows, with the file's text
+        elif tool in ("Write", "StrReplace", "Edit", "Delete"):
+            action, old = Action("write", settings), field(args, "old_string")
+            verb = DELETE if tool == "Delete" else EDIT if old else REPLACE
+            text = None if verb == DELETE else field(args, "content", "contents", "new_string")
+            action.effects = [Effect(verb, field(args, "file_path", "path", required=True), text, old)]
+        elif tool == "Grep":
+            action, path = Action("search", settings, args=args), field(args, "file_path", "path")
+            if field(args, "output_mode") not in ("files_with_matches", "count"):
+                action.search = Search(path, field(args, "pattern"), field(args, "glob").split(), bool(args.get("-i")))
+                action.effects = [Effect(READ, path)] if path else []
+        elif tool in ("Task", "Subagent", "mcp_task"):
+            action, tool = Action("subagent", settings, field(args, "prompt", "task")), field(args, "subagent_type")
+        elif tool in ("Fetch", "WebFetch", "FetchMcpResource"):
+            action = Action("fetch", settings, field(args, "url", "uri"), args)
+            action.effects = [Effect(REPLACE, path) for path in [field(args, "download_path")] if path]
+        else:
+            action = Action("tool", settings, args=args)
+        action.tool = tool
+        return action
+
+    def reply(self, payload: Json, verdict: Verdict) -> Reply:
+        return json.dumps(self.answer(payload, verdict)), "", 0
+
+    def answer(self, payload: Json, verdict: Verdict) -> Json:
+        event, denied = payload.get("hook_event_name"), verdict.decision == "deny"
+        # Cursor shows the model user_message and drops agent_message, so the reason goes in both.
+        refusal = {"permission": "deny", "user_message": verdict.message, "agent_message": verdict.message}
+        if event == "afterShellExecution" and verdict.notice or event == "beforeSubmitPrompt" and not denied:
+            # The first of these events can show nothing, so its news waits for the chat's next prompt.
+            with Record("news", str(payload.get("conversation_id"))) as news:
+                verdict.notice = f"{news.pop('text', '')} {verdict.notice}".strip()[-9000:]
+                news.update({"text": verdict.notice} if event == "afterShellExecution" else {})
+        notice = {"user_message": verdict.notice, "additional_context": verdict.notice} if verdict.notice else {}
+        if not isinstance(event, str):
+            return {"continue": False, **refusal}  # Prompts obey one verb, and gates the other.
+        if event == "beforeSubmitPrompt":
+            return {"continue": False, "user_message": verdict.message} if denied else {"continue": True, **notice}
+        if event in self.GATES:
+            return refusal if denied else {"permission": "allow", **notice}
+        if event == "postToolUse" and (denied or verdict.decision == "mask"):
+            output = verdict.message if denied else verdict.masked
+            output = output if isinstance(output, str) or "content" in part(output) else json.dumps(output)
+            return {"updated_mcp_tool_output": output, "additional_context": verdict.notice}
+        return {"additional_context": BRIEFING} if event == "sessionStart" else {}
+
+
+# ==== main ============================================================================================================
+
+INPUT_SECONDS = 5
+
+
+def read_event() -> Json:
+    """Read one JSON object, without waiting for the end of input: some hosts leave the pipe open."""
+    data, tries = bytearray(), 8
+    while True:
+        data += (chunk := os.read(0, 1 << 16))
+        if len(data) > MAX_PAYLOAD:
+            while len(os.read(0, 1 << 16)) == 1 << 16:  # Some hosts take a broken pipe for a failed hook.
+                pass
+            raise TooLarge("the event is larger than 32 MiB")
+        if not chunk or (chunk.rstrip().endswith(b"}") and (tries := tries - 1) >= 0):
+            # Cursor on Windows has sent one BOM, two, and bytes garbled by the ANSI code page.
+            payload = unpacked(data.decode("utf-8", "replace").lstrip("\ufeff"))
+            if isinstance(payload, dict):
+                return payload
+            if not chunk:
+                raise BadInput("it is not a JSON object")
+
+
+def failure(error: BaseException) -> Finding:
+    step = "Try again. If it persists, the user can run `fg-hooks doctor`."
+    if isinstance(error, TooLarge):
+        return too_large(error)
+    if isinstance(error, BadInput):
+        return Finding("setup.input", f"The event could not be read: {error}.", step)
+    if isinstance(error, TimeoutError):
+        return Finding("setup.deadline", f"The event could not be read and checked in time: {error}.", step)
+    return Finding("setup.crash", f"The guard failed with {type(error).__name__}.", step)
+
+
+def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> NoReturn:
+    """Answer one event. Whatever goes wrong, the host gets a denial in its own form before its time-out."""
+    started, settings, action = time.monotonic(), Settings(), None
+    payload: Json = {}
+    try:
+        payload = within(INPUT_SECONDS, read_event)
+        action = dialect_for(payload).action(payload, settings)
+        verdict = within(settings.deadline, lambda: decide(action) if action else Verdict())
+    except Exception as error:
+        verdict, action = Verdict("deny", [failure(error)]), action or Action("tool", settings)
+        verdict.message, action.host = denial(verdict, settings), dialect_for(payload).name
+        audit(action, verdict, started)
+    out, err, code = dialect_for(payload).reply(payload, verdict)
+    for stream, text in ((sys.stdout, out), (sys.stderr, err)):
+        stream.buffer.write((text and text + "\n").encode("utf-8", "replace"))
+        stream.flush()
+    late = time.monotonic() - started > 0.9 and verdict.decision == "deny"
+    if late and action and (action.host, action.kind) == ("cursor", "prompt") and not action.local_only:
+        notify("Your prompt was blocked, but late. Cursor may have sent it anyway: stop that chat and start a new one.")
+    os._exit(code)  # without waiting for work that `within` left behind
+
+
+if __name__ == "__main__":
+    sys.modules["cursor_guardrail"] = sys.modules[__name__]  # Checks import this module, which must not run twice.
+    if sys.argv[1:] == ["--output"]:
+        config, *facts = json.load(sys.stdin)
+        edit = Action("output", Settings(config))
+        edit.host, edit.event, edit.chat, edit.text = facts
+        check_output(edit)
+    else:
+        main()

@@ -1,0 +1,60 @@
+"""The hosts' own settings files, which register the guard and hold the switches that turn hooks off."""
+
+from __future__ import annotations
+
+import re
+
+from cursor_guardrail import (
+    HOST_FOLDERS,
+    REPLACE,
+    Action,
+    Effect,
+    Finding,
+    fold,
+    forms,
+    guard_change,
+    peek,
+    resolve,
+    unpacked,
+    user_level,
+    words,
+)
+
+MANAGED_FOLDERS = words(
+    "cursor claude-code claudecode gemini-cli geminicli codex windsurf devin github-copilot copilot"
+)
+FOLDERS = tuple("/" + name for name in (*HOST_FOLDERS, *MANAGED_FOLDERS, "policy.d", "managed-settings.d"))
+NAMES = words(
+    """hooks.json hooks.v1.json settings.json settings.local.json config.json config.local.json config.toml
+    managed-settings.json requirements.toml fg.json"""
+)
+OFF_SWITCH = (
+    r"(?i)(disableAllHooks|allow_?managed_?hooks_?only)\W{1,8}true|\bhooks\s{0,9}=\s{0,9}false|trusted_hash"
+    r"|hooksConfig[^}]{0,200}?(enabled\W{1,8}false|disabled\W{1,20}fg)"
+)
+
+
+def config_findings(action: Action, effect: Effect) -> list[Finding]:
+    """Judge one change to a file. Where its text is unknown, as in most shell commands, the command stands in."""
+    places = forms(resolve(effect.path, action.cwd))
+    return [guard_change(places[0])] if any(harms_guard(place, effect, action.text) for place in places) else []
+
+
+def harms_guard(path: str, effect: Effect, command: str) -> bool:
+    folder, _, name = fold(path).rpartition("/")
+    if name not in NAMES:
+        return False
+    before, text = peek(path), command if effect.text is None else effect.text
+    registers = "_guardrail.py" in before or (name == "hooks.json" and user_level(folder))
+    if not registers and not folder.removesuffix("/hooks").endswith(FOLDERS):
+        return False
+    after = before.replace(effect.old, text) if effect.old else text if effect.verb == REPLACE else before + text
+    old, new = unpacked(before), unpacked(after)
+    # The parsed file shows a switch however its JSON spells it.
+    if len(re.findall(OFF_SWITCH, str(new))) > len(re.findall(OFF_SWITCH, str(old))):
+        return True
+    # A file that holds the user's other settings too may change, if its hooks provably stay as they are.
+    known = effect.text is not None and isinstance(old, dict) and isinstance(new, dict)
+    return registers and not (
+        known and name.startswith(("settings", "config")) and old.get("hooks") == new.get("hooks")
+    )

@@ -1,0 +1,58 @@
+"""The command line's entry. Each command is a module with add_arguments(parser) and run(args), loaded on demand."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import os
+import sys
+
+from fg_cli.errors import Problem
+
+COMMANDS = {
+    "install": ("fg_cli.install", "guard an agent, and prove that the guard answers"),
+    "uninstall": ("fg_cli.uninstall", "remove the guard, and keep the settings and the log"),
+    "configure": ("fg_cli.configure", "set the key, the project ID or any other setting"),
+    "doctor": ("fg_cli.doctor", "prove that the guard is live, or say how to mend it"),
+    "check": ("fg_cli.check", "explain what the guard would say to a command, path or prompt"),
+    "allow": ("fg_cli.allow", "add, list and remove narrow exceptions"),
+    "log": ("fg_cli.log", "show the audit log"),
+    "mask": ("fg_cli.mask", "copy standard input to standard output, with secrets masked"),
+    "mcp-proxy": ("fg_proxy.mcp_proxy", "guard a stdio MCP server: mcp-proxy -- SERVER..."),
+    "mcp-wrap": ("fg_cli.mcp_wrap", "put the proxy around a host's MCP servers, or take it away"),
+    "mcp-server": ("fg_proxy.mcp_server", "offer masking, checks and advisories to an agent as MCP tools"),
+    "ingress": ("fg_proxy.ingress", "guard a model API behind a reverse proxy"),
+}
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="fg-hooks", description="A guard for coding agents.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv[:1] == [name]:
+            module = importlib.import_module(module_name)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def main() -> int:
+    if sys.version_info < (3, 9):  # noqa: UP036
+        sys.exit("fg needs Python 3.9 or newer.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    args = parse(sys.argv[1:])
+    try:
+        code: int = args.run(args)
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:  # as after `fg log | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (Problem, OSError) as error:
+        print(f"fg: {error}", file=sys.stderr)
+        return error.exit_code if isinstance(error, Problem) else 1
+    except KeyboardInterrupt:
+        return 130

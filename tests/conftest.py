@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import settings
+
+from standins import FireGuard
+from support import Home
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def never_the_real_home(tmp_path_factory):
+    """Code that a test imports keeps its state in a throw-away folder too."""
+    import cursor_guardrail
+
+    state = str(tmp_path_factory.mktemp("state"))
+    cursor_guardrail.STATE, cursor_guardrail.AUDIT_LOG = state, state + "/audit.jsonl"
+
+
+@pytest.fixture
+def home(tmp_path):
+    """An empty HOME."""
+    return Home(tmp_path / "home")
+
+
+@pytest.fixture
+def guarded(home):
+    """A HOME with credentials in it, and Cursor guarded by local rules."""
+    return home.furnish().copy_hook()
+
+
+@pytest.fixture
+def fireguard():
+    with FireGuard() as server:
+        yield server
+
+
+@pytest.fixture
+def connected(guarded, fireguard):
+    """The same, with the FireGuard stand-in as its backend."""
+    guarded.set(**fireguard.settings)
+    return guarded
