@@ -1490,7 +1490,7 @@ def judge_output(action: Action, verdict: Verdict) -> None:
 
 def join_action(action: Action, shared: Json) -> None:
     """Keep what an earlier event or another install decided only if it was about this very action."""
-    asker, call = digest(action.settings.path, action.event), (action.call_id or "")[:200]
+    asker, call = digest(action.settings.path, action.event, *sys.argv), (action.call_id or "")[:200]
     # The same install raising the same event again is a new action, even if it reads the same.
     again = asker in shared.get("askers", [asker]) or (call and shared["call"] not in ("", call))
     if again or not 0 <= time.time() - shared["time"] < 60:

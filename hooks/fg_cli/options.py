@@ -17,7 +17,7 @@ def add_settings_flags(parser: argparse.ArgumentParser) -> None:
 def load_settings(config: str | None = None, local: bool = False) -> Settings:
     """The named or installed settings. `local` needs no install, and keeps all but the backend of one that exists."""
     if config is None:
-        from fg_cli.catalogue import installed_configs
+        from fg_cli.installs import installed_configs
 
         config = next(map(str, installed_configs()), "")
         if not config and not local:
