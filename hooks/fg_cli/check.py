@@ -1,0 +1,92 @@
+"""`fg check`: what the guard would say to a command, path or prompt. Nothing is run, sent, shown or logged."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shlex
+import sys
+
+from cursor_guardrail import (
+    ASK,
+    DELETE,
+    DENY,
+    MAX_PAYLOAD,
+    READ,
+    REPLACE,
+    Action,
+    Effect,
+    Settings,
+    local_findings,
+    peek,
+    printable,
+    resolve,
+    way_out,
+)
+from fg_cli.errors import UsageError
+from fg_cli.options import load_settings
+
+OUTCOMES = {DENY: "denied", ASK: "denied, unless the user allows it once in the dialog"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="*", metavar="COMMAND", help="a shell command, quoted or after --")
+    parser.add_argument("--command", metavar="TEXT", help="the same; - reads standard input")
+    parser.add_argument("--prompt", metavar="TEXT", help="a prompt; - reads standard input")
+    parser.add_argument("--path", "--read", dest="path", metavar="FILE", help="a file to be read")
+    parser.add_argument("--write", metavar="FILE", help="a file to be written, with its text on standard input")
+    parser.add_argument("--delete", metavar="FILE", help="a file to be deleted")
+    parser.add_argument("--config", metavar="FILE", help="use this config.env, not the installed one")
+    parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+
+
+def given(text: str) -> str:
+    return sys.stdin.buffer.read().decode("utf-8", "replace") if text == "-" else text
+
+
+def action_from(args: argparse.Namespace, settings: Settings) -> Action:
+    line = args.words[0] if len(args.words) == 1 else shlex.join(args.words) or None
+    if sum(value is not None for value in (line, args.command, args.prompt, args.path, args.write, args.delete)) != 1:
+        raise UsageError("Name one thing to check: a COMMAND, or --prompt, --path, --write or --delete.")
+    cwd = resolve(os.getcwd())
+    if args.prompt is not None:
+        action = Action("prompt", settings, given(args.prompt))
+    elif args.path is not None:
+        action = Action("read", settings)
+        action.effects = [Effect(READ, args.path, peek(resolve(args.path, cwd), MAX_PAYLOAD))]
+    elif args.write is not None or args.delete is not None:
+        action = Action("write", settings)
+        action.effects = [Effect(REPLACE, args.write, given("-")) if args.write else Effect(DELETE, args.delete or "")]
+    else:
+        action = Action("shell", settings, given(line or args.command or ""))
+    action.cwd, action.roots, action.local_only = cwd, [workspace(cwd)], True
+    return action
+
+
+def workspace(cwd: str) -> str:
+    """The git repository around a folder, as an agent would have opened it, or else the folder."""
+    folder = cwd
+    while not os.path.exists(f"{folder}/.git"):
+        if folder == os.path.dirname(folder):
+            return cwd
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = load_settings(args.config, local=True)
+    findings = local_findings(action_from(args, settings))
+    blocking = [finding for finding in findings if finding.level in OUTCOMES]
+    advice = way_out(blocking, settings) if blocking and settings.path else ""
+    if args.json:
+        rows = [{**vars(finding), "path": printable(finding.path)} for finding in findings]
+        print(json.dumps({"decision": "deny" if blocking else "allow", "findings": rows, "advice": advice}))
+    elif not blocking:
+        print("allow: no local rule objects. FireGuard and the advisory services were not asked.")
+    else:
+        for finding in blocking:
+            outcome = OUTCOMES[DENY if args.prompt is not None else finding.level]
+            print(f"deny ({finding.rule}): {printable(finding.reason)}\n  It is {outcome}. {printable(finding.step)}")
+        print(printable(advice, 9000), end="\n" if advice else "")
+    return 1 if blocking else 0

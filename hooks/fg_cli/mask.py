@@ -1,0 +1,21 @@
+"""`fg mask`: a filter that masks secrets and leaves every other byte as it is."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from cursor_guardrail import Masker
+from fg_cli.options import load_settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--personal", action="store_true", help="mask personal data too, as FG_MASK_PERSONAL_DATA does")
+    parser.add_argument("--config", metavar="FILE", help="use this config.env, not the installed one")
+
+
+def run(args: argparse.Namespace) -> int:
+    masker = Masker(args.personal or load_settings(args.config, local=True).personal)
+    text = sys.stdin.buffer.read().decode("utf-8", "surrogateescape")
+    sys.stdout.buffer.write(masker.text(text).encode("utf-8", "surrogateescape"))
+    return 0
