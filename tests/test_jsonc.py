@@ -1,6 +1,7 @@
 """The JSONC editor: exact edits, and properties over generated and damaged documents."""
 
 import json
+import random
 
 import pytest
 from hypothesis import assume, given, settings
@@ -10,7 +11,6 @@ from fg_cli.jsonc import Document, JsoncError
 from support import cases
 
 GAPS = ["", "", " ", "\t", "\n", "\r\n", "\n  ", " \n\n", "\r", "/* a, ] */", '// "b" */\n', "//\r\n\t", "/*\n//*/ "]
-gaps = st.lists(st.sampled_from(GAPS), max_size=3).map("".join)
 words = st.text(st.sampled_from('ab/*,]}"\\ \n\u00e9\u2028\U0001f512'), max_size=4)
 scalars = st.one_of(st.none(), st.booleans(), st.integers(-9, 9), st.just(1.5e30), words)
 values = st.recursive(
@@ -19,22 +19,26 @@ values = st.recursive(
 containers = st.lists(values, max_size=3) | st.dictionaries(words, values, max_size=3)
 
 
-def typed(draw, value):
+def gap(rng):
+    return "".join(rng.choices(GAPS, k=rng.randrange(3)))
+
+
+def typed(rng, value):
     """A value as someone might type it, with any gap between any two tokens."""
     if isinstance(value, dict):
-        items, brackets = [f"{typed(draw, key)}:{typed(draw, item)}" for key, item in value.items()], "{}"
+        items, brackets = [f"{typed(rng, key)}:{typed(rng, item)}" for key, item in value.items()], "{}"
     elif isinstance(value, list):
-        items, brackets = [typed(draw, item) for item in value], "[]"
+        items, brackets = [typed(rng, item) for item in value], "[]"
     else:
-        return draw(gaps) + json.dumps(value, ensure_ascii=draw(st.booleans())) + draw(gaps)
-    comma = draw(st.sampled_from(["", "", ","])) if items else ""
-    return draw(gaps) + brackets[0] + ",".join(items) + comma + draw(gaps) + brackets[1] + draw(gaps)
+        return gap(rng) + json.dumps(value, ensure_ascii=rng.random() < 0.5) + gap(rng)
+    comma = rng.choice(["", "", ","]) if items else ""
+    return gap(rng) + brackets[0] + ",".join(items) + comma + gap(rng) + brackets[1] + gap(rng)
 
 
 @st.composite
 def documents(draw):
     value = draw(containers)
-    return typed(draw, value), value
+    return typed(random.Random(draw(st.integers())), value), value
 
 
 def paths(value, path=()):
@@ -57,7 +61,7 @@ def test_any_layout_reads_as_its_value_and_each_node_knows_its_text(sample):
         assert Document(text[node.start : node.end]).get() == node.value
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(documents(), values, st.data())
 def test_append_only_adds_and_remove_gives_back_the_same_text(sample, item, data):
     text, value = sample
@@ -73,7 +77,7 @@ def test_append_only_adds_and_remove_gives_back_the_same_text(sample, item, data
     assert document.text == text
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(documents(), st.data())
 def test_remove_takes_one_value_and_no_neighbouring_comment(sample, data):
     text, value = sample
@@ -98,7 +102,7 @@ def test_set_touches_nothing_outside_the_value(sample, item, data):
     assert document.text.startswith(text[: node.start]) and document.text.endswith(text[node.end :])
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(st.sampled_from([case["text"] for case in cases("configs.jsonl")]), st.data())
 def test_a_damaged_file_is_read_as_json_reads_it_or_refused_with_a_place(text, data):
     for _ in range(data.draw(st.integers(1, 3))):

@@ -207,7 +207,7 @@ class Document:
     def splice(self, *edits: tuple[int, int, str]) -> None:
         """Put each text in place of its span, from start to end. Spans must not overlap."""
         text = self.text
-        for start, end, new in reversed(sorted(edits, key=lambda edit: edit[:2])):
+        for start, end, new in sorted(edits, key=lambda edit: edit[:2])[::-1]:
             text = text[:start] + new + text[end:]
         self.load(text)
 
@@ -258,8 +258,10 @@ class Document:
         else:
             above = len(self.text[:start].rstrip(" \t").removesuffix("\n").removesuffix("\r"))
             # Joining two lines must not pull what follows into a comment.
-            if ends_line or not any(stop == above and self.text[at + 1] == "/" for at, stop in self.comments):
+            if not any(stop == above and self.text[at + 1] == "/" for at, stop in self.comments):
                 start = above
+            elif ends_line:
+                start, end = above, len(self.text) - len(rest)
         self.splice((start, end, ""), *([] if comma is None else [(comma, comma + 1, "")]))
 
     def set_blank(self, path: Keys, space: str) -> None:
