@@ -84,6 +84,7 @@ class Action:
         self.can_mask = False  # The host honours a rewritten prompt, write or output.
         self.local_only = False  # Neither FireGuard nor the human is asked.
         self.preview = False  # A later event brings this action in full, so a pass is not yet a decision.
+        self.masked_findings: list[Finding] | None = None  # a proxy's own, in place of the path and secret rules
         self.withheld: list[tuple[int, int]] = []  # spans of `text` that are bound for a credential file
 
 
@@ -439,7 +440,7 @@ HOST_FOLDERS = words(".cursor .claude .gemini .codex .copilot .codeium/windsurf 
 HOST_FOLDERS += words(".config/devin appdata/roaming/devin")
 GUARD_FILES = words(
     f"""cursor_guardrail.py agent_guardrail.py fg_start.py run_cursor_guardrail.ps1 fg_checks fg_hosts __pycache__
-    config.env {EXCEPTIONS_FILE}"""
+    fg_install.receipt config.env {EXCEPTIONS_FILE}"""
 )
 
 
@@ -449,7 +450,7 @@ def user_level(folder: str) -> bool:
 
 def is_guard(path: str, verb: str) -> bool:
     """Is this one of the guard's files under any host, its state, Cursor's list of hooks, or a folder holding them?"""
-    low, here = fold(path), resolve(HERE)
+    low, here = fold(path), forms(resolve(HERE))[-1]
     homes = [here, *(low[: low.index(mark)] + mark for host in HOST_FOLDERS if (mark := f"/{host}/hooks") in low)]
     owned = [STATE, CLI_HOME, LAUNCHER, *(f"{home}/{file}" for home in homes for file in GUARD_FILES)]
     if any(inside(low, own) for own in owned) or in_home(low, ".cursor/hooks.json"):
@@ -540,7 +541,9 @@ PLACEHOLDER_WORDS = words(
     """example sample placeholder change your dummy fake test mock xxxx **** ... redacted secret passw p@ss token
     insert replace hash encod encrypt 12345 abc123"""
 )
-NOT_SECRET_STARTS = words("$ % < { [ ( # @ ~/ ./ ../ arn: sha256: sha256- sha384- sha512- pbkdf2 pk_ pk. phc_ AAAA")
+NOT_SECRET_STARTS = words(
+    "$ % < { [ ( ~/ ./ ../ arn: h1: SHA256: sha256 sha384- sha512- pbkdf2 pk_ pk. phc_ AAAA iVBOR"
+)
 NOT_SECRET_NAMES = words(
     "pub cache site page next cursor continuation csrf xsrf idempotency partition primary object gpg host_key"
 )
@@ -548,14 +551,14 @@ KEY_NAMES = words(
     """api access secret private account auth master encryption signing license app application client service
     subscription admin shared storage consumer"""
 )
-NAME_WORDS = (b"pass", b"pwd", b"secret", b"token", b"key", b"credential", b"auth", b"bearer", b"basic", b"identified")
+NAME_WORDS = b"pass pwd secret token key credential auth bearer basic identified sig=".split()
 NAMED_VALUE = (
-    r"(?ai)[a-z]{3,13}(?<!passed)(?:[_-]?(?:base|value|prod|production|live|staging|dev|\d\d?))?(?:\\?[\"'`]|\*\*)?"
-    r"(?P<sign>[ \t]{0,20}(?::=|=>|[=:>])[ \t]{0,20}|(?: (?:for|of|on) [\w .@-]{1,40}?)? (?:is|was|to|by):? | )"
+    r"(?ai)(?P<word>pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth(?:orization)?|bearer|basic|sig"
+    r"|identified)(?:[_-]?(?:base|value|prod|production|live|staging|dev|\d\d?))?(?:\\?[\"'`]\]?|\*\*)?"
+    r"(?:: str(?:ing)?(?= ?=))?(?P<sign>[ \t]{0,20}(?::=|=>|[=:>])[ \t]{0,20}|:\s{1,20}|'s | "
+    r"|(?: (?:for|of|on) [\w .@-]{1,40}?)? (?:is|was|to|by):?\s)"
     r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[!#-&(-\[\]-_a-~]{6,})|(?P<bare>[!#-%*+\--:=?-Z^_a-z|~]{6,}))"
 )
-NAME_ENDINGS = set(words("pass passwd password passphrase pwd secret token key credential credentials auth"))
-NAME_ENDINGS |= {"authorization", "bearer", "basic", "identified", "keybase"}
 FLAG_VALUE = (
     r"(?:(?:mysql\w{0,5}|mariadb|sshpass|mongo\w{0,7}|login|sqlcmd)\b[^|;&]{0,120}? -[pP] ?|redis-cli [^|;&]{0,120}?-a "
     r"|(?:curl|http)\b[^|;&]{0,200}? (?:-u|--user)[ =]?[\"']?[\w.@-]{1,64}:)[\"']?([^\s\"']{8,})"
@@ -564,7 +567,7 @@ PERSONAL = {
     "CARD": r"(?<![\w.-])(?:4\d|5[1-5]|2[2-7]|3[47]|6[05])\d\d(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})\b",
     "IBAN": r"\b[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b",
     "SSN": r"(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])",
-    "EMAIL": r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!example\.|\dx\.)(?:[\w-]{1,63}\.){1,5}[A-Za-z]{2,24}\b",
+    "EMAIL": r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!\dx\.)(?:[\w-]{1,63}\.){1,5}[A-Za-z]{2,24}\b",
     "PHONE": r"(?<![\w+.-])(?:\+[1-9](?:[ ().-]{0,2}\d){9,13}|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[.-]\d{4})\b",
 }
 
@@ -580,13 +583,16 @@ def looks_random(value: str) -> bool:
     """Tell a generated value from an identifier, by how little of it reads as words."""
     if len(value) < 16 or len(set(value[-16:])) < 5 or any(mark in value for mark in DOCUMENTATION):
         return False
-    if not value.strip("0123456789abcdefABCDEF-"):
-        return len(value) >= 20 and not value.replace("-", "").isdigit()
+    if not value.strip("0123456789abcdefABCDEF-."):
+        return len(value) >= 20 and any(map(str.isalpha, value))
     value = value[:200]
+    if re.fullmatch(r"\w{1,22}(\.\w{1,22})+|.*(Key|[Tt]oken|[Ss]ecret|[Pp]assword)s?(\W.*)?", value):
+        return False
     pieces = re.findall("[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|[A-Z][a-z]{2}", value)
     wordy = sum(len(piece) for piece in pieces if not re.search("(?i)[^aeiouy]{4}|^[^aeiouy]+$", piece))
     mixed = any(map(str.isdigit, value)) or value not in (value.lower(), value.upper())
-    return mixed and wordy < 0.65 * sum(map(str.isalnum, value))
+    scattered = len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", value)) > 1 + value.count("-") + value.count("_")
+    return scattered or (mixed and wordy < 0.7 * sum(map(str.isalnum, value)))
 
 
 def looks_like_password(value: str) -> bool:
@@ -623,7 +629,9 @@ def private_keys(text: str) -> Iterator[Secret]:
     for begin in re.finditer("-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----", text):
         rule = text.find("-----", begin.end(), begin.end() + 20_000)
         end = re.compile("-----END [A-Z0-9 ]{1,40}-----").match(text, rule) if rule >= 0 else None
-        cut_short = re.compile(r"(?:(?:\s|\\[nr]){1,40}[+-]?[A-Za-z0-9+/=]{20,})+").match(text, begin.end())
+        cut_short = re.compile(r"(?:(?:\s|\\[nr])(?:(?!-----).){0,80}?[A-Za-z0-9+/=]{20,}\r?)+").match(
+            text, begin.end()
+        )
         if last := end or cut_short:
             lines = re.findall("[A-Za-z0-9+/]{40,}", text[begin.end() : last.end()])
             if any(map(looks_random, lines)):
@@ -642,28 +650,27 @@ def named_values(text: str, low: bytes) -> Iterator[Secret]:
 
 
 def named_value(text: str, match: re.Match[str]) -> Secret | None:
-    group, sign = "quoted" if match["quote"] else "bare", match["sign"]
+    group, sign, word = "quoted" if match["quote"] else "bare", match["sign"], match["word"].lower()
     value = match[group] if match["quote"] else match[group].rstrip(".:?*|")
     code = not match["quote"] and text[match.end() : match.end() + 1] in ("(", "[")
-    if code or value.isalpha() and value.islower() or value.startswith(NOT_SECRET_STARTS) or "://" in value:
+    if code or (value.isalpha() and value.islower()) or value.startswith(NOT_SECRET_STARTS) or "://" in value:
         return None
-    word = re.split("(?i)[^a-z]|(?<=...)(?:base|value|prod|live|staging|dev)", text[match.start() : match.end("sign")])[
-        0
-    ]
-    word = word.lower()
     lead = re.split(r"[^\w-]", text[max(0, match.start() - 40) : match.start()].removesuffix(" "))[-1]
     before = lead.lower().rstrip("_-")
-    if word not in NAME_ENDINGS or any(name in before + "_" + word for name in NOT_SECRET_NAMES):
+    if any(name in f"{before}_{word}" for name in NOT_SECRET_NAMES):
         return None
     if word == "key" and not before.endswith(KEY_NAMES) and not (lead.isupper() and lead.endswith("_")):
         return None
-    password = word.startswith(("pass", "pwd", "identified")) and not before.endswith("by")
-    assigned = match["quote"] or sign.strip() in (":", ">", "is", "is:") or sign == "=" or lead.startswith("-")
-    if password and assigned and (word not in ("pass", "pwd") or "_" in lead):
+    password = word.startswith(("pass", "pwd", "identified"))
+    # People choose passwords, so beside a plain "password" a value need not look random.
+    plain = word not in ("pass", "pwd", "identified") or "_" in lead
+    assigned = match["quote"] or sign == "=" or sign.rstrip(" ") in (":", ">", " is", " is:") or lead.startswith("-")
+    if password and plain and assigned:
         found = looks_like_password(value)
     else:
         # In prose, a hash or an id may well follow a word like "token".
-        prose = sign == " " and word != "bearer" and not before.endswith(KEY_NAMES) and not set(lead) & set("-_")
+        named = word == "bearer" or before.endswith(KEY_NAMES) or text.endswith("ization: ", 0, match.start())
+        prose = sign == " " and not named and not set(lead) & set("-_")
         found = looks_random(value) and not (prose and not value.strip("0123456789abcdef-"))
     start = match.start(group)
     return Secret("PASSWORD" if password else "SECRET", text, start, start + len(value), False) if found else None
@@ -683,7 +690,7 @@ def find_secrets(text: str, personal: bool = False) -> list[Secret]:
     plain = text.encode("ascii", "replace")  # one byte for each character, so offsets carry over
     found = [*provider_keys(text, plain), *(private_keys(text) if "PRIVATE KEY" in text else ())]
     if "://" in text and "@" in text:
-        for match in re.finditer(r"://[^\s/:@]{0,64}:([^\s/@\"']{6,256})@", text):
+        for match in re.finditer(r"://[\w.%+~-]{0,64}:([^\s/@\"'\\,()]{6,256})@", text):
             if looks_like_password(match[1]):
                 found.append(Secret("PASSWORD", text, *match.span(1), certain=looks_random(match[1])))
     found += named_values(text, plain.lower())
@@ -1211,25 +1218,16 @@ def secret_findings(rule: str, secrets: Iterable[Secret], where: str, step: str,
 def file_findings(action: Action, effect: Effect) -> list[Finding]:
     """The secret rules on the text of an ordinary file that is read or written."""
     path = resolve(effect.path, action.cwd)
-    if not effect.text or is_credential(path):
+    if not effect.text or is_credential(path) or not (secrets := find_secrets(effect.text)):
         return []
-    secrets, shown = find_secrets(effect.text), printable(path, 200)
     if effect.verb == READ:
-        step = "Ask the user to move it to an environment variable."
-        findings = secret_findings("secret.file", (item for item in secrets if item.certain), shown, step, ASK)
-    elif secrets or "_1]" in effect.text:
-        old = Masker()
-        old.text(peek(path, MAX_PAYLOAD) + "\n" + effect.old)
-        level = MASK if action.can_mask and action.settings.values["FG_WRITE_SECRETS"] == "redact" else DENY
-        new = (secret for secret in secrets if secret.value not in old.masks)
-        findings = secret_findings("secret.write", new, f"The new text for {shown}", USE_A_VARIABLE, level)
-        if effect.verb == REPLACE and any(
-            mask in effect.text and value not in effect.text for value, mask in old.masks.items()
-        ):
-            reason = f"This would overwrite a real secret in {shown} with its mask."
-            findings.append(Finding("credential.replace", reason, "Edit only the lines that must change.", ASK))
+        step, certain = "Ask the user to move it to an environment variable.", [s for s in secrets if s.certain]
+        findings = secret_findings("secret.file", certain, printable(path, 200), step, ASK)
     else:
-        return []
+        old = {secret.value for secret in find_secrets(f"{peek(path, MAX_PAYLOAD)}\n{effect.old}")}
+        level = MASK if action.can_mask and action.settings.values["FG_WRITE_SECRETS"] == "redact" else DENY
+        new, where = [s for s in secrets if s.value not in old], f"The new text for {printable(path, 200)}"
+        findings = secret_findings("secret.write", new, where, USE_A_VARIABLE, level)
     for finding in findings:
         finding.path = posixpath.normpath(path)
     return findings
@@ -1246,25 +1244,24 @@ def named_effects(action: Action) -> list[Effect]:
     verbs = set(re.findall("[a-z]+", re.sub("(?=[A-Z][a-z])", " ", action.tool).lower()))
     if verbs & {"list", "info", "stat", "exists", "tree"}:
         return []
-    verb = DELETE if verbs & {"delete", "remove", "move", "rename"} else READ
-    verb = REPLACE if verbs & {"write", "create", "save"} else EDIT if verbs & {"edit", "append", "replace"} else verb
-    strings, effects = list(leaves(action.args)), []
-    written = "\n".join(value for key, value in strings if key.lower() in ("content", "contents", "text", "newtext"))
+    strings, effects, moves = list(leaves(action.args)), [], bool(verbs & {"move", "rename"})
+    written = [
+        value for key, value in strings if key.lower() in ("content", "contents", "text", "newtext", "new_string")
+    ]
+    verb = REPLACE if verbs & {"write", "create", "save"} else EDIT if verbs & {"edit", "append", "replace"} else READ
+    verb = DELETE if moves or verbs & {"delete", "remove"} else verb if written else READ
     for key, value in strings:
-        local = value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
-        named = key.lower().endswith(PATH_KEYS)
+        key, local = key.lower(), value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
+        named = key.endswith(PATH_KEYS)
         if key and len(value) < 4096 and "\n" not in value and (local or (named and "://" not in value)):
-            target = key.lower().startswith("dest")
-            own = REPLACE if target else READ if not named or "attach" in key.lower() else verb
-            effects.append(Effect(own, value, written if own == REPLACE and written else None))
-            effects += [Effect(READ, value)] if verbs & {"move", "rename"} and not target else []
+            own = REPLACE if key.startswith("dest") else verb if named and "attach" not in key else READ
+            effects.append(Effect(own, value, "\n".join(written) if own != READ and written else None))
+            effects += [Effect(READ, value)] if moves and own == DELETE else []
     return effects
 
 
 def rule_findings(action: Action) -> list[Finding]:
     """The path and secret rules."""
-    if action.kind == "shell" and len(action.text) > MAX_COMMAND:
-        raise TooLarge("the command is longer than 1 MiB")
     findings = [found for effect in action.effects for found in file_findings(action, effect)]
     if action.kind in ("prompt", "mcp", "fetch"):
         action.effects += named_effects(action)
@@ -1324,7 +1321,9 @@ def local_findings(action: Action) -> list[Finding]:
         step = "The user can mend this in an editor, or with `fg-hooks configure`."
         return [Finding("setup.settings", action.settings.problem, step)]
     try:
-        findings = [*rule_findings(action), *check_findings(action)]
+        findings = list(rule_findings(action) if action.masked_findings is None else action.masked_findings)
+        oversized = action.kind == "shell" and len(action.text) > MAX_COMMAND
+        findings += [too_large(TooLarge("the command is longer than 1 MiB"))] if oversized else check_findings(action)
     except TooLarge as limit:
         return [too_large(limit)]
     for finding in findings:
@@ -1461,7 +1460,8 @@ def judge(action: Action, verdict: Verdict, shared: Json) -> None:
         verdict.message += masked_offer(action, verdict) if action.kind == "prompt" else ""
     elif masks := [finding for finding in findings if finding.level == MASK]:
         verdict.decision = "mask"
-        verdict.masked = masker_for(action, masks).data(action.text if action.kind == "prompt" else action.args)
+        if action.masked_findings is None:
+            verdict.masked = masker_for(action, masks).data(action.text if action.kind == "prompt" else action.args)
         notes.append(f"fg replaced {len(masks)} sensitive value(s) with masks such as [SECRET_1]. {masks[0].step}")
     elif level == ASK or verdict.fireguard == "unsafe":
         verdict.decision = "override" if level == ASK else "audit"
@@ -1506,8 +1506,8 @@ def decide(action: Action) -> Verdict:
         judge_output(action, verdict)
         if not verdict.findings:
             return verdict
-    subject = [action.chat, action.kind, action.text, repr([effect.path for effect in action.effects])]
-    subject.append(json.dumps(action.args, sort_keys=True))
+    paths = [effect.path for effect in action.effects]
+    subject = action.chat, action.kind, action.text or json.dumps([action.args, paths], sort_keys=True)
     with Record(*subject if action.call_id is not None else (), wait=action.settings.deadline) as shared:
         join_action(action, shared)
         verdict.trace = shared.setdefault("trace", verdict.trace)
@@ -1629,7 +1629,8 @@ class Cursor:
                 action.search = Search(path, field(args, "pattern"), field(args, "glob").split(), bool(args.get("-i")))
                 action.effects = [Effect(READ, path)] if path else []
         elif tool in ("Task", "Subagent", "mcp_task"):
-            action, tool = Action("subagent", settings, field(args, "prompt", "task")), field(args, "subagent_type")
+            action = Action("subagent", settings, field(args, "prompt", "task"), field(args, "description"))
+            tool = field(args, "subagent_type")
         elif tool in ("Fetch", "WebFetch", "FetchMcpResource"):
             action = Action("fetch", settings, field(args, "url", "uri"), args)
             action.effects = [Effect(REPLACE, path) for path in [field(args, "download_path")] if path]
@@ -1702,6 +1703,7 @@ def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> No
     """Answer one event. Whatever goes wrong, the host gets a denial in its own form before its time-out."""
     started, settings, action = time.monotonic(), Settings(), None
     payload: Json = {}
+    stdout, sys.stdout = sys.stdout, sys.stderr  # Hosts ignore a denial that follows a check's stray print().
     try:
         payload = within(INPUT_SECONDS, read_event)
         action = dialect_for(payload).action(payload, settings)
@@ -1711,7 +1713,7 @@ def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> No
         verdict.message, action.host = denial(verdict, settings), dialect_for(payload).name
         audit(action, verdict, started)
     out, err, code = dialect_for(payload).reply(payload, verdict)
-    for stream, text in ((sys.stdout, out), (sys.stderr, err)):
+    for stream, text in ((stdout, out), (sys.stderr, err)):
         stream.buffer.write((text and text + "\n").encode("utf-8", "replace"))
         stream.flush()
     late = time.monotonic() - started > 0.9 and verdict.decision == "deny"

@@ -8,11 +8,11 @@ import os
 import re
 from pathlib import Path
 
-from fg_cli.files import write_atomic
 from fg_cli.installs import installed_configs
 
-from cursor_guardrail import ALWAYS_ON, Record, Settings, find_secrets, forms, printable, read_text, resolve
+from cursor_guardrail import ALWAYS_ON, Record, Settings, find_secrets, forms, printable, read_text, resolve, user_level
 from fg_cli.errors import Problem, UsageError
+from fg_cli.files import write
 from fg_cli.rules import GROUPS, RULES, meaning
 
 Row = dict[str, str]
@@ -101,7 +101,8 @@ def run(args: argparse.Namespace) -> int:
         for path, old in stored.items():
             new = [row for row in old if row not in rows] + ([] if args.remove else rows)
             text = json.dumps({"version": FORMAT_VERSION, "exceptions": new}, indent=2) + "\n"
-            write_atomic(Path(path), text.encode())
+            shared = not user_level(resolve(str(Path(path).parents[1])))  # Every user reads a system install's.
+            write(Path(path), text, mode=0o644 if shared else None)
     for text in dict.fromkeys(map(shown, rows)):
         print("Removed:" if args.remove else "Allowed:", text)
     return 0
