@@ -1,0 +1,256 @@
+"""Words to the values that a shell would give them: variables, ~, braces, field splitting and globs."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from cursor_guardrail import HOME, TooLarge, credential_name, inside, resolve
+from fg_checks._shell_command import UNKNOWN, Arg, Command, derived
+from fg_checks._shell_parse import OPAQUE, OUTPUT, TEXT, VARIABLE, Word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from fg_checks._shell_parse import Part, Script
+
+    Piece = tuple[str, bool]  # text, quoted
+
+# The hook's environment is not the shell's, so only the variables that name well-known folders are taken from it.
+FOLDERS = {
+    "HOME": HOME,
+    "USERPROFILE": HOME,
+    "HOMEPATH": HOME,
+    "HOMEDRIVE": "",
+    "USER": HOME.rpartition("/")[2],
+    "USERNAME": HOME.rpartition("/")[2],
+    "SYSTEMROOT": "C:/Windows",
+    "WINDIR": "C:/Windows",
+    "SYSTEMDRIVE": "C:",
+    "PROGRAMFILES": "C:/Program Files",
+    "PROGRAMDATA": "C:/ProgramData",
+    "NULL": "/dev/null",
+}
+INHERITED = {
+    "TMPDIR": "/tmp",
+    "TEMP": "/tmp",
+    "TMP": "/tmp",
+    "APPDATA": HOME + "/AppData/Roaming",
+    "LOCALAPPDATA": HOME + "/AppData/Local",
+    "XDG_CONFIG_HOME": HOME + "/.config",
+    "XDG_STATE_HOME": HOME + "/.local/state",
+    "XDG_DATA_HOME": HOME + "/.local/share",
+    "KUBECONFIG": HOME + "/.kube/config",
+    "GOOGLE_APPLICATION_CREDENTIALS": UNKNOWN + "/credentials.json",
+}
+GLOB_ENTRIES, GLOB_SAMPLE, LOOKS = 4000, 24, 400
+# Quoted characters hide as private code points while braces, splitting and globs are worked out.
+SPECIAL = "{},*?[]~ \t\n"
+ACTIVE = "{*?[~" + UNKNOWN
+HIDE = {ord(char): 0x10FF00 + ord(char) for char in SPECIAL}
+EMPTY = "\U0010ff00"  # an empty pair of quotes, which still makes a word
+SHOW = {ord(EMPTY): None, **{hidden: code for code, hidden in HIDE.items()}}
+
+
+class Budget:
+    """Loops, braces and variables can multiply a short line without end, so all work is paid for from one purse."""
+
+    def __init__(self, size: int) -> None:
+        self.left, self.looks = 4_000_000 + 48 * size, LOOKS
+
+    def spend(self, amount: int) -> None:
+        self.left -= amount
+        if self.left < 0:
+            raise TooLarge("its loops, braces or variables expand too far")
+
+    def look(self) -> None:
+        self.looks -= 1
+        if self.looks < 0:
+            raise TooLarge(f"it searches more than {LOOKS} folders")
+
+
+class Scope:
+    """What a shell remembers from one command to the next."""
+
+    def __init__(self, cwd: str, budget: Budget, roots: Sequence[str]) -> None:
+        self.cwd, self.budget, self.roots = cwd, budget, roots
+        self.variables: dict[str, str] = {}
+        self.exported: dict[str, str] = {}
+        self.functions: dict[str, Script] = {}
+        self.folders: list[str] = []  # pushd's stack
+        self.loaded: list[str] = []  # files read by `source`
+        self.listings: dict[str, list[str]] = {}
+        self.remote, self.windows, self.captured, self.unlikely = "", False, False, False
+        self.carried = ""  # the code being read: unknown text within it holds what the outer shell put there
+        self.offset, self.span = 0, (0, 0)  # where the text being read lies in the line; `span` if it is not verbatim
+
+    def fork(self) -> Scope:
+        scope = Scope.__new__(Scope)
+        scope.__dict__.update(self.__dict__)
+        self.budget.spend(len(self.variables) // 8)
+        scope.variables = dict(self.variables)
+        return scope
+
+    def lookup(self, name: str) -> str | None:
+        if name in self.variables:
+            return self.variables[name]
+        if name == "PWD" or (name == "CD" and self.windows):
+            return self.cwd or "."
+        return os.environ.get(name) or INHERITED[name] if name in INHERITED else FOLDERS.get(name)
+
+    def place(self, word: Word) -> tuple[int, int]:
+        return self.span if self.offset < 0 else (word.start + self.offset, word.end + self.offset)
+
+
+class Expander:
+    """Expands words in one scope. `run` walks a substitution, and returns the command whose output it captures."""
+
+    def __init__(self, scope: Scope, run: Callable[[Script], Command | None]) -> None:
+        self.scope, self.run = scope, run
+
+    def fields(self, word: Word) -> list[str]:
+        """The arguments that one word becomes."""
+        kind, text, quoted = word.parts[0]
+        if len(word.parts) == 1 and kind == TEXT and not any(map(text.__contains__, UNKNOWN if quoted else ACTIVE)):
+            arg = Arg(text)
+            arg.spans = (self.scope.place(word),)
+            return [arg]
+        origin, text = self.joined(word)
+        args: list[str] = []
+        for choice in self.braces(text):
+            for field in filter(None, choice.replace("\t", " ").replace("\n", " ").split(" ")):
+                field = tilde(field)
+                plain, wild = field.translate(SHOW), any(map(field.__contains__, "*?["))
+                for match in (wild and glob(field, self.scope)) or [plain]:
+                    args.append(arg := Arg(match))
+                    arg.__dict__.update(origin.__dict__, pattern=plain if wild else "")
+        self.scope.budget.spend(20 * len(args))
+        return args
+
+    def single(self, word: Word) -> Arg:
+        """A word that is neither split nor globbed: an assignment or a heredoc."""
+        origin, text = self.joined(word)
+        return derived(tilde(text).translate(SHOW), [origin])
+
+    def joined(self, word: Word) -> tuple[Arg, str]:
+        pieces = self.pieces(word.parts)
+        own = Arg()
+        own.spans = (self.scope.place(word),)
+        origin = derived("", [own, *(text for text, _ in pieces)])
+        self.scope.budget.spend(sum(len(text) for text, _ in pieces) + len(origin.spans))
+        return origin, "".join([text.translate(HIDE) or EMPTY if quoted else text for text, quoted in pieces])
+
+    def pieces(self, parts: list[Part]) -> list[Piece]:
+        pieces: list[Piece] = []
+        for kind, value, quoted in parts:
+            if kind == TEXT:
+                pieces.append((derived(value, [self.scope.carried]) if UNKNOWN in value else value, quoted))
+            elif kind == VARIABLE:
+                pieces.append((self.variable(*value), (quoted or self.scope.windows) and not self.is_list(value[0])))
+            elif kind == OPAQUE:
+                self.pieces(value)
+                pieces.append((UNKNOWN, True))
+            else:
+                source = self.run(value)
+                known = source.output if source and kind == OUTPUT else None
+                text = Arg(UNKNOWN if known is None else known.rstrip("\n"))
+                text.sources = [source] if source else []
+                pieces.append((text, quoted))
+        return pieces
+
+    def is_list(self, name: str) -> bool:
+        return name == "@" or name + "[]" in self.scope.variables
+
+    def variable(self, name: str, operator: str, parts: list[Part]) -> str:
+        value, texts = self.scope.lookup(name), [text for text, _ in self.pieces(parts)]
+        other = derived("".join(texts), texts)
+        if operator in (":+", "+"):
+            return other if value != "" else ""
+        if value is None:
+            inherited = Arg(UNKNOWN)
+            inherited.variables = [name]
+            return derived(other if other and operator in (":-", ":=", "-", "=") else UNKNOWN, [inherited, other])
+        if operator in (":-", ":=") and not value:
+            return other
+        if operator in ("%", "%%", "#", "##") and not any(map(other.__contains__, "*?[")):
+            return derived(value.removesuffix(other) if "%" in operator else value.removeprefix(other), [value])
+        return value if operator.strip(":") in ("-", "=", "?") or not operator else derived(UNKNOWN, [value])
+
+    def braces(self, text: str) -> list[str]:
+        """Expand innermost lists first. That can repeat a word or change the order, and neither matters here."""
+        done, waiting = [], [text]
+        while waiting:
+            text = waiting.pop()
+            match = "{" in text and re.search(r"\{([^{}\s]*)\}", text)
+            if not match:
+                done.append(text)
+                continue
+            head, tail = text[: match.start()], text[match.end() :]
+            choices = match[1].split(",") if "," in match[1] else sequence(match[1]) or [match[0].translate(HIDE)]
+            self.scope.budget.spend(len(choices) * (len(text) + 100))
+            waiting += [head + choice + tail for choice in reversed(choices)]
+        return list(dict.fromkeys(done))
+
+
+def sequence(text: str) -> list[str]:
+    """The members of {1..9}. A long run is known by its start and its end."""
+    if not (match := re.fullmatch(r"(-?\d{1,18})\.\.(-?\d{1,18})", text)):
+        return []
+    first, last = int(match[1]), int(match[2])
+    return [*map(str, range(first, last, 1 if first < last else -1)[:9]), str(last)]
+
+
+def tilde(text: str) -> str:
+    if text[:1] != "~":
+        return text
+    user = text.replace("\\", "/").partition("/")[0][1:]
+    if user and not user.replace("-", "").replace(".", "").isidentifier():
+        return text
+    home = HOME if user in ("", FOLDERS["USER"]) else "/root" if user == "root" else f"/home/{user}"
+    return home.translate(HIDE) + text[1 + len(user) :]
+
+
+def name_matches(name: str, pattern: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    # A pattern with many stars can take very long to fail, and is taken to match.
+    return pattern.count("*") > 6 or len(pattern) > 300 or fnmatchcase(name, pattern.replace("[^", "[!"))
+
+
+def listing(folder: str, scope: Scope) -> list[str]:
+    if folder not in scope.listings:
+        try:
+            with os.scandir(folder) as entries:
+                scope.listings[folder] = sorted(entry.name for entry, _ in zip(entries, range(GLOB_ENTRIES)))
+        except (OSError, ValueError):
+            scope.listings[folder] = []
+    scope.budget.spend(len(scope.listings[folder]) + 10)
+    return scope.listings[folder]
+
+
+def glob(pattern: str, scope: Scope) -> list[str]:
+    """A sample of the files that match, which always holds those that a rule could object to."""
+    pattern = pattern.replace("\\", "/") if scope.windows else pattern
+    start = resolve(pattern.translate(SHOW), scope.cwd)
+    if scope.remote or not os.path.isabs(start) or len(pattern) > 4096 or ("[" in pattern and "]" not in pattern):
+        return []
+    found = [""]
+    for part in pattern.split("/"):
+        plain = part.translate(SHOW)
+        if not any(map(part.__contains__, "*?[")):
+            found = [path + plain + "/" for path in found]
+            continue
+        dots, matches = plain[0] == "." or scope.windows, []
+        for path in found:
+            folder = resolve(path or ".", scope.cwd)
+            names = [name for name in listing(folder, scope) if (dots or name[0] != ".") and name_matches(name, plain)]
+            matches += [path + name + "/" for name in names]
+        found = matches[:GLOB_SAMPLE] + [path for path in matches[GLOB_SAMPLE:] if notable(path[:-1], scope)]
+    return [path[:-1] for path in found if os.path.lexists(resolve(path[:-1], scope.cwd))]
+
+
+def notable(path: str, scope: Scope) -> bool:
+    path = resolve(path, scope.cwd)
+    holds = any(inside(place, path) for place in (HOME, *scope.roots))
+    return holds or path.rpartition("/")[2][:1] == "." or bool(credential_name(path))

@@ -1,0 +1,91 @@
+"""find and fd: which files they stand for, and what they run on them."""
+
+from __future__ import annotations
+
+import posixpath
+from itertools import takewhile
+
+from cursor_guardrail import credential_name
+from fg_checks._look import credential_files
+from fg_checks._shell_command import UNKNOWN, Command, Options
+from fg_checks._shell_expand import Scope, glob, name_matches
+
+NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
+OTHER_TESTS = frozenset(
+    """-regex -iregex -empty -size -mtime -mmin -atime -amin -ctime -cmin -newer -newermt -anewer -cnewer -user -group
+    -uid -gid -nouser -nogroup -perm -links -inum -samefile -lname -xtype -executable -used""".split()
+)
+RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
+
+
+class Find:
+    def __init__(self, command: Command, scope: Scope) -> None:
+        self.command, self.scope = command, scope
+        self.roots: list[str] = []
+        self.wanted: list[str] = []
+        self.unwanted: list[str] = []
+        self.runs: list[list[str]] = []
+        self.narrowed, self.hidden, self.kind, self.depth = False, True, "", 99
+        (self.read_find if command.name == "find" else self.read_fd)(list(command.words))
+
+    def read_find(self, words: list[str]) -> None:
+        rest, negated, leading = iter(words[1:]), False, True
+        for word in rest:
+            if leading and word in ("-H", "-L", "-P", "-E", "-x"):
+                continue
+            leading = leading and word[:1] not in "-(!"
+            if leading:
+                self.roots.append(word)
+            elif word in NAME_TESTS:
+                (self.unwanted if negated else self.wanted).append(next(rest, ""))
+            elif word == "-prune" and "-o" in words:
+                self.unwanted, self.wanted = self.unwanted + self.wanted, []
+            elif word == "-type" and not negated:
+                self.kind = next(rest, "")
+            elif word == "-maxdepth" and (depth := next(rest, "")[:2]).isdecimal():
+                self.depth = int(depth)
+            elif word in RUNS:
+                self.runs.append(list(takewhile(lambda word: word not in (";", "+"), rest)))
+            elif word == "-delete":
+                self.runs.append(["rm", "-r", "{}"])
+            self.narrowed |= word in OTHER_TESTS or self.kind == "l"
+            negated = word in ("!", "-not") or (negated and word == "(")
+
+    def read_fd(self, words: list[str]) -> None:
+        end = next((at for at, word in enumerate(words) if word in FD_RUNS), len(words))
+        options = Options(words[:end], "-e -t -d -E --extension --type --max-depth --exclude")
+        pattern, *self.roots = options.operands or [""]
+        pattern = pattern.replace("\\", "").strip("^$")
+        self.wanted = [f"*{pattern}*"] if pattern.strip(".") else ["*." + end for end in options.values("-e --extension")]
+        self.unwanted, self.hidden = options.values("-E --exclude"), options.has("-H -u --hidden --unrestricted")
+        if run := words[end + 1 :]:
+            self.runs.append(run if any("{" in word for word in run) else [*run, "{}"])
+
+    def selects(self, path: str) -> bool:
+        def matches(patterns: list[str]) -> bool:
+            names = (path.lower(), posixpath.basename(path).lower())
+            return any(name_matches(name, pattern.lower()) for pattern in patterns for name in names)
+
+        return (not self.wanted or matches(self.wanted)) and not matches(self.unwanted)
+
+    def results(self) -> list[str]:
+        """Paths that stand for all that is found: the root if nothing narrows it, and what a rule could object to."""
+        found = []
+        for root in self.roots or ["."]:
+            self.scope.budget.spend(100 * len(self.wanted + self.unwanted))
+            whole = not (self.wanted or self.narrowed or self.depth < 99 and self.kind == "f") or "*" in self.wanted
+            found.append(f"{root}/{UNKNOWN}{UNKNOWN if whole else ''}")
+            for pattern in self.wanted:
+                name = pattern.rpartition("/")[2]
+                telling = name.strip("*") if name[:1] != "*" else name.replace("*", "x", 1).rstrip("*")
+                if "*" not in name or credential_name(telling) == "always":
+                    found += filter(self.selects, [f"{root}/{telling}"])
+                if self.kind != "d":
+                    found += filter(self.selects, glob(f"{root}/{name}", self.scope)[:8])
+            if self.kind in ("", "f") and not self.narrowed and not self.scope.remote:
+                self.scope.budget.look()
+                folder = self.command.place(root)
+                paths = (root.rstrip("/") + path[len(folder) :] for path in credential_files(folder, self.hidden))
+                found += [path for path in paths if self.selects(path) and path[len(root) :].count("/") <= self.depth]
+        return list(dict.fromkeys(found))
