@@ -13,7 +13,7 @@ from cursor_guardrail import open_regular
 from fg_cli.errors import Problem
 
 BACKUP_SUFFIX = ".fg-backup"
-TEMPORARY_SUFFIX = ".fg-tmp"
+TEMPORARY_PREFIX = ".fg-tmp-"
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -31,15 +31,6 @@ def read(path: Path) -> str | None:
     """A file's text, such that `write` gives back the same bytes: its BOM, line ends and stray bytes are all kept."""
     data = read_bytes(path)
     return None if data is None else data.decode("utf-8", "surrogateescape")
-
-
-def make_folder(path: Path, mode: int | None = None) -> None:
-    """Make a folder and its parents. With `mode`, the new ones get exactly that, whatever the umask."""
-    if not path.is_dir():
-        make_folder(path.parent, mode)
-        path.mkdir(exist_ok=True)
-        if mode is not None:
-            path.chmod(mode)
 
 
 def write(path: Path, content: str | bytes, mode: int | None = None, backup: bool = False) -> bool:
@@ -69,9 +60,10 @@ def backup_path(path: Path) -> Path:
     return path.with_name(path.name + BACKUP_SUFFIX)
 
 
-def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None) -> None:
-    make_folder(target.parent)
-    fd, temporary = tempfile.mkstemp(TEMPORARY_SUFFIX, f".{target.name}.", target.parent)
+def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None = None) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # No host loads a name that ends in ~, and the guard still knows a copy of config.env by it.
+    fd, temporary = tempfile.mkstemp(f".{target.name}~", TEMPORARY_PREFIX, target.parent)
     try:
         with open(fd, "wb") as file:
             file.write(data)
@@ -85,3 +77,16 @@ def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None)
     except BaseException:
         Path(temporary).unlink(missing_ok=True)
         raise
+
+
+def sweep(path: Path) -> None:
+    """Remove what a killed write of this file left behind."""
+    for folder, name in (os.path.split(path), os.path.split(os.path.realpath(path))):
+        for leftover in Path(folder).glob(f"{TEMPORARY_PREFIX}*.{name}*~"):
+            leftover.unlink(missing_ok=True)
+
+
+def remove_empty(*folders: Path) -> None:
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            folder.rmdir()

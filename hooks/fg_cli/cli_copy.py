@@ -1,0 +1,72 @@
+"""The command line's own copy and its launcher, fg-hooks, which outlive the clone or environment that installed them."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from cursor_guardrail import CLI_HOME, LAUNCHER, peek
+from fg_cli import files, payload
+from fg_cli.receipt import Receipt
+
+MARK = "Written by fg-hooks install."
+ENTRY = b"""import os
+import sys
+
+sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+from fg_cli.main import main
+
+sys.exit(main())
+"""
+
+
+def places(scope: str, root: str = "") -> tuple[Path, Path]:
+    """The copy's folder, and the launcher."""
+    if scope != "system":
+        return Path(CLI_HOME), Path(LAUNCHER)
+    if sys.platform == "win32":
+        folder = Path(root or "C:/", "Program Files/fg")
+        return folder, folder / "fg-hooks.cmd"
+    return Path(root or "/", "usr/local/lib/fg"), Path(root or "/", "usr/local/bin/fg-hooks")
+
+
+def bundle() -> payload.Bundle:
+    example = payload.example_settings().encode()
+    return {**payload.bundle(payload.PACKAGES), "fg_cli/config.env.example": example, "fg": ENTRY}
+
+
+def launcher_text(python: str, entry: Path) -> str:
+    if sys.platform == "win32":
+        # cmd reads a script in the console's code page, so the home folder is named by its variable.
+        command = f'"{python}" -I "{entry}"'.replace("%", "%%").replace(str(Path.home()), "%USERPROFILE%")
+        return f"@rem {MARK}\r\n@{command} %*\r\n"
+    return f'#!/bin/sh\n# {MARK}\nexec {shlex.quote(python)} -I {shlex.quote(str(entry))} "$@"\n'
+
+
+def is_ours(launcher: Path) -> bool:
+    return MARK in peek(str(launcher), 200)
+
+
+def install(python: str, scope: str = "user", root: str = "") -> Path:
+    """Lay both down, and return the launcher. One that pip or pipx put there is theirs, and stays."""
+    folder, launcher = places(scope, root)
+    receipt = Receipt.load(folder)
+    payload.lay_down(folder, bundle(), receipt)
+    receipt.save(folder)
+    if is_ours(launcher) or not launcher.exists():
+        files.swap_in(launcher, launcher_text(python, places(scope)[0] / "fg").encode(), 0o755)
+    files.sweep(launcher)
+    return launcher
+
+
+def uninstall(scope: str, root: str) -> None:
+    folder, launcher = places(scope, root)
+    if is_ours(launcher):
+        launcher.unlink()
+    payload.take_away(folder, bundle())
+
+
+def on_path(launcher: Path) -> bool:
+    return os.path.realpath(launcher.parent) in map(os.path.realpath, os.get_exec_path())

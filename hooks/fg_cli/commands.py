@@ -1,0 +1,69 @@
+"""The command lines by which hosts start the hook."""
+
+from __future__ import annotations
+
+import functools
+import re
+import shlex
+import sys
+from pathlib import PureWindowsPath
+from typing import Any
+
+from fg_cli.installs import Install
+from fg_cli.interpreter import ask
+
+ISOLATED = "-I -S"  # No variable, site folder or working folder can put code into the hook, and it starts sooner.
+POWERSHELL = "powershell -NoProfile -NonInteractive -ExecutionPolicy Bypass -File"
+FIXED_TIMEOUT = 600  # above the longest deadline that the settings allow
+
+
+def quote(word: str) -> str:
+    return shlex.quote(word).replace("$", "$''")  # Gemini CLI expands $NAME in its settings, even inside quotes.
+
+
+def double_quote(path: str) -> str:
+    return path if re.fullmatch(r"[\w.:/-]+", path) else f'"{path}"'
+
+
+def scripts(install: Install) -> list[str]:
+    return ["fg_start.py", install.host.script] if install.host.name == "cursor" else [install.host.script]
+
+
+@functools.cache
+def has_py_launcher() -> bool:
+    return bool(ask("py", "-3"))
+
+
+def windows_command(install: Install, python: str, py: bool) -> str:
+    """Hosts use PowerShell, cmd or Git Bash. What suits all three is a bare program, and forward slashes."""
+    if install.host.name == "cursor":  # Cursor runs a hook in the folder of its hooks.json.
+        flags = f" {ISOLATED}" if install.scope == "system" else ""
+        return f"py -3{flags} hooks/cursor_guardrail.py" if py else f"{POWERSHELL} hooks/run_cursor_guardrail.ps1"
+    path = PureWindowsPath(python).as_posix()
+    program = "py -3" if py else path if double_quote(path) == path else "python"
+    return f"{program} {ISOLATED} {double_quote((install.live_folder / install.host.script).as_posix())}"
+
+
+def project_command(install: Install, program: str, windows: bool) -> str:
+    folder = install.host.project_path(install.root, windows)
+    return " ".join([program, ISOLATED, *(double_quote(f"{folder}/{script}") for script in scripts(install))])
+
+
+def timeout(install: Install, deadline: float) -> int:
+    return int(deadline) + 5 if install.host.name == "cursor" else FIXED_TIMEOUT
+
+
+def handler(install: Install, event: str, python: str, deadline: float) -> dict[str, Any]:
+    """The object that registers the hook for an event."""
+    host, windows = install.host, ""
+    if install.scope == "project":  # The same bytes, whichever system installs it.
+        posix = project_command(install, "python3", False)
+        windows = project_command(install, "py -3", True) if host.windows_key else ""
+    elif sys.platform == "win32":
+        posix = windows = windows_command(install, python, has_py_launcher())
+    else:
+        posix = " ".join([quote(python), ISOLATED, *(quote(str(install.live_folder / s)) for s in scripts(install))])
+    tail = "".join(" " + word for word in host.arguments(event))
+    # A teammate's machine may lack the command, and that must not block every action there.
+    closed = install.scope != "project"
+    return host.handler(event, posix + tail, windows and windows + tail, timeout(install, deadline), closed)

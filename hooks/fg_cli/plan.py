@@ -1,0 +1,73 @@
+"""Work out all that an install will write, before any of it is written."""
+
+from __future__ import annotations
+
+import os
+
+from cursor_guardrail import KEY, PROJECT, setting_value
+from fg_cli import commands, files, payload, project, settings_file, vendor
+from fg_cli.errors import Problem
+from fg_cli.installs import Install, installed
+from fg_cli.receipt import Receipt
+from fg_cli.registration import Registration, is_guard
+
+
+class Plan:
+    def __init__(self, install: Install, changes: dict[str, str], python: str) -> None:
+        """`changes` are the settings that the flags and the user's answers ask for."""
+        self.install, self.receipt = install, Receipt.load(install.folder)
+        self.notes: list[str] = []
+        self.exceptions: str | None = None
+        self.registrations = [Registration(install.host, install.file), *vendor.other_file(install)]
+        self.vendor_commands = vendor.commands(install, self.registrations)
+        self.old_config = settings_file.read(install.config)
+        self.config = self.starting_config() if self.old_config is None else self.old_config
+        if install.scope != "project":
+            self.import_settings()
+        self.change_settings(changes)
+        self.settings = settings_file.as_settings(self.config, install.config)
+        deadline, events = self.settings.deadline, install.host.events
+        handlers = {event: commands.handler(install, event, python, deadline) for event in events}
+        self.registrations[0].register(handlers, self.receipt)
+        for other in self.registrations[1:]:
+            other.drop(other.places(is_guard), Receipt())
+        self.receipt.python = "" if install.scope == "project" else python
+
+    def starting_config(self) -> str:
+        for first in installed(self.install.scope, self.install.root):
+            if text := settings_file.read(first.config):
+                self.notes.append(f"Settings start as a copy of {first.config}.")
+                self.exceptions = None if self.install.exceptions.exists() else files.read(first.exceptions)
+                return text
+        return payload.example_settings()
+
+    def import_settings(self) -> None:
+        """On a first install, take the vendor's values: over the file's if its copy was the one that ran."""
+        if not self.receipt.laid:
+            ran = any(map(vendor.in_subfolder, self.vendor_commands))
+            present = settings_file.values(self.config)
+            local = present.get("FG_BACKEND", "").lower() == "local"
+            values = {k: v for k, v in vendor.settings(self.install).items() if ran or not (k in present or local)}
+            if values:
+                self.notes.append(f"Imported from the vendor's config.env: {', '.join(values)}.")
+                values.update({"FG_BACKEND": "fireguard"} if local and KEY in values else {})
+                self.config = settings_file.with_values(self.config, values, keep_old=self.old_config is not None)
+
+    def change_settings(self, changes: dict[str, str]) -> None:
+        present = settings_file.values(self.config)
+        local = changes.get("FG_BACKEND", present.get("FG_BACKEND", "")).lower() == "local"
+        changes = {name: value for name, value in changes.items() if name not in (KEY, PROJECT) or name not in present}
+        # An editor that is started from the desktop does not see a shell's variables.
+        for name in (KEY, PROJECT) if self.install.scope == "user" and not local else ():
+            if name not in present and name not in changes and (value := os.environ.get(name, "").strip()):
+                try:
+                    changes[name] = setting_value(name, value)
+                except ValueError as error:
+                    raise Problem(f"In the environment, {error}.") from None
+                self.notes.append(f"Took {name} from the environment.")
+        for name, value in changes.items():
+            if present.get(name, "").lower() != value.lower():
+                self.config = settings_file.with_value(self.config, name, value)
+                self.notes.append(f"Set {name if name == KEY else f'{name}={value}'} in {self.install.config}.")
+        if self.install.scope == "project":
+            project.refuse_key(self.install, self.config)

@@ -1,0 +1,53 @@
+"""Talk to the user. Questions go to the terminal itself, since a piped install's standard input is taken."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import sys
+
+from cursor_guardrail import KEY, PROJECT, printable, setting_value
+from fg_cli.errors import Problem
+
+QUESTIONS = {KEY: "FireGuard API key, not shown as you type", PROJECT: "FireGuard project ID"}
+
+
+def say(text: str) -> None:
+    print(printable(text, 4000), flush=True)
+
+
+def complain(problem: object) -> None:
+    print(printable(f"fg: {problem}", 4000), file=sys.stderr)
+
+
+def available() -> bool:
+    if sys.platform == "win32":
+        return sys.stdin.isatty()
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()  # A background job that reads it is stopped.
+    except OSError:
+        return False
+
+
+def read_line(question: str) -> str:
+    if sys.platform == "win32":
+        return input(question)
+    with open("/dev/tty", "r+b", buffering=0) as terminal:
+        terminal.write(question.encode())
+        if not (line := terminal.readline()):
+            raise EOFError
+    return line.decode(errors="replace")
+
+
+def ask(name: str, if_empty: str) -> str:
+    """A valid value for the key or the project ID, or nothing if the user only presses Enter."""
+    question = f"{QUESTIONS[name]} (or press Enter {if_empty}): "
+    while True:
+        try:
+            answer = (getpass.getpass if name == KEY else read_line)(question).strip().strip("\"'")
+            return answer and setting_value(name, answer)
+        except ValueError as error:
+            complain(f"{error}.")
+        except EOFError:
+            raise Problem("No answer was given. Nothing was changed.") from None

@@ -1,0 +1,83 @@
+"""`fg uninstall`: remove the guard, and keep the settings and the log."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+from pathlib import Path
+
+from cursor_guardrail import AUDIT_LOG
+from fg_cli import cli_copy, files, installs, payload, project
+from fg_cli.errors import Problem
+from fg_cli.installs import Install
+from fg_cli.mcp_wrap import unwrap_all
+from fg_cli.receipt import Receipt
+from fg_cli.registration import Registration
+from fg_cli.saving import preview_edit, save
+from fg_cli.terminal import complain, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    installs.add_target_flags(parser, "all that are installed")
+    parser.add_argument("--dry-run", action="store_true", help="show what would change, and write nothing")
+
+
+def uninstall_one(install: Install, dry_run: bool) -> None:
+    """The entries go first: Python exits 2 for a missing script, which hosts take for a denial."""
+    say(f"{install.title}:")
+    try:
+        file = Registration(install.host, install.file)
+    except Problem as error:
+        raise Problem(f"{error} Mend that and run this again. Nothing was changed for {install.title}.") from None
+    keep = file.unregister(Receipt.load(install.folder))
+    if dry_run:
+        preview_edit(file)
+        say(f"  Would remove the hook from {install.folder}.")
+        return
+    if not keep:
+        Path(os.path.realpath(file.path)).unlink()
+        say(f"  Removed {file.path}, which the install had made.")
+    elif file.before is not None:
+        save(install, file)
+    for backup in payload.take_away(install.folder, payload.bundle()):
+        say(f"  One of fg's files had been edited. It is kept as {backup}.")
+    if install.scope == "project":
+        (install.folder / (file.path.name + files.BACKUP_SUFFIX)).unlink(missing_ok=True)  # Git has the history.
+        project.ignore_rules(install, False)
+    say(f"  Removed the hook from {install.folder}. Restart any {install.host.title} session that is still open.")
+    if kept := [str(path) for path in (install.config, install.exceptions) if path.exists()]:
+        say(f"  Kept the settings: {' and '.join(kept)}")
+
+
+def remove_command_line(scope: str, root: str) -> None:
+    folder = cli_copy.places(scope, root)[0]
+    if folder.exists():
+        if scope == "user":
+            unwrap_all(dry_run=False)  # Wrapped MCP servers start through the launcher.
+        cli_copy.uninstall(scope, root)
+        say(f"Removed the command line's copy in {folder}.")
+
+
+def run(args: argparse.Namespace) -> int:
+    scope, root = installs.chosen_scope(args)
+    sound = True
+    with contextlib.nullcontext() if args.dry_run else installs.changing(scope, root):
+        chosen = installs.chosen(args)
+        present = [install for install in chosen if install.exists()]
+        for install in present:
+            try:
+                uninstall_one(install, args.dry_run)
+            except (Problem, OSError) as error:
+                complain(error)
+                sound = False
+        if not present:
+            for install in chosen or installs.candidates(scope, root)[:1]:
+                Registration(install.host, install.file)  # A broken file may hide entries, so it is named.
+            say(f"There is no such {scope} install. Nothing was changed.")
+        last = scope != "project" and (present or not args.agent) and not installs.installed(scope, root)
+        if last and not args.dry_run:
+            remove_command_line(scope, root)
+    if present and sound:
+        say("This was a dry run. Nothing was written." if args.dry_run else f"Kept the log: {AUDIT_LOG}")
+    return 0 if sound else 1

@@ -1,0 +1,69 @@
+"""Take over from Fireraven's own hooks, which live in a host's hooks/ or hooks/fireraven/."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+from cursor_guardrail import SETTINGS, setting_value
+from fg_cli import settings_file
+from fg_cli.errors import Problem
+from fg_cli.installs import Install
+from fg_cli.receipt import Receipt
+from fg_cli.registration import Registration, is_guard
+from fg_hosts._catalogue import HOSTS, is_vendor
+
+SUBFOLDER = "fireraven"
+FILES = "_bootstrap.py core adapters assets config.example.env VERSION install_meta.json update.log state".split()
+
+
+def other_file(install: Install) -> list[Registration]:
+    """The vendor's own file of hooks, on a host where it does not share ours."""
+    path = install.file.parent / install.host.vendor_file
+    return [Registration(install.host, path)] if install.host.vendor_file and path.exists() else []
+
+
+def commands(install: Install, registrations: list[Registration]) -> list[str]:
+    """The vendor's live commands. Its Cursor script has the name of ours, so there the folder tells them apart."""
+    handlers = [file.get(path) for file in registrations for path in file.places(is_guard)]
+    beside = (install.folder / FILES[0]).exists() and not Receipt.load(install.folder).laid
+    found = map(install.host.command, handlers)
+    return [command for command in found if beside or is_vendor(command) or in_subfolder(command)]
+
+
+def in_subfolder(command: str) -> bool:
+    return bool(re.search(rf"hooks[/\\]{SUBFOLDER}[/\\]", command))
+
+
+def settings(install: Install) -> dict[str, str]:
+    """The vendor's settings in its newer folder. In the older one, its config.env simply becomes ours."""
+    found = {}
+    for name, value in settings_file.values(
+        settings_file.read(install.folder / SUBFOLDER / "config.env") or ""
+    ).items():
+        if name == "FIRERAVEN_FAIL_MODE":
+            found[name] = "open" if value.lower() == "open" else "closed"  # as the vendor reads it
+        elif name in SETTINGS:
+            with contextlib.suppress(ValueError):
+                found[name] = setting_value(name, value)
+    return found
+
+
+def leftovers(install: Install) -> Iterator[str]:
+    if (install.folder / SUBFOLDER).is_dir():
+        yield f"The vendor's files in {install.folder / SUBFOLDER} are no longer used, and you can delete them."
+    if (install.folder / FILES[0]).exists():
+        names = ", ".join(name for name in FILES if (install.folder / name).exists())
+        yield f"The vendor's files in {install.folder} are no longer used, and you can delete them: {names}."
+    for folder in (install.folder / SUBFOLDER, install.folder):
+        if (folder / "state").is_dir() and (folder.name == SUBFOLDER or (folder / FILES[0]).exists()):
+            yield f"{folder / 'state'} holds raw prompts and file text that the vendor's hook stored."
+
+
+def still_running() -> Iterator[Install]:
+    """The hosts on which the vendor's hook is registered. Its self-update can remove fg's entries from Cursor."""
+    for install in map(Install, HOSTS.values()):
+        with contextlib.suppress(Problem):
+            if commands(install, [Registration(install.host, install.file), *other_file(install)]):
+                yield install
