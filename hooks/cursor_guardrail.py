@@ -1110,27 +1110,30 @@ def launch(command: list[str], data: bytes = b"", wait: float = 0, **variables: 
 
 
 def human_allows(text: str, seconds: float) -> bool:
-    """Show the dialog. Only a press of Allow returns True. The text is one argument, and is never read as markup."""
-    if not seconds or not has_display():
-        return False
+    """Show the dialog. Only a choice of Allow returns True. The text is one argument, and is never read as markup."""
+    import subprocess
+
+    text, answer = re.sub(r"(\S{80})(?=\S)", "\\1\n", text), b"Allow"  # A long word pushes the buttons off the screen.
     if sys.platform == "win32":
         import ctypes
 
         style = 0x4 | 0x30 | 0x100 | 0x1000  # Yes and No, a warning, No as the default, on top
-        text += "\n\nYes allows it once. No denies it."
         return bool(ctypes.windll.user32.MessageBoxTimeoutW(None, text, "fg", style, 0, int(seconds * 1000)) == 6)
     elif sys.platform == "darwin":
-        import subprocess
-
         command = ["osascript", "-e", MAC_DIALOG, text, str(int(seconds) or 1)]
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout.strip() == b"Allow"
     elif program := which("zenity"):
         buttons = ["--ok-label=Allow", "--cancel-label=Deny", "--default-cancel", f"--timeout={int(seconds) + 2}"]
-        command = [program, "--question", "--title=fg", "--no-markup", "--width=640", *buttons, f"--text={text}"]
-    elif program := which("kdialog"):
-        page = "<qt>" + as_markup(text).replace("\n", "<br>") + "</qt>"
-        command = [program, "--title", "fg", "--yes-label", "Allow", "--no-label", "Deny", "--warningyesno", page]
-    return bool(program) and launch(command, wait=seconds, LC_ALL="C.UTF-8")
+        command, answer = [program, "--question", "--title=fg", "--no-markup", *buttons, f"--text={text}"], b""
+    else:
+        # Each of kdialog's button boxes makes Yes the default, and No has the exit code of an error. A menu is safe.
+        page = "<qt>" + as_markup(re.sub(r"(.{70}\S*) ", "\\1\n", text)).replace("\n", "<br>") + "</qt>"
+        command = [which("kdialog"), "--title=fg", "--default=Deny", "--menu", page, "Deny", "Deny", "Allow", "Allow"]
+    try:
+        env = {**os.environ, "LC_ALL": "C.UTF-8"}  # zenity refuses text outside its locale's alphabet.
+        result = subprocess.run(command, input=b"", capture_output=True, timeout=seconds, env=env)
+        return result.returncode == 0 and answer in result.stdout
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return False
 
 
 def notify(text: str) -> None:
@@ -1348,11 +1351,10 @@ def describe(action: Action) -> str:
     if action.kind in ("prompt", "shell", "subagent"):
         label = {"prompt": "", "shell": "Shell command to execute:\n", "subagent": f"Subagent start ({action.tool}):\n"}
         return masker.text(label[action.kind] + text)
-    if action.kind == "read":
-        return "File read request: " + "\n".join(files)
-    label = {"mcp": "MCP call", "output": "Applied file edit"}
-    head = masker.text(f"{label.get(action.kind, 'Tool use')}: {action.tool}")
-    if private or action.kind in ("write", "output"):
+    if action.kind in ("read", "output"):
+        return ("File read request: " if action.kind == "read" else "Applied file edit: ") + "\n".join(files)
+    head = masker.text(f"{'MCP call' if action.kind == 'mcp' else 'Tool use'}: {action.tool}")
+    if private or action.kind == "write":
         return "\n".join([head, *files])
     body = (
         json.dumps(masker.data(action.args), ensure_ascii=False, sort_keys=True) if action.args else masker.text(text)
@@ -1441,7 +1443,7 @@ def overridden(action: Action, findings: list[Finding], shared: Json) -> bool:
     why = "\n\n".join(reasons([finding for finding in findings if finding.level == ASK], 20))
     if digest(why) not in shared:
         deed = f"{action.kind} {action.tool} {action.text}" if findings[0].rule == "limit.size" else describe(action)
-        deed = printable(deed.replace("\n", " \u21b5 "), 1200)  # On one line, it cannot pose as the reason.
+        deed = printable(deed.replace("\n", " \u21b5 "), 900)  # As one paragraph, it cannot pose as the reason.
         text = f"fg stopped this action:\n\n{deed}\n\n{why}\n\nAllow it once?"
         shared[digest(why)] = human_allows(text, action.settings.dialog_timeout)
     return bool(shared[digest(why)])

@@ -41,10 +41,9 @@ def press(home, env, *keys):
         return reply.result()
 
 
-@pytest.mark.parametrize(
-    ("keys", "decision"), [(["Return"], "deny"), (["Escape"], "deny"), (["shift+Tab", "space"], "override")]
-)
+@pytest.mark.parametrize(("keys", "decision"), [(["Return"], "deny"), (["Escape"], "deny"), (None, "override")])
 def test_the_real_dialog_defaults_to_deny(guarded, dialog, keys, decision):
+    keys = keys or (["Right", "Return"] if (guarded.bin / "zenity").exists() else ["Down", "Return"])
     assert denied(press(guarded, dialog, *keys)) == (decision == "deny")
     [line] = guarded.log()
     assert line["decision"] == decision

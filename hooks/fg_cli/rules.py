@@ -16,6 +16,8 @@ RULES = {
     "destructive.": "A command would destroy work or data.",
     "advisory.malware": "A package is recorded as malware.",
     "advisory.warning": "A package has a known vulnerability or pitfall.",
+    "advisory.unavailable": "An advisory service gave no answer, so the install went ahead unchecked.",
+    "advisory.private": "A package from a private registry was not looked up.",
     "limit.size": "The action is too large or too deeply nested to check.",
     "fireguard.violation": "FireGuard found a policy or security violation.",
     "fireguard.personal-data": "FireGuard found personal data.",
