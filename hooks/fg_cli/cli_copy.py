@@ -1,4 +1,4 @@
-"""The command line's own copy and its launcher, fg-hooks, which outlive the clone or environment that installed them."""
+"""The command line's own copy and its launcher, which outlive the clone or environment that installed them."""
 
 from __future__ import annotations
 

@@ -81,8 +81,8 @@ def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None 
 
 def sweep(path: Path) -> None:
     """Remove what a killed write of this file left behind."""
-    for folder, name in (os.path.split(path), os.path.split(os.path.realpath(path))):
-        for leftover in Path(folder).glob(f"{TEMPORARY_PREFIX}*.{name}*~"):
+    for folder, name in map(os.path.split, (str(backup_path(path)), os.path.realpath(path))):
+        for leftover in Path(folder).glob(f"{TEMPORARY_PREFIX}*.{name}~"):
             leftover.unlink(missing_ok=True)
 
 

@@ -185,6 +185,6 @@ def run(args: argparse.Namespace) -> int:
             report_launcher(cli_copy.install(pythons[0], scope, root), scope == "system" and bool(root))
     for install in vendor.still_running() if scope == "user" and not args.dry_run else ():
         say(
-            f"{install.title} still runs the vendor's hook, whose updater can remove fg. Run {install.command('install')}."
+            f"{install.title} runs the vendor's hook, whose updater can remove fg. Run {install.command('install')}."
         )
     return 0 if sound else 1

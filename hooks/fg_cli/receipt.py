@@ -1,4 +1,4 @@
-"""What an install laid down and what it added to the host's file, kept in its folder for upgrade, doctor and uninstall."""
+"""What an install laid down, and what it added to the host's file. Upgrade, doctor and uninstall read it."""
 
 from __future__ import annotations
 
