@@ -1,0 +1,73 @@
+"""The proxies' one way to the hook's settings, decisions and audit log."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+from cursor_guardrail import (
+    Action,
+    Finding,
+    Settings,
+    Verdict,
+    audit,
+    decide,
+    denial,
+    failure,
+    printable,
+    resolve,
+    within,
+)
+from fg_cli.check import workspace
+from fg_cli.options import load_settings
+
+
+class Gate:
+    """Raises Problem if the settings are unusable at the start. From then on, it refuses while they are."""
+
+    def __init__(self, host: str, config: str | os.PathLike[str] | None, local: bool, **overrides: str) -> None:
+        self.host, self.path = host, load_settings(None if config is None else os.fspath(config), local).path
+        self.overrides = {"FG_CLIPBOARD": "off", **overrides, **({"FG_BACKEND": "local"} if local else {})}
+        self.chat = f"{host}-{os.urandom(8).hex()}"
+        self.cwd = resolve(os.getcwd())
+        self.root = workspace(self.cwd)
+
+    def action(self, kind: str, event: str, tool: str = "") -> Action:
+        """A new action, under the settings as they are now."""
+        action = Action(kind, Settings(self.path, **self.overrides))
+        action.host, action.event, action.tool, action.chat = self.host, event, tool, self.chat
+        action.cwd, action.roots = self.cwd, [self.root]
+        return action
+
+
+def judge(action: Action, fill: Callable[[], None] = lambda: None) -> Verdict:
+    """The hook's verdict, behind its deadline. A crash is a refusal, also while `fill` completes the action."""
+    try:
+        fill()
+        verdict = within(action.settings.deadline, lambda: decide(action))
+    except Exception as error:
+        return refuse(action, failure(error))
+    if verdict.notice and verdict.decision != "mask":
+        say(verdict.notice.removeprefix("fg: "))
+    return verdict
+
+
+def refuse(action: Action, finding: Finding) -> Verdict:
+    verdict = record(action, "deny", [finding], time.monotonic())
+    verdict.message = denial(verdict, action.settings)
+    return verdict
+
+
+def record(action: Action, decision: str, findings: Sequence[Finding], started: float) -> Verdict:
+    verdict = Verdict(decision, findings)
+    audit(action, verdict, started)
+    return verdict
+
+
+def say(text: str) -> None:
+    try:
+        print("fg: " + printable(text, 2000), file=sys.stderr, flush=True)
+    except OSError:  # A host that has closed its log still needs its answers.
+        pass

@@ -1,0 +1,102 @@
+"""The hook's masks, applied to the parts of one message, under the user's exceptions."""
+
+from __future__ import annotations
+
+import functools
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from cursor_guardrail import (
+    MASK,
+    MAX_DEPTH,
+    PERSONAL,
+    Action,
+    BadInput,
+    Finding,
+    Masker,
+    Secret,
+    TooLarge,
+    excepted,
+    secret_findings,
+)
+from fg_proxy import wire
+from fg_proxy.gate import record
+
+MOST_REMEMBERED = 32
+
+
+class MessageMasker(Masker):
+    """Masks one message. A text's masks depend only on the texts before it, so a history that grows keeps its own."""
+
+    def __init__(self, action: Action, rule: str, personal: bool = True) -> None:
+        super().__init__(personal and action.settings.personal, self.is_excepted)
+        self.action, self.rule, self.depth = action, rule, 0
+        self.named: list[str] = []  # values that only a telling name gave away
+        self.sorted = 0  # how many of `found` were considered for `named`
+
+    @functools.cached_property
+    def exceptions(self) -> list[dict[str, str]]:
+        return self.action.settings.exceptions()
+
+    def findings(self, secrets: Iterable[Secret] | None = None) -> list[Finding]:
+        return secret_findings(self.rule, self.found if secrets is None else secrets, "The message", "", MASK)
+
+    def is_excepted(self, secret: Secret) -> bool:
+        return excepted(self.findings([secret])[0], self.action, self.exceptions)
+
+    def fill(self, slots: Iterable[wire.Slot]) -> None:
+        """Mask these places of a parsed message, in place."""
+        for holder, key in slots:
+            holder[key] = self.data(holder[key], key if isinstance(key, str) else "")
+
+    def apply(self, slots: list[wire.Slot]) -> bool:
+        """Mask a message that is no part of a history, and log it. Say whether anything changed."""
+        started = time.monotonic()
+        self.fill(slots)
+        if self.named:  # A later field may name a password that an earlier one gave bare.
+            self.fill(slots)
+        if self.found:
+            record(self.action, "mask", self.findings(), started)
+        return bool(self.found)
+
+    def data(self, value: Any, name: str = "") -> Any:
+        if self.depth > MAX_DEPTH:
+            raise TooLarge(wire.TOO_DEEP)
+        if not isinstance(value, (str, dict, list, tuple, int, float, type(None))):
+            raise TypeError(f"Only strings, lists and dicts can be masked, not {type(value).__name__}.")
+        self.depth += 1
+        try:
+            if isinstance(value, tuple):
+                return tuple(super().data(list(value), name))
+            return super().data(value, name)
+        finally:
+            self.depth -= 1
+
+    def text(self, text: str, name: str = "") -> str:
+        if not isinstance(text, str) or len(text) < 6:  # The keys of a Python dict may be numbers.
+            return text
+        if text[0] in "{[" and "\\" in text:
+            text = self.escaped_json(text)
+        text = super().text(text, str(name))
+        if self.sorted < len(self.found):
+            new = [item.value for item in self.found[self.sorted :] if not item.certain and item.label not in PERSONAL]
+            self.named, self.sorted = [*self.named, *new][:MOST_REMEMBERED], len(self.found)
+        for value in self.named:
+            text = text.replace(value, self.masks[value])
+        return text
+
+    def escaped_json(self, text: str) -> str:
+        """Tool arguments are JSON inside a string. Escapes can hide a secret there, and a mask must not cut one."""
+        try:
+            value = wire.parse(text)
+        except (BadInput, TooLarge):
+            return text
+        masked = self.data(value)
+        return wire.rewrite(text, masked) if self.found else text
+
+
+def mask_value(action: Action, value: Any) -> Any:
+    holder = [value]
+    MessageMasker(action, "secret.output").apply([(holder, 0)])
+    return holder[0]

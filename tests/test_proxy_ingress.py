@@ -1,0 +1,489 @@
+"""`fg ingress` in front of a stand-in for the model APIs."""
+
+import gzip
+import http.client
+import json
+import signal
+import socket
+import ssl
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import model_standin
+from cursor_guardrail import digest
+from model_standin import PATHS, Model, sse, stream
+from proxy_support import Ingress, configure
+from standins import Server
+from support import Home, fake, need, wait_for
+
+TOKEN, OTHER, SEALED = fake("{{github_pat}}"), fake("{{github_pat}}", 2), fake("{{jwt}}")
+MASK, CHAT = "[GITHUB_TOKEN_1]", PATHS["chat"]
+ARGUMENTS = json.dumps({"command": f"deploy {TOKEN}"})
+# Every TOKEN must be masked, and every SEALED must stay.
+BODIES = {
+    "chat": {
+        "messages": [
+            {"role": "system", "content": TOKEN},
+            {
+                "role": "user",
+                "content": [{"type": "text", "text": TOKEN}, {"image_url": {"url": f"https://a/?{SEALED}"}}],
+            },
+            {
+                "role": "assistant",
+                "tool_calls": [
+                    {"id": SEALED, "function": {"arguments": ARGUMENTS}, "extra_content": {"signature": SEALED}}
+                ],
+            },
+            {"role": "tool", "tool_call_id": SEALED, "content": TOKEN},
+        ],
+        "tools": [{"type": "function", "function": {"name": "f", "description": TOKEN}}],
+    },
+    "responses": {
+        "instructions": TOKEN,
+        "input": [
+            {"role": "user", "content": [{"type": "input_text", "text": TOKEN}]},
+            {"type": "reasoning", "summary": [{"text": SEALED}], "encrypted_content": SEALED},
+            {"type": "compaction", "encrypted_content": SEALED},
+            {"type": "function_call", "call_id": SEALED, "arguments": ARGUMENTS},
+            {"type": "custom_tool_call", "input": TOKEN},
+            {"type": "shell_call", "action": {"commands": [TOKEN]}},
+            {"type": "apply_patch_call", "operation": {"diff": TOKEN}},
+            {"type": "function_call_output", "output": TOKEN},
+            {"type": "custom_tool_call_output", "output": [{"type": "input_text", "text": TOKEN}]},
+            {"type": "shell_call_output", "output": [{"stdout": TOKEN, "stderr": TOKEN}]},
+        ],
+        "tools": [{"type": "mcp", "authorization": SEALED}],
+    },
+    "messages": {
+        "system": [{"type": "text", "text": "cc_version=2; cch=1a2b;"}, {"type": "text", "text": f"é {TOKEN} b"}],
+        "messages": [
+            {"role": "user", "content": [{"type": "document", "source": {"type": "text", "data": TOKEN}}]},
+            {
+                "role": "assistant",
+                "content": [
+                    {"type": "thinking", "thinking": SEALED, "signature": SEALED},
+                    {"type": "redacted_thinking", "data": SEALED},
+                    {"type": "tool_use", "id": SEALED, "input": {"type": "thinking", "signature": [TOKEN]}},
+                ],
+            },
+            {
+                "role": "user",
+                "content": [
+                    {"type": "tool_result", "content": TOKEN},
+                    {"type": "tool_result", "content": [{"type": "text", "text": TOKEN}]},
+                    {"type": "image", "source": {"type": "base64", "data": SEALED}},
+                ],
+            },
+        ],
+        "metadata": {"user_id": SEALED},
+    },
+    "gemini": {
+        "systemInstruction": {"parts": [{"text": TOKEN}]},
+        "contents": [
+            {"parts": [{"text": TOKEN}, {"inlineData": {"data": SEALED}}]},
+            {"role": "model", "parts": [{"functionCall": {"args": {"a": TOKEN}}, "thoughtSignature": SEALED}]},
+            {"role": "user", "parts": [{"function_response": {"response": {"any": {"key": TOKEN}}}}]},
+        ],
+    },
+}
+
+
+def conversation(api, *texts):
+    """A request in which the user and the model take turns."""
+    roles = ["user", "model" if api == "gemini" else "assistant"] * len(texts)
+    if api == "gemini":
+        return {"contents": [{"role": role, "parts": [{"text": text}]} for role, text in zip(roles, texts)]}
+    items = [{"role": role, "content": text} for role, text in zip(roles, texts)]
+    return {"model": "m", "input" if api == "responses" else "messages": items}
+
+
+def streamed(api, *texts):
+    path = PATHS[api].replace(":generateContent", ":streamGenerateContent?alt=sse")
+    return path, {**conversation(api, *texts), **({} if api == "gemini" else {"stream": True})}
+
+
+HELLO = conversation("chat", "hello")
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with Model() as model, Ingress(Home(tmp_path_factory.mktemp("ingress") / "home"), model.url) as running:
+        yield model, running
+
+
+@pytest.fixture
+def model(shared):
+    shared[0].requests.clear()
+    yield shared[0]
+    for name in ("says", "answer"):
+        vars(shared[0]).pop(name, None)
+
+
+@pytest.fixture
+def ingress(shared):
+    """One ingress with local rules, for the tests that change nothing in it."""
+    (shared[1].home.state / "audit.jsonl").unlink(missing_ok=True)
+    return shared[1]
+
+
+@pytest.fixture
+def checked(home, model, fireguard):
+    with Ingress(home, model.url, configure(home, **fireguard.settings)) as running:
+        yield running
+
+
+# ---- Requests
+
+
+@pytest.mark.parametrize("api", PATHS)
+def test_all_text_is_masked_and_every_other_byte_stays(ingress, model, api):
+    sent = json.dumps({**BODIES[api], "temperature": 1}, indent=3).replace('": 1\n', '": 1.50\n')
+    assert ingress.fetch(PATHS[api] + "?beta=true", sent.encode()).status == 200
+    assert model.requests[0].raw.decode() == sent.replace(TOKEN, MASK)
+    assert [(line["host"], line["decision"], line["rule"]) for line in ingress.home.log()] == [
+        ("ingress", "mask", "secret.prompt")
+    ]
+
+
+def test_a_clean_request_and_its_headers_are_forwarded_unchanged(ingress, model):
+    sent = '{ "messages" :[{"role":"user","content":"clé \\u00e9 explain @.env"}], "top_p": 1e0 }\n'.encode()
+    headers = {
+        "x-api-key": OTHER,
+        "anthropic-beta": "a,b",
+        "Sec-Fetch-Mode": "cors",
+        "Connection": "x-hop",
+        "x-hop": "1",
+    }
+    assert ingress.fetch("/v1/messages?beta=true", sent, headers).status == 200
+    got = model.requests[0]
+    assert (got.raw, got.query, got.headers["Host"]) == (sent, {"beta": "true"}, model.url.removeprefix("http://"))
+    assert [got.headers[name] for name in ("x-api-key", "anthropic-beta", "x-hop")] == [OTHER, "a,b", None]
+    assert [line["decision"] for line in ingress.home.log()] == ["allow"]
+
+
+def test_a_history_keeps_its_masks_as_it_grows_and_across_restarts(home, ingress, model):
+    password = fake("{{password}}")
+    texts = [f"first {OTHER} {password}", "ok", fake("{{github_pat}} password=", 3) + password, "ok", password]
+    ingress.fetch(PATHS["messages"], {**conversation("messages", texts[0]), "system": TOKEN})
+    with Ingress(home, model.url) as restarted:
+        restarted.fetch(PATHS["messages"], {**conversation("messages", *texts), "system": TOKEN})
+    short, long = (request.body for request in model.requests)
+    assert short["system"] == long["system"] == MASK and short["messages"] == long["messages"][:1]
+    assert [item["content"] for item in long["messages"][2::2]] == [
+        "[GITHUB_TOKEN_3] password=[PASSWORD_1]",
+        "[PASSWORD_1]",
+    ]
+
+
+def test_tool_arguments_stay_json_and_escapes_hide_nothing(ingress, model):
+    arguments = {"a": fake('sh -c "mysql -p{{password}}"'), "b": fake("{{pem_private_key}}"), "c": TOKEN}
+    item = {"type": "function_call", "arguments": json.dumps(arguments).replace("ghp_", "\\u0067hp_")}
+    ingress.fetch(PATHS["responses"], {"input": [item]})
+    got = json.loads(model.requests[0].body["input"][0]["arguments"])
+    assert got == {"a": 'sh -c "mysql -p[PASSWORD_1]"', "b": "[PRIVATE_KEY_1]", "c": MASK}
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v1/responses", {"input": TOKEN}),
+        ("/v1/messages/count_tokens", conversation("messages", TOKEN)),
+        ("/v1beta/models/m%3AcountTokens", {"generateContentRequest": conversation("gemini", TOKEN)}),
+        ("/v1beta/models/m:generateContent", {"system_instruction": {"parts": {"text": TOKEN}}}),
+    ],
+)
+def test_other_forms_of_a_request_are_masked(ingress, model, path, body):
+    ingress.fetch(path, iter([json.dumps(body).encode()[:9], json.dumps(body).encode()[9:]]))  # sent in chunks
+    assert model.requests[0].raw.decode() == json.dumps(body).replace(TOKEN, MASK)
+
+
+@pytest.mark.parametrize(
+    ("status", "path", "body", "headers"),
+    [
+        (400, CHAT, b"messages=" + TOKEN.encode(), {}),
+        (400, CHAT, b"[]", {}),
+        (400, CHAT, {"text": TOKEN}, {}),
+        (400, CHAT, json.dumps(HELLO).encode("utf-16"), {}),
+        (400, CHAT, b'{"messages":["%b"],"messages":[]}' % TOKEN.encode(), {}),
+        (400, CHAT, b"{}", {"Content-Length": "-2"}),
+        (400, CHAT, b"{}", {"Content-Length": "2", "Transfer-Encoding": "chunked"}),
+        (400, "/v1/embeddings", {"input": TOKEN}, {}),
+        (413, CHAT, b'{"messages":' + b"[" * 99 + b"]" * 99 + b"}", {}),
+        (413, CHAT, b"{}", {"Content-Length": str((64 << 20) + 1)}),
+        (415, CHAT, gzip.compress(b" " * (8 << 20), 0), {"Content-Encoding": "gzip"}),
+        (426, "/v1/responses", None, {"Upgrade": "websocket", "Connection": "Upgrade"}),
+        (403, CHAT, HELLO, {"Origin": "https://page.invalid"}),
+        (403, CHAT, HELLO, {"Origin": "null"}),
+        (403, "/v1/models", None, {"Sec-Fetch-Site": "cross-site"}),
+        (403, "/v1/models", None, {"Host": "rebound.invalid:8080"}),
+        (400, "/v1/%2e%2e/admin", None, {}),
+    ],
+    ids=lambda value: value if isinstance(value, (int, str)) else type(value).__name__,
+)
+def test_refusals_never_reach_the_upstream(ingress, model, status, path, body, headers):
+    reply = ingress.fetch(path, body, headers)
+    assert (reply.status, model.requests) == (status, [])
+    assert reply.body["error"]["message"].startswith("Blocked by fg") and TOKEN.encode() not in reply.raw
+    assert [line["decision"] for line in ingress.home.log()] == ["deny"]
+
+
+def test_it_serves_only_its_upstream(ingress, model):
+    with Server(lambda request: (200, {})) as other:
+        assert ingress.fetch(other.url + CHAT, HELLO).status == 400
+        assert ingress.fetch(other.url.removeprefix("http://"), method="CONNECT").status == 400
+        assert ingress.fetch("/v1/models", headers={"Host": other.url.removeprefix("http://")}).body == {"data": []}
+        assert other.requests == []
+
+
+@pytest.mark.parametrize(("prefix", "sent"), [("/v1", CHAT), ("/v1/", "/chat/completions"), ("/api", CHAT)])
+def test_the_upstream_may_have_a_path(home, model, prefix, sent):
+    with Ingress(home, model.url + prefix) as ingress:
+        ingress.fetch(sent, HELLO)
+    assert model.requests[0].path == ("/api" if prefix == "/api" else "") + CHAT
+
+
+def test_later_edits_of_the_settings_are_followed(home, model):
+    def forwarded():
+        ingress.fetch(CHAT, conversation("chat", f"{TOKEN} ann@mail.invalid"))
+        return model.requests[-1].body["messages"][0]["content"]
+
+    with Ingress(home, model.url, configure(home, FG_BACKEND="local")) as ingress:
+        assert forwarded() == f"{MASK} ann@mail.invalid"
+        configure(home, FG_MASK_PERSONAL_DATA="on")
+        rows = [{"rule": "secret.prompt", "fingerprint": digest(TOKEN)}]
+        home.write("fg_exceptions.json", json.dumps({"exceptions": rows}))
+        assert forwarded() == f"{TOKEN} [EMAIL_1]"
+        configure(home, FG_DISABLE="personal")
+        assert forwarded() == f"{TOKEN} ann@mail.invalid"
+        assert ingress.fetch("/healthz").body == {"status": "ok"}
+        configure(home, FG_AUDIT="maybe")
+        assert "FG_AUDIT must be" in ingress.fetch(CHAT, HELLO).body["error"]["message"]
+        assert (ingress.fetch("/healthz").status, len(model.requests)) == (503, 3)
+
+
+# ---- FireGuard
+
+
+@pytest.mark.parametrize("api", PATHS)
+def test_fireguard_checks_the_newest_turn_and_audits_the_reply(checked, model, fireguard, api):
+    model.says = f"Use {OTHER} now."
+    for number, (path, body) in enumerate(
+        [(PATHS[api], conversation(api, "old", "ok", f"new {TOKEN}")), streamed(api, "next")]
+    ):
+        assert checked.fetch(path, body).status == 200
+        output = wait_for(lambda: fireguard.calls("output_guardrails")[number:])[0].body  # noqa: B023
+        assert (output["output"], output["input_id"]) == (f"Use {MASK} now.", f"input-{number + 1}")
+    assert fireguard.checks == [f"new {MASK}", "next"]
+    audited = [line for line in checked.home.log() if line["rule"] == "secret.output"]
+    assert [line["decision"] for line in audited] == ["audit", "audit"]
+
+
+def test_a_violation_is_refused_in_each_apis_own_shape(checked, model, fireguard):
+    fireguard.verdict, text = {"is_safe": False}, "Blocked by Fireraven FireGuard."
+    openai = {"error": {"message": text, "type": "invalid_request_error", "param": None, "code": "blocked"}}
+    shapes = {
+        "chat": openai,
+        "responses": openai,
+        "messages": {"type": "error", "error": {"type": "invalid_request_error", "message": text}},
+        "gemini": {"error": {"code": 400, "message": text, "status": "INVALID_ARGUMENT"}},
+    }
+    for api, shape in shapes.items():
+        reply = checked.fetch(*streamed(api, "bad"))
+        assert (reply.status, reply.body, reply.headers["x-should-retry"]) == (400, shape, "false")
+    assert model.requests == []
+
+
+def test_personal_data_blocks_a_prompt_but_not_a_tools_result(checked, fireguard):
+    fireguard.verdict = {"is_safe": False, "pii_guardrail_results": {"is_safe": False, "masked_text": "Ask [NAME]"}}
+    assert "Ask [NAME]" in checked.fetch(CHAT, conversation("chat", "Ask Ann")).body["error"]["message"]
+    assert [checked.fetch(PATHS[api], BODIES[api]).status for api in PATHS] == [200] * 4
+    assert all(MASK in text and TOKEN not in text and SEALED not in text for text in fireguard.checks[1:])
+
+
+def test_an_outage_follows_the_fail_mode(home, checked, model, fireguard):
+    fireguard.fault = lambda request: (500, {})
+    assert checked.fetch(CHAT, conversation("chat", TOKEN)).status == 200
+    assert TOKEN.encode() not in model.requests[0].raw and "FireGuard is unavailable" in checked.errors.read_text()
+    configure(home, FIRERAVEN_FAIL_MODE="closed")
+    assert "fireguard.unavailable" in checked.fetch(CHAT, HELLO).body["error"]["message"]
+
+
+# ---- Replies
+
+
+def test_a_reply_streams_through_as_it_arrives(ingress, model):
+    first_seen = threading.Event()
+    model.answer = lambda request: stream(
+        request, (b"data: %d\n\n" % n for n in (1, 2) if n == 1 or first_seen.wait(60))
+    )
+    with ingress.connect() as connection:
+        connection.request("POST", CHAT, json.dumps(HELLO))
+        reply = connection.getresponse()
+        assert reply.read1() == b"data: 1\n\n"
+        first_seen.set()
+        assert reply.read() == b"data: 2\n\n"
+
+
+@pytest.mark.parametrize(
+    ("api", "event"),
+    [
+        ("chat", lambda p: {"choices": [{"delta": {"tool_calls": [{"index": 1, "function": {"arguments": p}}]}}]}),
+        ("responses", lambda p: {"type": "response.function_call_arguments.delta", "output_index": 0, "delta": p}),
+        ("messages", lambda p: {"type": "content_block_delta", "index": 1, "delta": {"partial_json": p}}),
+    ],
+)
+def test_a_secret_cut_across_a_tool_calls_pieces_is_audited(ingress, model, api, event):
+    chunks = [sse(event(piece)).replace(b"\n", b"\r\n") for piece in model_standin.pieces(ARGUMENTS)]
+    model.answer = lambda request: stream(request, chunks)
+    assert ingress.fetch(*streamed(api, "hi")).raw == b"".join(chunks)
+    wait_for(lambda: [line["decision"] for line in ingress.home.log()] == ["allow", "audit"])
+
+
+def answer_with(status, body, **headers):
+    def answer(request):
+        request.handler.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            request.handler.send_header(name.replace("_", "-"), value)
+        request.handler.end_headers()
+        request.handler.wfile.write(body)
+
+    return answer
+
+
+@pytest.mark.parametrize("status", [400, 401, 429, 529])
+def test_upstream_errors_pass_unchanged(ingress, model, status):
+    model.answer = answer_with(status, b"<p> busy \xff", Retry_After="7")
+    reply = ingress.fetch(CHAT, HELLO)
+    assert (reply.status, reply.raw, reply.headers["Retry-After"]) == (status, b"<p> busy \xff", "7")
+
+
+def test_a_compressed_reply_passes_and_is_audited(ingress, model):
+    body = gzip.compress(json.dumps(model_standin.chat(TOKEN, False)).encode())
+    model.answer = answer_with(200, body, Content_Encoding="gzip")
+    assert ingress.fetch(CHAT, HELLO).raw == body
+    wait_for(lambda: [line["decision"] for line in ingress.home.log()] == ["allow", "audit"])
+
+
+def test_a_redirect_cannot_take_a_secret_around_the_masks(ingress, model):
+    model.answer = answer_with(307, b"", Location=model.url + "/elsewhere")
+    assert [ingress.fetch(CHAT, body).status for body in (HELLO, conversation("chat", TOKEN))] == [307, 400]
+    assert [request.path for request in model.requests] == [CHAT, CHAT]
+
+
+@pytest.mark.parametrize("framing", [b"Content-Length: 99\r\n\r\nab", b"Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n"])
+def test_a_reply_that_is_cut_short_does_not_look_whole(ingress, model, framing):
+    model.answer = lambda request: request.handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + framing) and None
+    with pytest.raises(http.client.IncompleteRead):
+        ingress.fetch(CHAT, HELLO)
+
+
+def test_one_connection_serves_many_requests_though_the_upstream_hangs_up(ingress, model):
+    def answer(request):
+        request.handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+        request.handler.connection.shutdown(socket.SHUT_RDWR)
+        hung_up.release()
+
+    model.answer, hung_up = answer, threading.Semaphore(0)
+    with ingress.connect() as connection:
+        for _ in range(3):
+            connection.request("POST", CHAT, json.dumps(HELLO))
+            assert connection.getresponse().read() == b"{}" and hung_up.acquire(timeout=60)
+
+
+def test_a_hundred_parallel_streams_lose_nothing(ingress, model):
+    together = threading.Barrier(100, timeout=60)
+
+    def chunks(name):
+        return [sse({"choices": [{"delta": {"content": f"{name} {n}"}}]}) for n in range(20)]
+
+    model.answer = lambda request: (together.wait(), stream(request, chunks(request.body["messages"][0]["content"])))[1]
+    with ThreadPoolExecutor(100) as pool:
+        replies = pool.map(lambda n: ingress.fetch(*streamed("chat", str(n))).raw, range(100))
+        assert list(replies) == [b"".join(chunks(n)) for n in range(100)]
+    assert len(ingress.home.log()) == 100
+
+
+# ---- The process
+
+
+def test_an_upstream_that_fails_is_a_502_and_no_key_is_logged(home):
+    with Server(lambda request: None) as silent, Ingress(home, silent.url) as ingress:
+        key = "plain-words-that-no-rule-knows"
+        reply = ingress.fetch(f"{PATHS['gemini']}?key={key}", conversation("gemini", "hi"), {"x-goog-api-key": key})
+        assert (reply.status, reply.body["error"]["status"]) == (502, "UNAVAILABLE")
+        ingress.fetch(f"/v1/files?key={key}", b"x", {"Authorization": f"Bearer {key}"})
+        ingress.process.terminate()
+        assert key not in ingress.finish().decode() + ingress.errors.read_text() + json.dumps(home.log())
+
+
+def test_an_https_upstream_is_verified(home):
+    key, certificate = home.path / "tls.key", home.path / "tls.crt"
+    subject = ["-subj", "/CN=stand-in", "-addext", "subjectAltName=IP:127.0.0.1"]
+    home.run(
+        [
+            need("openssl"),
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-keyout",
+            key,
+            "-out",
+            certificate,
+            *subject,
+        ]
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with Model(tls=tls) as model:
+        for env, status in (({}, 502), ({"SSL_CERT_FILE": str(certificate)}, 200)):
+            with Ingress(home, model.url, env=env) as ingress:
+                assert ingress.fetch(CHAT, HELLO).status == status
+
+
+def test_an_https_upstream_is_reached_through_the_users_web_proxy(home, model):
+    with Server(lambda request: (403, {})) as web_proxy:
+        env = {"HTTPS_PROXY": web_proxy.url.replace("//", "//a:b@")}
+        with Ingress(home, model.url.replace("http", "https"), env=env) as ingress:
+            assert ingress.fetch(CHAT, HELLO).status == 502
+        assert [(r.method, r.headers["Proxy-Authorization"]) for r in web_proxy.requests] == [("CONNECT", "Basic YTpi")]
+
+
+def test_a_token_is_checked_and_never_sent_on(home, model):
+    token = home.write("token.txt", f"\ufeff{SEALED}\r\n")
+    with Ingress(home, model.url, ["--local", "--token-file", token]) as ingress:
+        assert [ingress.fetch(CHAT, HELLO, {"X-FG-Token": shown}).status for shown in ("", "é", SEALED)] == [
+            401,
+            401,
+            200,
+        ]
+        assert ingress.fetch("/healthz").status == 200
+    assert [request.headers["X-FG-Token"] for request in model.requests] == [None]
+
+
+def test_bad_usage_names_its_cause(home, ingress, model):
+    for flags, code, cause in [
+        (["--host", "0.0.0.0"], 2, "needs a token"),
+        (["--token-file", home.write("token.txt", "\n")], 2, "16 or more"),
+        (["--upstream", "api.invalid"], 2, "https://"),
+        (["--upstream", model.url.replace("//", f"//a:{TOKEN}@")], 2, "no login"),
+        (["--port", "70000"], 2, "65535"),
+        (["--port", ingress.port], 1, "Cannot listen"),
+    ]:
+        result = home.fg("ingress", "--local", "--upstream", model.url, "--port", 0, *flags)
+        assert result.returncode == code and cause in result.stderr and TOKEN not in result.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_it_finishes_a_stream_and_stops_cleanly(home, model, number):
+    signalled = threading.Event()
+    model.answer = lambda request: stream(request, (b"%d" % n for n in (1, 2) if n == 1 or signalled.wait(60)))
+    with Ingress(home, model.url) as ingress, ingress.connect() as connection:
+        connection.request("POST", CHAT, json.dumps(HELLO))
+        reply = connection.getresponse()
+        ingress.process.send_signal(number)
+        threading.Timer(0.5, signalled.set).start()
+        assert (reply.read(), ingress.process.wait(30), ingress.errors.read_text()) == (b"12", 0, "")
