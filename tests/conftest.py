@@ -26,7 +26,7 @@ def home(tmp_path):
 @pytest.fixture
 def guarded(home):
     """A HOME with credentials in it, and Cursor guarded by local rules."""
-    return home.furnish().copy_hook()
+    return home.furnish().install()
 
 
 @pytest.fixture
