@@ -8,6 +8,7 @@ import re
 
 from cursor_guardrail import inside, part, peek, resolve
 from fg_hosts._configs import load, strict, without_comments
+from fg_hosts._dialect import project_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,14 +59,6 @@ def system_file(host: Host, scope: str, root: str, name: str) -> str:
 
 def project_files(cwd: str, folder: str) -> list[str]:
     return [os.path.join(project_root(cwd), folder, name) for name in ("settings.local.json", "settings.json")]
-
-
-def project_root(cwd: str) -> str:
-    folder = cwd
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return cwd
-    return folder
 
 
 def claude(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
@@ -141,6 +134,7 @@ def trust_hash(event: str, handler: Json, command: str) -> str:
     import hashlib
 
     plain = {"async": False, "command": command, "timeout": handler.get("timeout", 600), "type": "command"}
+    plain.update({key: handler[key] for key in ("onFailure", "statusMessage") if key in handler})
     text = json.dumps(
         {"event_name": event, "hooks": [plain]}, sort_keys=True, separators=(",", ":"), ensure_ascii=False
     )

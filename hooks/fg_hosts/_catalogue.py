@@ -19,20 +19,32 @@ if TYPE_CHECKING:
     from cursor_guardrail import Json
 
 SCOPES = ("system", "user", "project")  # the most trusted first
-OWN_SCRIPT = r"""(?:^|[\s/\\"'])((?:cursor|agent)_guardrail\.py|run_cursor_guardrail\.ps1)(?=$|[\s"'])"""
-VENDOR_SCRIPT = (
-    r"""(?:^|[\s/\\"'])(?:run_)?(?:claude|codex|devin|windsurf|(?:github_)?copilot)_guardrail\.(?:py|ps1)(?=$|[\s"'])"""
-)
+OWN_SCRIPTS = words("cursor_guardrail.py agent_guardrail.py run_cursor_guardrail.ps1")
+VENDOR_SCRIPT = r"(run_)?(claude|codex|devin|windsurf|(github_)?copilot)_guardrail\.(py|ps1)"
+SCRIPT = r"""([^\s/\\"']+\.(?:py|ps1|sh))(?=$|[\s"';])"""
+INTERPRETER = r"""(?i)(^|[\s/\\"'])(python[\w.]*|pypy[\w.]*|py|powershell|pwsh)(\.exe)?["']?\s|\s-I -S\s"""
+
+
+def script_of(command: Any) -> str:
+    """The name of the script that a command starts. One that is only an argument, as to sha256sum, does not count."""
+    if not isinstance(command, str) or not (first := re.search(SCRIPT, command)):
+        return ""
+    lead = command[: first.start()].lstrip("& ")
+    itself = re.fullmatch(r"""\S*|"[^"]*|'[^']*""", lead)
+    if not itself and (not re.search(INTERPRETER, lead) or " -m " in lead):
+        return ""
+    started = re.search(SCRIPT, command[first.end() :]) if first[1] == "fg_start.py" else first
+    return started[1] if started else ""
 
 
 def is_own(command: Any) -> bool:
     """Does a command start fg? The vendor's Cursor hook has the same name, so it counts too."""
-    return isinstance(command, str) and bool(re.search(OWN_SCRIPT, command))
+    return script_of(command) in OWN_SCRIPTS
 
 
 def is_vendor(command: Any) -> bool:
     """Does a command start the vendor's hook for a host other than Cursor?"""
-    return isinstance(command, str) and bool(re.search(VENDOR_SCRIPT, command))
+    return bool(re.fullmatch(VENDOR_SCRIPT, script_of(command)))
 
 
 def absolute(path: str) -> str:
@@ -45,7 +57,7 @@ class Host:
     name = title = ""
     script = "agent_guardrail.py"
     programs: tuple[str, ...] = ()
-    variables: tuple[str, ...] = ()  # each names the user's folder; the first that is set wins
+    vendor_variable = variable = ""  # Each names the user's folder: one for the vendor's installer, one for the host.
     user_folder = project_folder = ""
     system_folders: dict[str, str] = {}  # by sys.platform; "linux" stands for every other Unix
     files = {"user": "hooks.json", "project": "hooks.json", "system": "hooks.json"}
@@ -60,6 +72,7 @@ class Host:
     command_key, windows_key = "command", ""
     timeout_key, timeout_unit = "timeout", 1  # units in a second
     fail_closed: Json = {}
+    fail_open = ""  # ends the command, where the host blocks by itself if a command cannot start
     fixed: Json = {"type": "command"}
 
     @property
@@ -71,12 +84,12 @@ class Host:
         return tuple(scope for scope in SCOPES if scope in self.files)
 
     def user_home(self, platform: str) -> str:
-        return next(filter(None, map(os.environ.get, self.variables)), "~/" + self.user_folder)
+        return os.environ.get(self.variable) or "~/" + self.user_folder
 
     def home(self, scope: str = "user", root: str = "", platform: str = sys.platform) -> str:
         """The host's own folder. `root` is the project, or the staging root of a system install."""
         if scope == "user":
-            return absolute(self.user_home(platform))
+            return absolute(os.environ.get(self.vendor_variable) or self.user_home(platform))
         if scope == "project":
             return absolute(os.path.join(root, self.project_folder))
         folder = self.system_folders.get(platform, self.system_folders["linux"])
@@ -103,6 +116,8 @@ class Host:
 
     def handler(self, event: str, posix: str, windows: str = "", seconds: int = 600, closed: bool = True) -> Json:
         """The object that holds the command. `closed` makes the host block a gate whose hook cannot run."""
+        if not closed:
+            posix, windows = posix + self.fail_open, windows and windows + self.fail_open
         command = windows if windows and not self.windows_key and sys.platform == "win32" else posix
         handler = {**self.fixed, self.command_key: command}
         handler.update({self.windows_key: windows} if self.windows_key and windows else {})
@@ -139,7 +154,7 @@ def managed(linux: str, mac: str, windows: str) -> dict[str, str]:
 
 class CursorHost(Host):
     name, title, script = "cursor", "Cursor", "cursor_guardrail.py"
-    programs, variables = ("cursor", "cursor-agent"), ("FIRERAVEN_CURSOR_INSTALL_DIR",)
+    programs, vendor_variable = ("cursor", "cursor-agent"), "FIRERAVEN_CURSOR_INSTALL_DIR"
     user_folder = project_folder = ".cursor"
     system_folders = managed("/etc/cursor", "Cursor", "C:/ProgramData/Cursor")
     version, comments, nested = 1, True, False
@@ -155,7 +170,7 @@ class CursorHost(Host):
 
 class ClaudeHost(Host):
     name, title, programs = "claude", "Claude Code", ("claude",)
-    variables = ("FIRERAVEN_CLAUDE_INSTALL_DIR", "CLAUDE_CONFIG_DIR")
+    vendor_variable, variable = "FIRERAVEN_CLAUDE_INSTALL_DIR", "CLAUDE_CONFIG_DIR"
     user_folder = project_folder = ".claude"
     system_folders = managed("/etc/claude-code", "ClaudeCode", "C:/Program Files/ClaudeCode")
     files = {"user": "settings.json", "project": "settings.json", "system": "managed-settings.json"}
@@ -168,10 +183,10 @@ class ClaudeHost(Host):
 
 class CodexHost(Host):
     name, title, programs = "codex", "Codex", ("codex",)
-    variables = ("FIRERAVEN_CODEX_INSTALL_DIR", "CODEX_HOME")
+    vendor_variable, variable = "FIRERAVEN_CODEX_INSTALL_DIR", "CODEX_HOME"
     user_folder = project_folder = ".codex"
     system_folders = managed("/etc/codex", "/etc/codex", "C:/ProgramData/OpenAI/Codex")
-    windows_key = "commandWindows"
+    windows_key, fail_closed = "commandWindows", {"onFailure": "block"}
 
     def project_path(self, root: str, windows: bool = False) -> str:
         # Hooks run where the session started, which may be below the repository's root. No variable names that root.
@@ -186,7 +201,7 @@ class GeminiHost(Host):
     files = dict.fromkeys(SCOPES, "settings.json")
     comments, timeout_unit = True, 1000
     gates, others = ("BeforeAgent", "BeforeTool"), ("AfterTool", "SessionStart")
-    fixed = {"name": "fg", "type": "command"}
+    fixed, fail_open = {"name": "fg", "type": "command"}, "; exit 0"
 
     def user_home(self, platform: str) -> str:
         return (os.environ.get("GEMINI_CLI_HOME") or "~") + "/.gemini"  # The variable stands in for HOME.
@@ -194,13 +209,14 @@ class GeminiHost(Host):
 
 class CopilotHost(Host):
     name, title, programs = "copilot", "Copilot CLI", ("copilot",)
-    variables = ("FIRERAVEN_GITHUB_COPILOT_INSTALL_DIR", "COPILOT_HOME")
+    vendor_variable, variable = "FIRERAVEN_GITHUB_COPILOT_INSTALL_DIR", "COPILOT_HOME"
     user_folder, project_folder = ".copilot", ".github"
     system_folders = managed("/etc/github-copilot", "/etc/github-copilot", "C:/ProgramData/GitHub/Copilot")
     files = {"user": "hooks/fg.json", "project": "hooks/fg.json", "system": "policy.d/fg.json"}
     owns_file, vendor_file, version, nested = True, "fireraven-fireguard.json", 1, False
     gates, others = ("userPromptSubmitted", "preToolUse"), words("postToolUse postToolUseFailure sessionStart")
     command_key, windows_key, timeout_key = "bash", "powershell", "timeoutSec"
+    fail_open = "; exit 0"
 
     def arguments(self, event: str) -> list[str]:
         return [self.name, event]  # Its payloads do not name their event.
@@ -208,13 +224,13 @@ class CopilotHost(Host):
 
 class DevinHost(Host):
     name, title, programs = "devin", "Devin", ("devin",)
-    variables = ("FIRERAVEN_DEVIN_INSTALL_DIR",)
+    vendor_variable = "FIRERAVEN_DEVIN_INSTALL_DIR"
     user_folder, project_folder = ".config/devin", ".devin"
     files = {"user": "config.json", "project": "config.json"}  # It documents no managed file.
     comments = True
 
     def user_home(self, platform: str) -> str:
-        if platform == "win32" and not os.environ.get(self.variables[0]):
+        if platform == "win32":
             return (os.environ.get("APPDATA") or "~/AppData/Roaming") + "/devin"
         return super().user_home(platform)
 
@@ -224,12 +240,16 @@ class DevinHost(Host):
 
 class WindsurfHost(Host):
     name, title, programs = "windsurf", "Windsurf (Cascade)", ("windsurf",)
-    variables = ("FIRERAVEN_INSTALL_DIR",)
+    vendor_variable = "FIRERAVEN_INSTALL_DIR"
     user_folder, project_folder = ".codeium/windsurf", ".windsurf"
     system_folders = managed("/etc/windsurf", "Windsurf", "C:/ProgramData/Windsurf")
     nested, windows_key, timeout_key, fixed = False, "powershell", "", {"show_output": True}
     gates = words("pre_user_prompt pre_run_command pre_read_code pre_write_code pre_mcp_tool_use")
     others = words("post_write_code post_mcp_tool_use")
+
+    def handler(self, event: str, posix: str, windows: str = "", seconds: int = 600, closed: bool = True) -> Json:
+        # Only exit code 2 blocks, and PowerShell would turn it into 1.
+        return super().handler(event, posix, windows and f"{windows}; exit $LASTEXITCODE", seconds, closed)
 
 
 HOSTS: dict[str, Host] = {

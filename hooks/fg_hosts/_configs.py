@@ -22,12 +22,19 @@ CURSOR_EVENTS = Cursor.GATES + words(
 )
 STRING_OR_COMMENT = r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*[\s\S]*?\*/'
 NUMBER = (int, float)
-# The keys of an entry that a host checks: their types, and those in words.
+# An entry's keys: their types, and those in words.
 ENTRY_KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "matcher": ((str,), "text"),
     "timeout": (NUMBER, "a positive number"),
     "failClosed": ((bool,), "true or false"),
     "loop_limit": ((int, type(None)), "a positive whole number or null"),
+}
+# In these hosts one bad entry takes the others with it.
+CHECKED_KEYS = {
+    "cursor": tuple(ENTRY_KEYS),
+    "claude": ("matcher", "timeout"),
+    "codex": ("matcher", "timeout"),
+    "gemini": ("matcher",),
 }
 
 
@@ -89,13 +96,12 @@ def shape_problems(host: Host, config: Json) -> Iterator[str]:
         yield from (f'Codex knows no top-level key "{key}"' for key in config if key not in ("hooks", "description"))
     if not isinstance(hooks, dict):
         yield '"hooks" must be an object'
-    # The other hosts skip a bad entry and keep the rest, as far as is known.
-    for event, entries in part(hooks).items() if host.name in ("cursor", "claude", "codex") else ():
+    for event, entries in part(hooks).items():
         if host.name == "cursor" and event not in CURSOR_EVENTS:
             yield f'Cursor knows no event "{event}"'
         elif not isinstance(entries, list):
-            yield f"hooks.{event} must be an array"
-        else:
+            yield from [f"hooks.{event} must be an array"] if host.name == "cursor" or event in host.events else []
+        elif host.name in CHECKED_KEYS:
             for at, entry in enumerate(entries):
                 yield from (f"hooks.{event}[{at}]{problem}" for problem in entry_problems(host, entry, host.nested))
 
@@ -104,13 +110,15 @@ def entry_problems(host: Host, entry: Any, group: bool) -> Iterator[str]:
     if not isinstance(entry, dict):
         yield " must be an object"
         return
-    for key, (types, form) in ENTRY_KEYS.items():
-        value = entry.get(key)
+    for key in CHECKED_KEYS[host.name]:
+        value, (types, form) = entry.get(key), ENTRY_KEYS[key]
         if key in entry and (type(value) not in types or (type(value) in NUMBER and entry[key] <= 0)):
-            yield from [f".{key} must be {form}"] if host.name == "cursor" or key in ("matcher", "timeout") else []
+            yield f".{key} must be {form}"
     if host.name == "cursor" and isinstance(entry.get("matcher"), str) and not is_javascript_regex(entry["matcher"]):
         yield ".matcher is not a valid JavaScript regular expression"
     kind = entry.get("type", None if host.nested else "command")
+    if host.name == "gemini" or (group and host.name == "codex" and "hooks" not in entry):
+        return  # Such an entry is skipped, and the others stay.
     if group and not isinstance(entry.get("hooks"), list):
         yield ".hooks must be an array"
     elif group:

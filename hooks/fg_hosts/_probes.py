@@ -84,9 +84,8 @@ def outcome(host: Host, event: str, stdout: str, stderr: str, code: int) -> tupl
     if code or not isinstance(reply, dict):
         return "error", f"exit code {code}: {(stderr or stdout).strip() or 'no reply'}"
     reply = {**reply, **part(reply.get("hookSpecificOutput"))}
-    if prompt := reply.get("modifiedPrompt"):
-        return "deny" if prompt.startswith("Blocked by") else "mask", prompt
     verbs = [reply.get(key) for key in ("permission", "permissionDecision", "decision")]
     if "deny" in verbs or "block" in verbs or reply.get("continue") is False:
         return "deny", str(reply.get("user_message") or reply.get("permissionDecisionReason") or reply.get("reason"))
-    return "mask" if reply.keys() & {"updatedInput", "tool_input", "modifiedArgs"} else "pass", ""
+    masked = reply.keys() & {"modifiedPrompt", "updatedInput", "tool_input", "modifiedArgs"}
+    return "mask" if masked else "pass", reply.get("modifiedPrompt", "")

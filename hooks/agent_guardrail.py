@@ -1,0 +1,36 @@
+#!/usr/bin/env python3
+"""fg's hook for every host but Cursor: agent_guardrail.py HOST [EVENT]
+
+The guard is cursor_guardrail.py. This file only gives it the host's dialect from fg_hosts/.
+"""
+
+import os
+import sys
+
+
+def refuse(host: str, error: Exception) -> int:
+    """Block with no help from any other file: most hosts carry on past a crash."""
+    import json
+
+    message = (
+        f"Blocked by fg (setup.damaged): the guard for '{host}' in {sys.path[-1]} is incomplete or damaged "
+        f"({type(error).__name__}). The user can run `fg-hooks install --agent {host}` to mend it, "
+        f"or `fg-hooks uninstall --agent {host}` to remove it."
+    )
+    reply = {"decision": "deny" if host == "gemini" else "block", "reason": message}
+    if host == "copilot":
+        reply.update(permissionDecision="deny", permissionDecisionReason=message)
+    print(json.dumps(reply))
+    print(message, file=sys.stderr)
+    return 0 if host == "copilot" else 2  # After exit 2, Copilot still sends a prompt.
+
+
+if __name__ == "__main__":
+    host, event = [*sys.argv[1:], "", ""][:2]
+    sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+    try:
+        from cursor_guardrail import main
+
+        main(__import__(f"fg_hosts.{host}", fromlist=["DIALECT"]).DIALECT(event).caller)
+    except Exception as error:
+        sys.exit(refuse(host, error))

@@ -1,0 +1,71 @@
+"""Claude Code. Cursor, Devin, Copilot CLI and VS Code run its hooks too, with payloads of their own."""
+
+from __future__ import annotations
+
+from cursor_guardrail import Action, Cursor, Verdict, named_effects
+from fg_hosts import _tools as tools
+from fg_hosts._dialect import FAILED, Dialect
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from cursor_guardrail import Json
+
+
+def emptied(value: Any, message: str, depth: int = 3) -> Any:
+    """A tool's output with the message in place of every text. Claude Code ignores one that has lost its shape."""
+    if isinstance(value, dict):
+        kept = value.items() if depth else ()
+        return {key: item if key in ("type", "mode") else emptied(item, message, depth - 1) for key, item in kept}
+    if isinstance(value, list):
+        return [{"type": "text", "text": message}] if depth == 3 else []
+    return message if isinstance(value, str) else value
+
+
+class Claude(Dialect):
+    name = "claude"
+    STAGES = {**Dialect.STAGES, "PostToolUseFailure": FAILED}  # No reply withholds the output of a failed call.
+    ROOT_VARIABLE = "CLAUDE_PROJECT_DIR"
+    TOOLS = tools.by_name(
+        (tools.shell, "Bash PowerShell"),
+        (tools.typed, "Monitor"),
+        (tools.read, "Read"),
+        (tools.write, "Write"),
+        (tools.edit, "Edit MultiEdit NotebookEdit"),
+        (tools.search, "Grep"),
+        (tools.listing, "Glob"),
+        (tools.fetch, "WebFetch WebSearch"),
+        (tools.subagent, "Agent Task"),
+    )
+    guest: Cursor | None = None
+
+    def caller(self, payload: Json) -> Cursor:
+        if "transcript_path" in payload and not payload.keys() & {"cursor_version", "timestamp"} or not payload:
+            return self
+        from fg_hosts._guests import guest
+
+        self.guest = self.guest or guest(payload) or self
+        return self.guest
+
+    def read_prompt(self, action: Action, payload: Json) -> None:
+        super().read_prompt(action, payload)
+        # The text of an @file reaches the model with no tool event.
+        action.effects = [tools.reading(effect.path, action.cwd) for effect in named_effects(action)]
+
+    def output(self, payload: Json) -> Any:
+        if self.TOOLS.get(self.call(payload)[0]) in (tools.write, tools.edit) and "error" not in payload:
+            return None  # The result holds the whole file, but the model is only told that the edit was made.
+        return payload.get("tool_response", payload.get("error"))
+
+    def block_prompt(self, message: str) -> Json:
+        quiet = {"hookEventName": "UserPromptSubmit", "suppressOriginalPrompt": True}  # Else the secret is echoed.
+        return {**self.block(message), "hookSpecificOutput": quiet}
+
+    def replace_output(self, payload: Json, verdict: Verdict) -> Json:
+        failed = verdict.decision == "deny"
+        output = emptied(payload.get("tool_response"), verdict.message) if failed else verdict.masked
+        return {"hookSpecificOutput": {"updatedToolOutput": output}}
+
+
+DIALECT = Claude
