@@ -1,0 +1,69 @@
+"""Read one argument of an installer as a package. A path, a URL or anything else that is no plain name gives None."""
+
+from __future__ import annotations
+
+import re
+from collections import namedtuple
+
+# `ecosystem` is OSV's name for it. `version` is exact or empty: OSV compares `latest` or `^2` as text, and misses.
+Package = namedtuple("Package", "ecosystem name version", defaults=[""])
+
+SEMVER = r"\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?"
+ARCHIVES = (".tgz", ".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".zip", ".whl", ".gem", ".egg")
+
+
+def exact(pattern: str, requirement: str | None) -> str:
+    match = re.fullmatch(pattern, (requirement or "").strip(), re.ASCII)
+    return match[1] if match else ""
+
+
+def npm(word: str) -> Package | None:
+    word = re.sub(r"^(@?[^@]+@)?npm:", "", word)  # ALIAS@npm:NAME installs NAME.
+    match = re.fullmatch(r"((?:@\w[\w.-]*/[_.]?)?\w[\w.-]*)(?:@(?!\.)([^:/\\]*))?", word, re.ASCII)
+    return match and Package("npm", match[1], exact(f"=?v?({SEMVER})", match[2]))
+
+
+def npm_starter(word: str) -> Package | None:
+    """`npm create vite` runs create-vite, `@scope/app` runs @scope/create-app, and `@scope` runs @scope/create."""
+    if scope := re.fullmatch(r"(@[^/@]+)(@.*)?", word):
+        return npm(f"{scope[1]}/create{scope[2] or ''}")
+    return npm(re.sub(r"^(@[^/]+/)?(?=\w)", r"\1create-", word))
+
+
+def pypi(word: str) -> Package | None:
+    """A requirement as pip takes it, or NAME@VERSION as Poetry and uvx do."""
+    form = r"([A-Za-z0-9][\w.-]*) *(?:\[[\w ,.-]*\])? *((?:[<>=!~(]|@(?! *\.))[^:/\\]*)?"
+    match = re.fullmatch(form, word.partition(";")[0].strip(), re.ASCII)
+    version = r"\(?(?:@ *=?=?|===?) *v?(\d[\w.!+-]*)\)?"
+    return match and Package("PyPI", match[1], exact(version, match[2]))
+
+
+def crate(word: str, sign: str = "=") -> Package | None:
+    """To `cargo add`, NAME@1.2.3 means any compatible release, and only NAME@=1.2.3 is exact."""
+    match = re.fullmatch(r"([A-Za-z][\w-]*)(?:@([^:/\\]*))?", word, re.ASCII)
+    return match and Package("crates.io", match[1], exact(f"{sign} *({SEMVER})", match[2]))
+
+
+def crate_program(word: str) -> Package | None:
+    return crate(word, "=?")
+
+
+def go(word: str) -> Package | None:
+    """OSV knows modules, and an argument may name a package inside one. Only the usual layouts can be told offline."""
+    match = re.fullmatch(r"([a-z0-9-]+(?:\.[a-z0-9-]+)+(?:/[\w.~-]+)+)(?:@([^:/\\]*))?", word, re.ASCII)
+    if not match or match[2] == "none":
+        return None
+    hosted = re.match(r"((github\.com|gitlab\.com|bitbucket\.org)/[^/]+|golang\.org/x)/[^/]+(/v\d+(?=/|$))?", match[1])
+    module = hosted[0] if hosted else re.sub(r"/cmd(/.*)?$|/\.\.\.$", "", match[1])
+    return Package("Go", module, exact(f"v({SEMVER})", match[2]))
+
+
+def gem(word: str) -> Package | None:
+    match = re.fullmatch(r"(\w[\w.-]*)(?:[:@]([^:/\\]*))?", word, re.ASCII)
+    return match and Package("RubyGems", match[1], exact(r"=? *(\d[\w.]*)", match[2]))
+
+
+def composer(word: str) -> Package | None:
+    match = re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?:[:= ]([^:/\\]*))?", word, re.ASCII)
+    version = r"=?=?v?(\d+(?:\.\d+){1,3}(?:-(?i:alpha|beta|rc|patch|p)\.?\d*)?)"
+    return match and Package("Packagist", match[1], exact(version, match[2]))
