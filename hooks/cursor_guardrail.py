@@ -1221,7 +1221,9 @@ def secret_findings(rule: str, secrets: Iterable[Secret], where: str, step: str,
 def file_findings(action: Action, effect: Effect) -> list[Finding]:
     """The secret rules on the text of an ordinary file that is read or written."""
     path = resolve(effect.path, action.cwd)
-    if not effect.text or is_credential(path) or not (secrets := find_secrets(effect.text)):
+    unseen = effect.text is None and effect.verb == READ and action.kind in ("prompt", "shell")
+    text = peek(path) if unseen else effect.text  # No event shows a file that is attached, or that a command prints.
+    if not text or is_credential(path) or not (secrets := find_secrets(text)):
         return []
     if effect.verb == READ:
         step, certain = "Ask the user to move it to an environment variable.", [s for s in secrets if s.certain]
@@ -1265,10 +1267,10 @@ def named_effects(action: Action) -> list[Effect]:
 
 def rule_findings(action: Action) -> list[Finding]:
     """The path and secret rules."""
-    findings = [found for effect in action.effects for found in file_findings(action, effect)]
     if action.kind in ("prompt", "mcp", "fetch"):
         action.effects += named_effects(action)
-    findings[:0] = [found for effect in action.effects for found in path_findings(action, effect)]
+    rules = (path_findings,) if action.kind == "mcp" else (path_findings, file_findings)
+    findings = [found for rule in rules for effect in action.effects for found in rule(action, effect)]
     if action.kind == "prompt":
         secrets, level = find_secrets(action.text, action.settings.personal), MASK if action.can_mask else DENY
         findings += secret_findings("secret.prompt", secrets, "The prompt", "", level)

@@ -110,6 +110,12 @@ def test_a_provider_key_in_an_ordinary_file_stops_the_read(guarded):
     assert guarded.read("src/pay.py", fake('KEY = "{{masked_openai_key}}"')) == ALLOW
 
 
+def test_a_provider_key_in_a_mentioned_file_stops_the_prompt(guarded):
+    guarded.write("app/src/pay.py", fake('KEY = "{{stripe_key}}"'))
+    assert rule(guarded.prompt("fix @src/pay.py")) == "secret.file"
+    assert not denied(guarded.prompt("fix @src/index.ts"))
+
+
 def test_tab_uses_local_rules_only(connected, fireguard):
     assert rule(connected.event("beforeTabFileRead", file_path=".env", content="")) == "credential.read"
     assert connected.event("beforeTabFileRead", file_path="src/index.ts", content="x") == ALLOW
