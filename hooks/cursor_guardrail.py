@@ -63,6 +63,7 @@ class Search:
 
     def __init__(self, folder: str, pattern: str, globs: Sequence[str] = (), ignore_case: bool = False) -> None:
         self.folder, self.pattern, self.globs, self.ignore_case = folder, pattern, globs, ignore_case
+        self.more: Sequence[str] = ()  # further folders of the same search
         self.hidden = True  # looks in dot files
         self.ignored = False  # looks in files that git ignores
 
@@ -469,7 +470,7 @@ def is_guard(path: str, verb: str) -> bool:
 # Label, text that every such value contains, pattern. @ is a letter or digit, & adds _ and -, and % is lower-case hex.
 FORMATS = r"""
 AWS_ACCESS_KEY AKIA,ASIA A[KS]IA[A-Z2-7]{16}(?!@)
-AWS_BEDROCK_KEY ABSK ABSK[A-Za-z0-9+/]{100,}=*
+AWS_BEDROCK_KEY ABSKQmVk ABSKQmVk[A-Za-z0-9+/]{100,}=*
 GOOGLE_API_KEY AIzaSy AIzaSy&{33}
 GOOGLE_OAUTH_SECRET GOCSPX- GOCSPX-&{24,}
 GOOGLE_ACCESS_TOKEN ya29. ya29\.[\w.-]{40,}
@@ -563,6 +564,7 @@ FLAG_VALUE = (
     r"(?:(?:mysql\w{0,5}|mariadb|sshpass|mongo\w{0,7}|login|sqlcmd)\b[^|;&]{0,120}? -[pP] ?|redis-cli [^|;&]{0,120}?-a "
     r"|(?:curl|http)\b[^|;&]{0,200}? (?:-u|--user)[ =]?[\"']?[\w.@-]{1,64}:)[\"']?([^\s\"']{8,})"
 )
+MEDIA_KEYS = ("data", "base64", "blob")
 PERSONAL = {
     "CARD": r"(?<![\w.-])(?:4\d|5[1-5]|2[2-7]|3[47]|6[05])\d\d(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})\b",
     "IBAN": r"\b[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b",
@@ -755,7 +757,9 @@ class Masker:
             return {self.text(key): self.data(item, key) for key, item in value.items()}
         if isinstance(value, list):
             return [self.data(item, name) for item in value]
-        return self.text(value, name) if isinstance(value, str) else value
+        if not isinstance(value, str) or (name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/]{999,}=*", value)):
+            return value  # A chance match inside an image would corrupt it.
+        return self.text(value, name)
 
 
 def printable(text: str, limit: int = 600) -> str:

@@ -69,7 +69,7 @@ def test_outside_text_stays_text_in_a_terminal_and_a_spreadsheet(guarded):
 def test_rotation_bounds_the_log_and_the_reader_spans_its_files(guarded):
     for _ in range(5):
         with open(guarded.state / "audit.jsonl", "a") as log:
-            log.write("x" * AUDIT_FILE_SIZE)  # as a line cut short, which must not swallow the next one
+            log.write("x" * (AUDIT_FILE_SIZE + 1))  # as a line cut short, which must not swallow the next one
         guarded.shell("ls")
     guarded.shell("ls")
     assert sorted(path.suffix for path in guarded.state.glob("audit.*")) == [".1", ".2", ".3", ".jsonl"]

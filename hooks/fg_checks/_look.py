@@ -76,7 +76,11 @@ def would_match(search: Search, text: str) -> bool:
 
 def search_findings(action: Action, search: Search) -> list[Finding]:
     """Deny a search only if it would in fact print from a credential file."""
-    folder = resolve(search.folder or ".", action.cwd)
+    folders = [resolve(folder or ".", action.cwd) for folder in (search.folder, *search.more[:20])]
+    return [finding for folder in folders for finding in folder_findings(search, folder)]
+
+
+def folder_findings(search: Search, folder: str) -> list[Finding]:
     folder, wanted = forms(folder)[-1], [glob for glob in search.globs if not glob.startswith("!")]
     findings = []
     for path in credential_files(folder, search.hidden or bool(wanted)):
