@@ -49,16 +49,15 @@ def is_ours(launcher: Path) -> bool:
     return MARK in peek(str(launcher), 200)
 
 
-def install(python: str, scope: str = "user", root: str = "") -> Path:
-    """Lay both down, and return the launcher. One that pip or pipx put there is theirs, and stays."""
+def install(python: str, scope: str = "user", root: str = "") -> None:
+    """Lay both down. A launcher that pip or pipx put there is theirs, and stays."""
     folder, launcher = places(scope, root)
     receipt = Receipt.load(folder)
     payload.lay_down(folder, bundle(), receipt)
     receipt.save(folder)
     if is_ours(launcher) or not launcher.exists():
-        files.swap_in(launcher, launcher_text(python, places(scope)[0] / "fg").encode(), 0o755)
+        payload.put(launcher, launcher_text(python, places(scope)[0] / "fg").encode())
     files.sweep(launcher)
-    return launcher
 
 
 def uninstall(scope: str, root: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 import shlex
 import sys
@@ -27,11 +26,6 @@ def double_quote(path: str) -> str:
 
 def scripts(install: Install) -> list[str]:
     return ["fg_start.py", install.host.script] if install.host.name == "cursor" else [install.host.script]
-
-
-@functools.cache
-def has_py_launcher() -> bool:
-    return bool(ask("py", "-3"))
 
 
 def windows_command(install: Install, python: str, py: bool) -> str:
@@ -60,7 +54,7 @@ def handler(install: Install, event: str, python: str, deadline: float) -> dict[
         posix = project_command(install, "python3", False)
         windows = project_command(install, "py -3", True) if host.windows_key else ""
     elif sys.platform == "win32":
-        posix = windows = windows_command(install, python, has_py_launcher())
+        posix = windows = windows_command(install, python, bool(ask("py", "-3")))
     else:
         posix = " ".join([quote(python), ISOLATED, *(quote(str(install.live_folder / s)) for s in scripts(install))])
     tail = "".join(" " + word for word in host.arguments(event))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-from pathlib import Path
 
 from cursor_guardrail import KEY, PROJECT, printable, setting_value
 from fg_cli import cli_copy, files, installs, payload, project, settings_file, terminal, vendor
@@ -50,12 +49,17 @@ def targets(args: argparse.Namespace, scope: str, root: str) -> list[Install]:
     return installs.named(args, scope, root)
 
 
-def ask_for_account(plan: Plan) -> dict[str, str]:
-    """The key and the project ID that are missing, or the choice of local rules."""
-    if plan.install.scope == "system":
-        say(SHARED_KEY.format(plan.install.config))
+def ask_for_account(chosen: dict[Install, str]) -> dict[str, str]:
+    """The key and the project ID, if the first install lacks them, or the choice of local rules."""
+    install, python = next(iter(chosen.items()))
+    try:
+        missing = Plan(install, {}, python).settings.missing
+    except Problem:
+        return {}  # The install itself will name it.
+    if missing and install.scope == "system":
+        say(SHARED_KEY.format(install.config))
     answers = {}
-    for name in plan.settings.missing:
+    for name in missing:
         answers[name] = terminal.ask(name, "for local rules only, with no account")
         if not answers[name]:
             return {"FG_BACKEND": "local"}
@@ -97,7 +101,8 @@ def demonstrate(plan: Plan) -> list[str]:
         harmless, forbidden = probe.send("shell", "ls"), probe.send("read", file=".env")
     for label, answer in (("Harmless action, run `ls`", harmless), ("Forbidden action, read .env", forbidden)):
         verdict = {"pass": "allowed", "deny": "denied"}.get(answer.verdict, answer.verdict)
-        say(f"  {label}: {verdict}\n    {printable(answer.text or answer.reply or '(no objection)', 900)}")
+        say(f"  {label}: {verdict}")
+        say("    " + printable(answer.text or answer.reply or "(no objection)", 900))
     disabled = {"credential", "credential.read"} & set(settings.values["FG_DISABLE"].split(","))
     expected = ("deny" if settings.problem else "pass", "pass" if disabled and not settings.problem else "deny")
     wrong = (harmless.verdict, forbidden.verdict) != expected
@@ -122,69 +127,76 @@ def advice(plan: Plan) -> list[str]:
         place = "the environment" if install.scope == "project" else install.config
         notes.append(
             f"Everything is blocked until the key is set: {' and '.join(settings.missing)} must be in {place}.\n"
-            + ("" if install.scope == "project" else f"  Run {install.command('configure')} to set the key. ")
+            + ("" if install.scope == "project" else f"Run {install.command('configure')} to set the key. ")
             + f"For local rules with no account, run {install.command('install --local')}."
         )
     return notes
 
 
-def install_one(install: Install, changes: dict[str, str], python: str, dry_run: bool) -> bool:
+def obstacles(plan: Plan) -> list[str]:
+    """What, in the user's own files, keeps a finished install from working."""
+    host, file, problem = plan.install.host, plan.registrations[0], plan.settings.problem
+    found = [f"{host.title} will drop all of {file.path}: {reason}." for reason in parse(host, file.text)[1]]
+    if problem and not problem.startswith((KEY, PROJECT)):
+        found.append(f"Everything is blocked until this is mended: {problem}")
+    return found
+
+
+def install_one(install: Install, changes: dict[str, str], python: str, dry_run: bool) -> list[str]:
+    """Return the problems that are left."""
     say(f"{install.title}:")
     try:
         plan = Plan(install, changes, python)
     except Problem as error:
-        raise Problem(f"{error} Nothing was changed for {install.title}.") from None
+        return [f"{error} Nothing was changed for {install.title}."]
+    problems = obstacles(plan)
     preview(plan) if dry_run else apply(plan, python)
-    file, settings = plan.registrations[0], plan.settings
-    problems = [
-        f"{install.host.title} will drop all of {file.path}: {why}." for why in parse(install.host, file.text)[1]
-    ]
-    if settings.problem and not settings.problem.startswith((KEY, PROJECT)):
-        problems.append(f"Everything is blocked until this is mended: {settings.problem}")
-    for note in [*plan.notes, *file.notes]:
+    for note in [*plan.notes, *plan.registrations[0].notes]:
         say("  " + note)
     if not dry_run:
-        say(f"  The hook is in {install.folder}, and its settings are in config.env there.")
+        say(f"  The hook is in {install.folder}, and its settings are in {install.config}.")
+        try:
+            cli_copy.install(python, install.scope, install.root)
+        except (Problem, OSError) as error:
+            problems.append(f"The guard is installed, but fg-hooks is not: {error}")
         problems += demonstrate(plan)
         for note in advice(plan):
             say("  " + note)
-    for problem in problems:
-        complain(problem)
-    return not problems
+    return problems
 
 
-def report_launcher(launcher: Path, staged: bool) -> None:
-    reach = "" if staged or cli_copy.on_path(launcher) else f" Add {launcher.parent} to PATH to call it by name."
-    say(f"The command line is {launcher}.{reach}")
+def python_for(install: Install, named: str | None) -> str:
+    earlier = "" if install.scope == "project" else Receipt.load(install.folder).python
+    return named_python(named) if named else lasting_python(earlier, install.scope == "system")
+
+
+def closing_words(scope: str, root: str) -> None:
+    launcher = cli_copy.places(scope, root)[1]
+    if launcher.exists():
+        near = cli_copy.on_path(launcher) or (scope == "system" and root)
+        say(
+            f"The command line is {launcher}." + ("" if near else f" Add {launcher.parent} to PATH to call it by name.")
+        )
+    for other in vendor.still_running() if scope == "user" else ():
+        say(f"{other.title} runs the vendor's hook, whose updater can remove fg. Run {other.command('install')}.")
 
 
 def run(args: argparse.Namespace) -> int:
     scope, root = installs.chosen_scope(args)
-    chosen = targets(args, scope, root)
-    earlier = [Receipt.load(install.folder).python if scope != "project" else "" for install in chosen]
-    known = {
-        path: named_python(args.python) if args.python else lasting_python(path, scope == "system")
-        for path in {*earlier}
-    }
-    pythons = [known[path] for path in earlier]
+    chosen = {install: python_for(install, args.python) for install in targets(args, scope, root)}
     changes = {"FG_BACKEND": "local"} if args.local else {}
     changes.update({} if args.advisories is None else {"FG_ADVISORIES": args.advisories})
-    if scope != "project" and not (args.local or args.dry_run) and terminal.available():
-        changes.update(ask_for_account(Plan(chosen[0], changes, pythons[0])))
     sound = True
+    if scope != "project" and not (args.local or args.dry_run) and terminal.available():
+        changes.update(ask_for_account(chosen))
     with contextlib.nullcontext() if args.dry_run else installs.changing(scope, root):
-        for install, python in zip(chosen, pythons):
+        for install, python in chosen.items():
             try:
-                sound &= install_one(install, changes, python, args.dry_run)
+                problems = install_one(install, changes, python, args.dry_run)
             except (Problem, OSError) as error:
-                complain(error)
+                problems = [str(error)]
+            for problem in problems:
+                complain(problem)
                 sound = False
-        if args.dry_run:
-            say("This was a dry run. Nothing was written.")
-        elif any(install.exists() for install in chosen):
-            report_launcher(cli_copy.install(pythons[0], scope, root), scope == "system" and bool(root))
-    for install in vendor.still_running() if scope == "user" and not args.dry_run else ():
-        say(
-            f"{install.title} runs the vendor's hook, whose updater can remove fg. Run {install.command('install')}."
-        )
+    say("This was a dry run. Nothing was written.") if args.dry_run else closing_words(scope, root)
     return 0 if sound else 1

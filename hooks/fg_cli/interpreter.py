@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import subprocess
@@ -19,6 +20,7 @@ assert sys.version_info >= (3, 9)
 print(json.dumps([sys.executable, sys.prefix != sys.base_prefix, getattr(sys, "_base_executable", "")]))"""
 
 
+@functools.cache
 def ask(*command: str) -> str:
     """Run a Python, and return the lasting one behind it, or nothing if it does not work."""
     try:

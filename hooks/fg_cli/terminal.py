@@ -13,7 +13,8 @@ QUESTIONS = {KEY: "FireGuard API key, not shown as you type", PROJECT: "FireGuar
 
 
 def say(text: str) -> None:
-    print(printable(text, 4000), flush=True)
+    indent = text[: len(text) - len(text.lstrip(" "))]
+    print(printable(text, 4000).replace("\n", "\n" + indent), flush=True)
 
 
 def complain(problem: object) -> None:

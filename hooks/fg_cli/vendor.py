@@ -18,6 +18,12 @@ SUBFOLDER = "fireraven"
 FILES = "_bootstrap.py core adapters assets config.example.env VERSION install_meta.json update.log state".split()
 
 
+def is_setting(name: str) -> bool:
+    return bool(
+        re.fullmatch(r"FIRERAVEN_(HOOKS_\w+|UPDATE_CHECK\w*|\w*INSTALL(_DIR)?|CONFIG_PATH|AGENT|SCRIPTS_DIR)", name)
+    )
+
+
 def other_file(install: Install) -> list[Registration]:
     """The vendor's own file of hooks, on a host where it does not share ours."""
     path = install.file.parent / install.host.vendor_file
@@ -59,6 +65,11 @@ def leftovers(install: Install) -> Iterator[str]:
     for folder in (install.folder / SUBFOLDER, install.folder):
         if (folder / "state").is_dir() and (folder.name == SUBFOLDER or (folder / FILES[0]).exists()):
             yield f"{folder / 'state'} holds raw prompts and file text that the vendor's hook stored."
+
+
+def alone(install: Install) -> bool:
+    """Is this the vendor's install, which fg has never taken over?"""
+    return not (install.folder / "fg_start.py").exists() and install in still_running()
 
 
 def still_running() -> Iterator[Install]:

@@ -1,0 +1,131 @@
+"""`fg doctor`: prove that the guard is live, or say how to mend it."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from cursor_guardrail import PAUSE_AFTER, PAUSE_SECONDS, Record, Settings, has_display, printable, which
+from fg_cli import checkup, installs, trials, vendor
+from fg_cli.auditlog import read_log
+from fg_cli.checkup import OK, PROBLEM, WARNING, Result
+from fg_cli.installs import Install
+from fg_cli.terminal import say
+
+LABELS = {OK: "ok  ", WARNING: "warn", PROBLEM: "FAIL"}
+RECENT_SECONDS = 24 * 3600
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    installs.add_target_flags(parser, "all that are installed")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, for fleet checks")
+
+
+def targets(args: argparse.Namespace) -> list[Install]:
+    """Without a scope, every install that bears on this folder."""
+    scope, root = installs.chosen_scope(args)
+    scopes = [(scope, root)]
+    if scope == "user":
+        scopes += [("system", ""), *([] if installs.is_home(".") else [("project", os.getcwd())])]
+    found = [install for place in scopes for install in installs.installed(*place)]
+    if not args.agent or "all" in args.agent:
+        return [install for install in found if not vendor.alone(install)]
+    return [install for install in found if install.host.name in args.agent]
+
+
+def absences(args: argparse.Namespace, found: list[Install]) -> Iterator[Result]:
+    scope, root = installs.chosen_scope(args)
+    for install in installs.named(args, scope, root):
+        if all(install.host is not other.host for other in found):
+            yield Result("install", PROBLEM, f"{install.title} is not guarded.", checkup.reinstall(install))
+    if not found and set(args.agent) <= {"all"}:
+        fix = checkup.reinstall(installs.candidates(scope, root)[0])
+        yield Result("install", PROBLEM, "The guard is not installed.", fix)
+
+
+def history(install: Install, settings: Settings, log: list[dict[str, Any]]) -> Iterator[Result]:
+    lines = [line for line in log if line.get("host") == install.host.name]
+    if lines:
+        message = f"Last event seen: {lines[-1].get('event')} at {lines[-1]['time']} ({lines[-1]['decision']})."
+        yield Result("last-event", OK, message)
+    elif settings.values["FG_AUDIT"] == "on":
+        fix = f"Send a prompt in {install.host.title}, and run `fg-hooks doctor` again."
+        yield Result("last-event", WARNING, "Last event seen: none yet.", fix)
+    with Record("health", settings.service) as health:
+        age, cause = time.time() - health.get("time", 0), health.get("cause")
+    since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - RECENT_SECONDS))
+    failed = [line for line in lines if line["time"] >= since and line.get("fireguard") in ("failed", "paused")]
+    passed = [line for line in failed if line["decision"] != "deny" and line.get("kind") != "output"]
+    if passed or (age < RECENT_SECONDS and settings.fails_open and settings.values["FG_AUDIT"] == "off"):
+        count = f"{len(passed)} action(s), last at {passed[-1]['time']}," if passed else "actions"
+        message = f"Recent fail-open: {count} passed without FireGuard's check in the last 24 hours."
+        message += f" FireGuard {cause}." if cause else ""
+        yield Result("fail-open", WARNING, message, "To deny instead, set FIRERAVEN_FAIL_MODE=closed.")
+    if settings.fails_open and health.get("timeouts", 0) >= PAUSE_AFTER and 0 <= age < PAUSE_SECONDS:
+        message = f"Calls to FireGuard are paused for {PAUSE_SECONDS - age:.0f} s more, after time-outs in a row."
+        yield Result("pause", WARNING, message, "They resume by themselves.")
+
+
+def examine(install: Install, live: bool, log: list[dict[str, Any]], calls: dict[str, Result]) -> Iterator[Result]:
+    settings = Settings(str(install.config))
+    yield from checkup.read_all(install, settings)
+    past = list(history(install, settings, log))  # A pause could run out while FireGuard is tried.
+    if not live:
+        yield Result("command", WARNING, "A project's own code was not run.", "If you trust it, add --project.")
+    else:
+        yield from trials.guards(install, settings)
+        if not (settings.local or settings.problem):
+            if settings.service not in calls:
+                calls[settings.service] = trials.fireguard(settings)
+            yield calls[settings.service]
+    yield from past
+
+
+def machine(found: list[Install]) -> Iterator[Result]:
+    if any(Settings(str(install.config)).dialog_timeout for install in found):
+        effect = "so the Allow / Deny dialog cannot show, and denials stand."
+        if not has_display():
+            yield Result("dialog", WARNING, f"There is no display, {effect}", "Use `fg-hooks allow` for false alarms.")
+        elif sys.platform not in ("win32", "darwin") and not which("zenity", "kdialog"):
+            yield Result("dialog", WARNING, f"Neither zenity nor kdialog is installed, {effect}", "Install either.")
+    for install in vendor.still_running():
+        if install not in found:
+            message = f"{install.title} runs the vendor's hook, whose updater can remove fg's entries."
+            yield Result("vendor", WARNING, message, checkup.reinstall(install))
+
+
+def as_json(sections: dict[Install | None, list[Result]], sound: bool) -> str:
+    described, checks = [], []
+    for install, results in sections.items():
+        names = {"host": install and install.host.name, "scope": install and install.scope}
+        described += [{**names, "file": str(install.file), "folder": str(install.folder)}] if install else []
+        checks += [{**names, **{key: printable(text, 2000) for key, text in asdict(r).items()}} for r in results]
+    return json.dumps({"version": 1, "ok": sound, "installs": described, "checks": checks}, indent=2)
+
+
+def run(args: argparse.Namespace) -> int:
+    found, log = targets(args), [line for line in read_log() if not line.get("probe")]
+    calls: dict[str, Result] = {}
+    sections: dict[Install | None, list[Result]] = {}
+    for install in found:
+        # A cloned repository chooses its hook's command and FireGuard's address, so both wait for the user's word.
+        sections[install] = list(examine(install, install.scope != "project" or bool(args.project), log, calls))
+    sections[None] = [*absences(args, found), *machine(found)]
+    problems = sum(result.status == PROBLEM for results in sections.values() for result in results)
+    if args.json:
+        print(as_json(sections, not problems))
+    else:
+        for section, results in filter(lambda item: item[1], sections.items()):
+            say(f"{section.title if section else 'This machine'}:")
+            for result in results:
+                say(f"  {LABELS[result.status]}  " + result.message.replace("\n", " "))
+                if result.fix:
+                    say(f"        Fix: {result.fix}")
+        say(f"Found {problems} problem(s)." if problems else "Found no problem.")
+    return 1 if problems else 0
