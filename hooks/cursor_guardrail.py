@@ -897,6 +897,8 @@ def audit(action: Action, verdict: Verdict, started: float) -> None:
 
 FIREGUARD_BLOCK = "Blocked by Fireraven FireGuard."
 PAUSE_AFTER, PAUSE_SECONDS = 2, 20
+TLS_LOCK = _thread.allocate_lock()
+TLS_CONTEXT: list[Any] = []
 
 
 class ServiceError(Exception):
@@ -910,11 +912,15 @@ class ServiceError(Exception):
 def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float) -> tuple[int, str]:
     """One HTTP exchange: its status and at most 4 MiB of text. Wrap it in `within`, as a reply can drip."""
     import http.client
+    import ssl
     import urllib.request as web
 
     opener = web.OpenerDirector()  # With no redirect handler, the key can never be sent on to another address.
     opener.add_handler(web.ProxyHandler())
-    opener.add_handler(web.HTTPSHandler() if url.lower().startswith("https") else web.HTTPHandler())
+    if secure := url.lower().startswith("https"):
+        with TLS_LOCK:  # Loading the system's certificates takes over 20 ms, so a process does it once.
+            TLS_CONTEXT[:] = TLS_CONTEXT or [ssl.create_default_context()]
+    opener.add_handler(web.HTTPSHandler(context=TLS_CONTEXT[0]) if secure else web.HTTPHandler())
     headers = {"Content-Type": "application/json", "User-Agent": "fg", **headers}
     try:
         request = web.Request(url, None if body is None else json.dumps(body).encode(), headers)
