@@ -19,7 +19,7 @@ def request(id, method, **params):
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
 
-def call(id, name="echo", **arguments):
+def call(id, name="echo", /, **arguments):
     return request(id, "tools/call", name=name, arguments=arguments)
 
 

@@ -392,6 +392,19 @@ def test_one_connection_serves_many_requests_though_the_upstream_hangs_up(ingres
             assert connection.getresponse().read() == b"{}" and hung_up.acquire(timeout=60)
 
 
+def test_an_open_upstream_connection_is_used_again(ingress, model):
+    def answer(request):
+        request.handler.close_connection = False
+        request.handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+
+    model.answer = answer
+    with ingress.connect() as connection:
+        for _ in range(3):
+            connection.request("POST", CHAT, json.dumps(HELLO))
+            assert connection.getresponse().read() == b"{}"
+    assert len({request.handler.client_address for request in model.requests}) == 1
+
+
 def test_a_hundred_parallel_streams_lose_nothing(ingress, model):
     together = threading.Barrier(100, timeout=60)
 

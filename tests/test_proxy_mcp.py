@@ -33,6 +33,10 @@ def text(value):
     return [{"type": "text", "text": value}]
 
 
+def write(id, path, content="{}"):
+    return call(id, "write_file", path=path, content=content)
+
+
 def decisions(home):
     return [(line["decision"], line["rule"]) for line in home.log()]
 
@@ -91,7 +95,7 @@ def test_a_rewrite_changes_only_the_changed_string(before, after, ascii_only, in
     [
         (call(1, "read_file", path=".env"), call(2, "read_file", path=".env.example"), "credential.read"),
         (call(1, message=f"use {TOKEN}"), call(2, message="use $GITHUB_TOKEN"), "secret.tool"),
-        (call(1, "write_file", path="~/.cursor/hooks.json"), call(2, "write_file", path="~/a.json"), "guard.change"),
+        (write(1, "~/.cursor/hooks.json"), write(2, "~/a.json"), "guard.change"),
     ],
 )
 def test_a_refusal_is_a_result_and_never_reaches_the_server(home, proxy, refused, twin, rule):
@@ -213,6 +217,12 @@ def test_a_password_that_one_field_names_is_masked_in_the_others(proxy):
     assert json.loads(proxy.line()) == expected
 
 
+def test_a_mask_is_not_written_back_over_its_secret(home, proxy):
+    path = str(home.write("app/deploy.txt", f"use {TOKEN}\n"))
+    assert "credential.replace" in text_of(proxy.ask(write(1, path, "use [GITHUB_TOKEN_1]")))
+    assert text_of(proxy.ask(write(2, path, "use $GITHUB_TOKEN"))) == "done"
+
+
 def test_a_result_too_deep_to_mask_is_withheld(proxy):
     proxy.play(result(structuredContent=json.loads("[" * 70 + f'"{TOKEN}"' + "]" * 70)))
     assert "64 levels" in text_of(json.loads(proxy.line()))
@@ -237,6 +247,20 @@ def test_later_edits_of_the_settings_are_followed(home):
         assert text_of(proxy.ask(call(2, a=TOKEN))) == "done"
         configure(home, FIRERAVEN_FAIL_MODE="sometimes")
         assert "FIRERAVEN_FAIL_MODE must be" in shown()
+
+
+def test_the_users_own_checks_run_too(home):
+    check = "def check(action):\n    print('noise')\n    assert action.tool != 'boom'\n"
+    home.install().write(".cursor/hooks/fg_checks/own.py", check)
+    with McpProxy(home, flags=()) as proxy:
+        assert "setup.check" in text_of(proxy.ask(call(1, "boom")))
+        assert text_of(proxy.ask(call(2))) == "done"
+
+
+def test_an_agent_cannot_rewrite_the_proxys_settings(home):
+    with McpProxy(home, configure(home, FG_BACKEND="local")) as proxy:
+        for name in ("config.env", "fg_exceptions.json"):
+            assert "guard.change" in text_of(proxy.ask(write(1, f"~/{name}")))
 
 
 def test_it_does_not_start_without_settings_or_a_server(home):
@@ -300,6 +324,14 @@ def test_signals_reach_the_server(home, name):
         assert proxy.line() == b"ready\n"
         proxy.process.send_signal(getattr(signal, "SIG" + name))
         assert (proxy.process.wait(30), proxy.line()) == (42, b"bye\n")
+
+
+def test_a_server_behind_a_wrapper_has_time_to_clean_up(home):
+    server = "trap 'sleep 0.2; echo cleaned; exit' TERM; echo ready; while :; do sleep 0.05; done"
+    with fg(home, "mcp-proxy", "--local", "--", "sh", "-c", 'sh -c "$0"; echo never', server) as proxy:
+        assert proxy.line() == b"ready\n"
+        proxy.process.terminate()
+        assert (proxy.process.wait(30), proxy.line()) == (-signal.SIGTERM, b"cleaned\n")
 
 
 @pytest.mark.parametrize("end", ["input", "term", "kill", "server"])

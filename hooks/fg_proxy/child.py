@@ -24,6 +24,7 @@ REAPER = ["/bin/sh", "-c", 'read group && { read nothing; kill -s KILL -- "-$gro
 class Child:
     def __init__(self, command: list[str]) -> None:
         self.reaper: subprocess.Popen[bytes] | None = None
+        self.stopping = False
         pipe, null = subprocess.PIPE, subprocess.DEVNULL
         if sys.platform == "win32":
             join_job()
@@ -49,6 +50,7 @@ class Child:
             with contextlib.suppress(OSError):
                 os.killpg(self.process.pid, number)
             if number in STOPPING:
+                self.stopping = True
                 self.send_later(SIGNAL_SECONDS, signal.SIGKILL)
 
     def send_later(self, seconds: float, number: int) -> None:
@@ -61,9 +63,12 @@ class Child:
         with contextlib.suppress(OSError):
             self.stdin.close()
 
-    def wait(self) -> int:
-        """Wait for the server to end, and then end whatever it started."""
+    def wait(self, reader: threading.Thread) -> int:
+        """Wait for the server to end, and then end whatever it started. `reader` reads its output."""
         code = self.process.wait()
+        if not self.stopping:
+            self.send(signal.SIGTERM)
+        reader.join(SIGNAL_SECONDS)  # A wrapper may end before the real server has cleaned up.
         if self.reaper:
             self.reaper.communicate()
         for number in STOPPING:

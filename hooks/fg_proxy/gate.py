@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from cursor_guardrail import (
+    WARN,
     Action,
     Finding,
     Settings,
@@ -49,8 +50,9 @@ def judge(action: Action, fill: Callable[[], None] = lambda: None) -> Verdict:
         verdict = within(action.settings.deadline, lambda: decide(action))
     except Exception as error:
         return refuse(action, failure(error))
-    if verdict.notice and verdict.decision != "mask":
-        say(verdict.notice.removeprefix("fg: "))
+    for finding in verdict.findings:
+        if finding.level == WARN:
+            say(f"{finding.reason} {finding.step}")
     return verdict
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +11,6 @@ from typing import Any
 from cursor_guardrail import (
     MASK,
     MAX_DEPTH,
-    PERSONAL,
     Action,
     BadInput,
     Finding,
@@ -23,7 +23,9 @@ from cursor_guardrail import (
 from fg_proxy import wire
 from fg_proxy.gate import record
 
-MOST_REMEMBERED = 32
+MOST_NAMED, MOST_CLEAN = 32, 4096
+# Digests of texts that hold no secret. A client resends its whole history with every request.
+CLEAN: set[bytes] = set()
 
 
 class MessageMasker(Masker):
@@ -33,7 +35,7 @@ class MessageMasker(Masker):
         super().__init__(personal and action.settings.personal, self.is_excepted)
         self.action, self.rule, self.depth = action, rule, 0
         self.named: list[str] = []  # values that only a telling name gave away
-        self.sorted = 0  # how many of `found` were considered for `named`
+        self.sightings = 0  # of secrets, excepted or not
 
     @functools.cached_property
     def exceptions(self) -> list[dict[str, str]]:
@@ -43,7 +45,14 @@ class MessageMasker(Masker):
         return secret_findings(self.rule, self.found if secrets is None else secrets, "The message", "", MASK)
 
     def is_excepted(self, secret: Secret) -> bool:
-        return excepted(self.findings([secret])[0], self.action, self.exceptions)
+        self.sightings += 1
+        if secret.value in self.masks:
+            return False
+        if excepted(self.findings([secret])[0], self.action, self.exceptions):
+            return True
+        if not secret.certain and len(self.named) < MOST_NAMED:
+            self.named.append(secret.value)
+        return False
 
     def fill(self, slots: Iterable[wire.Slot]) -> None:
         """Mask these places of a parsed message, in place."""
@@ -76,12 +85,14 @@ class MessageMasker(Masker):
     def text(self, text: str, name: str = "") -> str:
         if not isinstance(text, str) or len(text) < 6:  # The keys of a Python dict may be numbers.
             return text
-        if text[0] in "{[" and "\\" in text:
-            text = self.escaped_json(text)
-        text = super().text(text, str(name))
-        if self.sorted < len(self.found):
-            new = [item.value for item in self.found[self.sorted :] if not item.certain and item.label not in PERSONAL]
-            self.named, self.sorted = [*self.named, *new][:MOST_REMEMBERED], len(self.found)
+        key = hashlib.blake2b(f"{self.personal}{name!r}{text}".encode("utf-8", "replace"), digest_size=16).digest()
+        if key not in CLEAN:
+            before = self.sightings
+            text = super().text(self.escaped_json(text) if text[0] in "{[" and "\\" in text else text, str(name))
+            if len(CLEAN) >= MOST_CLEAN:
+                CLEAN.clear()
+            if self.sightings == before:
+                CLEAN.add(key)
         for value in self.named:
             text = text.replace(value, self.masks[value])
         return text
@@ -89,11 +100,10 @@ class MessageMasker(Masker):
     def escaped_json(self, text: str) -> str:
         """Tool arguments are JSON inside a string. Escapes can hide a secret there, and a mask must not cut one."""
         try:
-            value = wire.parse(text)
-        except (BadInput, TooLarge):
+            masked = self.data(wire.parse(text))
+            return wire.rewrite(text, masked) if self.found else text
+        except (BadInput, TooLarge):  # It is still masked as plain text.
             return text
-        masked = self.data(value)
-        return wire.rewrite(text, masked) if self.found else text
 
 
 def mask_value(action: Action, value: Any) -> Any:

@@ -109,9 +109,8 @@ class Relay:
         self.start(self.read_client)
         self.start(self.forward_in_order)
         reader = self.start(self.read_server)
-        code = self.child.wait()
-        reader.join(1)  # A daemon that the server left may hold its output open for good.
-        while reader.is_alive() and self.delivering:
+        code = self.child.wait(reader)
+        while reader.is_alive() and self.delivering:  # A daemon that the server left may hold its output open for good.
             reader.join(1)
         return code
 

@@ -1,0 +1,117 @@
+"""What an agent calls by itself: `fg mcp-server`, and the two Python functions."""
+
+import json
+import re
+
+import pytest
+
+from advisory_standins import Advisories
+from proxy_support import MODERN, call, configure, fg, request, text_of
+from support import PYTHON, ROOT, fake
+
+TOKEN = fake("{{github_pat}}")
+
+
+@pytest.fixture
+def server(home):
+    with fg(home.furnish(), "mcp-server", *configure(home, FG_BACKEND="local")) as running:
+        yield running
+
+
+def test_the_server_speaks_old_and_new_revisions(server):
+    started = server.ask(request(1, "initialize", protocolVersion="2025-03-26"))["result"]
+    assert started["protocolVersion"] == "2025-03-26" and "advice" in started["instructions"]
+    server.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    old, new = (reply["result"] for reply in server.ask([request(2, "tools/list"), request(3, "tools/list", **MODERN)]))
+    assert [tool["name"] for tool in old["tools"]] == ["mask_text", "check_action", "package_advisories"]
+    assert ("resultType" in old, new["resultType"]) == (False, "complete")
+    assert (server.finish(), server.process.returncode) == (b"", 0)
+
+
+def test_the_server_survives_bad_input(server):
+    bad = [b"{oops\n", b"[]\n", request(1, "nothing"), call(2, "nothing")]
+    assert [server.ask(message)["error"]["code"] for message in bad] == [-32700, -32600, -32601, -32602]
+    for message in (call(3, "mask_text"), call(4, "mask_text", text=1), call(5, "check_action", kind="x", value="")):
+        assert server.ask(message)["result"]["isError"]
+    assert text_of(server.ask(call(6, "mask_text", text=f"a {TOKEN}"))) == "a [GITHUB_TOKEN_1]"
+
+
+def test_the_server_checks_actions_and_carries_none_out(home, server):
+    for kind, refused, twin, extra in [
+        ("shell", "cat .env", "touch made.txt", {}),
+        ("read", "credentials", "config", {"cwd": "~/.aws"}),
+        ("write", "made.txt", ".env.new", {"content": TOKEN}),
+        ("delete", ".env", "build/app.js", {}),
+        ("prompt", TOKEN, "hello", {}),
+    ]:
+        texts = [
+            text_of(server.ask(call(1, "check_action", kind=kind, value=value, **extra))) for value in (refused, twin)
+        ]
+        assert [json.loads(text)["decision"] for text in texts] == ["deny", "allow"] and TOKEN not in texts[0]
+    assert not (home.workspace / "made.txt").exists() and (home.workspace / "build/app.js").exists()
+
+
+def test_the_server_looks_up_advisories_only_when_they_are_on(home, server):
+    def advice(name):
+        return text_of(server.ask(call(1, "package_advisories", ecosystem="npm", name=name)))
+
+    with Advisories() as services:
+        configure(home, **{**services.settings, "FG_ADVISORIES": "off"})
+        assert "FG_ADVISORIES" in advice("evil-pkg") and not services.asked
+        configure(home, **services.settings)
+        assert "known malware" in advice("evil-pkg") and "No advisory" in advice("fine-pkg")
+
+
+def python(home, code):
+    result = home.run([PYTHON, "-c", code], env={"PYTHONPATH": str(ROOT / "hooks")})
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_the_documented_example_runs(home):
+    page = (ROOT / "docs" / "proxies.md").read_text(encoding="utf-8")
+    home.furnish().write("app/notes.txt", f"Deploy with {TOKEN}\n")
+    notes, refusal = python(home, re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]).split("\n\n")
+    assert notes == "Deploy with [GITHUB_TOKEN_1]" and refusal.startswith("Blocked by fg (credential.read)")
+    assert [(line["host"], line["decision"]) for line in home.log()] == [
+        ("sdk", name) for name in ("allow", "mask", "deny")
+    ]
+
+
+def test_tool_calls_are_judged_by_what_they_do(home):
+    calls = {
+        "credential.read": [
+            ("bash", {"command": "cat .env"}),
+            ("runShellCommand", '{"cmd": "cat credentials", "cwd": "~/.aws"}'),
+            ("local_shell", {"command": ["cat", ".env"]}),
+            ("shell", {"commands": ["ls", "cat .env"]}),
+            ("terminal", "cat .env"),
+            ("read_file", {"file_path": ".env"}),
+            ("str_replace_based_edit_tool", {"command": "view", "path": ".env"}),
+        ],
+        "secret.tool": [("post", {"body": {"note": TOKEN}})],
+        "setup.crash": [("bash", {"command": [1]})],
+        "": [("bash", {"command": "cat .env.example"}), ("read_file", {"file_path": "src/index.ts"}), ("now", None)],
+    }
+    code = f"""from fg_proxy.sdk import check_tool_call
+for rule, rows in {calls!r}.items():
+    for name, arguments in rows:
+        decision = check_tool_call(name, arguments, local=True)
+        assert (decision.rule, bool(decision)) == (rule, not rule), (name, decision)
+print(check_tool_call("now", {{}}).message)"""
+    assert "The guard is not installed" in python(home.furnish(), code)
+
+
+def test_mask_keeps_the_shape_and_follows_the_settings(home):
+    config = configure(home, FG_MASK_PERSONAL_DATA="on")[1]
+    code = f"""from fg_proxy.sdk import mask
+value = {{1: ({TOKEN!r}, None), "to": ["ann@mail.invalid"]}}
+print(mask(value), mask(value, config={str(config)!r})["to"], value[1][0] == {TOKEN!r})
+try:
+    mask(b"bytes")
+except TypeError as error:
+    print(error)"""
+    assert python(home, code).splitlines() == [
+        "{1: ('[GITHUB_TOKEN_1]', None), 'to': ['ann@mail.invalid']} ['[EMAIL_1]'] True",
+        "Only strings, lists and dicts can be masked, not bytes.",
+    ]
