@@ -33,7 +33,10 @@ def derived(text: str, origins: Iterable[str]) -> Arg:
 
 def program(word: str) -> str:
     name = word.replace("\\", "/").rpartition("/")[2].lower()
-    return name[:-4] if name.endswith((".exe", ".cmd", ".bat")) else name
+    name = name[:-4] if name.endswith((".exe", ".cmd", ".bat")) else name
+    if name.rstrip("0123456789.") in ("python", "pypy", "py"):
+        return "python"
+    return "mkfs" if name.startswith(("mkfs.", "newfs_")) else name
 
 
 class Command:
@@ -43,6 +46,7 @@ class Command:
     shown = False  # its output goes to the agent
     unlikely = False  # a test of a file that is there guards it, as in `[ -f .env ] || cp ...`
     output: str | None = None  # what it prints, where the line itself tells
+    exports: Sequence[Command] = ()  # the commands whose output `export $(...)` put into its environment
     loaded: Sequence[str] = ()  # the files whose variables are in its environment
 
     def __init__(self, words: Sequence[str], env: dict[str, str], cwd: str, stdin: Sequence[Command]) -> None:

@@ -80,6 +80,7 @@ class Scope:
         self.functions: dict[str, Script] = {}
         self.folders: list[str] = []  # pushd's stack
         self.loaded: list[str] = []  # files read by `source`
+        self.exports: Sequence[Command] = ()
         self.listings: dict[str, list[str]] = {}
         self.remote, self.windows, self.captured, self.unlikely = "", False, False, False
         self.carried = ""  # the code being read: unknown text within it holds what the outer shell put there
@@ -167,6 +168,8 @@ class Expander:
         other = derived("".join(texts), texts)
         if operator in (":+", "+"):
             return other if value != "" else ""
+        if operator == ":" and re.fullmatch(r"0?:[1-8]| -[1-8]", other):
+            return UNKNOWN  # A few characters tell which key it is, and no more.
         if value is None:
             inherited = Arg(UNKNOWN)
             inherited.variables = [name]

@@ -57,7 +57,9 @@ class Find:
         options = Options(words[:end], "-e -t -d -E --extension --type --max-depth --exclude")
         pattern, *self.roots = options.operands or [""]
         pattern = pattern.replace("\\", "").strip("^$")
-        self.wanted = [f"*{pattern}*"] if pattern.strip(".") else ["*." + end for end in options.values("-e --extension")]
+        self.wanted = (
+            [f"*{pattern}*"] if pattern.strip(".") else ["*." + end for end in options.values("-e --extension")]
+        )
         self.unwanted, self.hidden = options.values("-E --exclude"), options.has("-H -u --hidden --unrestricted")
         if run := words[end + 1 :]:
             self.runs.append(run if any("{" in word for word in run) else [*run, "{}"])
@@ -75,12 +77,12 @@ class Find:
         for root in self.roots or ["."]:
             self.scope.budget.spend(100 * len(self.wanted + self.unwanted))
             whole = not (self.wanted or self.narrowed or self.depth < 99 and self.kind == "f") or "*" in self.wanted
-            found.append(f"{root}/{UNKNOWN}{UNKNOWN if whole else ''}")
+            found += [f"{root}/{UNKNOWN * (1 + whole)}"] if whole or not self.wanted else []
             for pattern in self.wanted:
                 name = pattern.rpartition("/")[2]
-                telling = name.strip("*") if name[:1] != "*" else name.replace("*", "x", 1).rstrip("*")
-                if "*" not in name or credential_name(telling) == "always":
-                    found += filter(self.selects, [f"{root}/{telling}"])
+                example = name.rstrip("*") if credential_name(name.rstrip("*")) else name
+                found += filter(self.selects, [f"{root}/{example.replace('*', UNKNOWN)}"]) if example else []
+                found += [] if name == pattern and "?" not in name and "[" not in name else [f"{root}/{UNKNOWN}"]
                 if self.kind != "d":
                     found += filter(self.selects, glob(f"{root}/{name}", self.scope)[:8])
             if self.kind in ("", "f") and not self.narrowed and not self.scope.remote:

@@ -24,12 +24,10 @@ WORD_ENDS = frozenset(["", *" \t\r\n;&|<>()"])
 REDIRECTS = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<&", "<>", ">", "<")
 CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
 C_ESCAPES = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\""))
-WINDOWS_SIGNS = (
-    r"""(?ix) (?:^|[;|&({=])[ ]* (?: (?:get|set|add|new|remove|copy|move|rename|clear|select|invoke|write|out|test|where
+WINDOWS_SIGNS = r"""(?ix) (?:^|[;|&({=])[ ]* (?: (?:get|set|add|new|remove|copy|move|rename|clear|select|invoke|write|out|test|where
     |foreach|compress|format|start|import|export|push|convertfrom|convertto)-[a-z]{3} | \[[\w.]{1,60}\]:: | \$\w+[ ]+=[ ]
     | (?:type|del|erase|rd|rmdir|dir|copy|move|ren|more|findstr|gc)[ ][^;|&\\]{0,200}\\ | foreach[ ]*\( )
     | \$\{?env:\w | (?<![^ "'=(,>])(?:[a-z]:|\.\.?|~|\$home)\\(?:[\w.*$]|"?$) | %(?:userprofile|\w{0,5}appdata|homepath)%"""
-)
 
 
 class Unparsable(Exception):

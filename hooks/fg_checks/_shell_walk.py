@@ -8,7 +8,16 @@ from cursor_guardrail import HOME, MAX_COMMAND, Action, TooLarge, part, resolve
 from fg_checks._shell_command import UNKNOWN, Arg, Command, Options, derived, program
 from fg_checks._shell_expand import Budget, Expander, Scope, tilde
 from fg_checks._shell_parse import OUTPUT, TEXT, Node, Word, deeper, parse
-from fg_checks._shell_wrappers import RUNNER_PROGRAMS, SHELLS, WRAPPERS, XARGS_OPTIONS, inner_words, run_by, shell_code
+from fg_checks._shell_wrappers import (
+    INTERPRETERS,
+    RUNNER_PROGRAMS,
+    SHELLS,
+    WRAPPERS,
+    XARGS_OPTIONS,
+    inner_words,
+    run_by,
+    shell_code,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,6 +92,7 @@ class Walker:
         self.budget.spend(40 + 4 * len(words))
         command = Command(words, env or {}, scope.cwd, [stdin] if stdin else [])
         command.remote, command.unlikely, command.loaded = scope.remote, scope.unlikely, scope.loaded
+        command.exports = scope.exports
         self.commands.append(command)
         return command
 
@@ -239,6 +249,12 @@ class Walker:
             return self.join(flows, scope)
         if name in RUNNER_PROGRAMS and (flow := self.start(command, scope)):
             return flow
+        if name in INTERPRETERS and len(words) + bool(stdin) > 1:
+            from fg_checks._shell_inline import Inline
+
+            if lines := Inline(command).lines:
+                lines = [derived(line, [*words, *(stdin.words if stdin else ())]) for line in lines]
+                return self.join([command, *(self.code([line], scope.fork(), None, None) for line in lines)], scope)
         self.builtin(command, scope)
         if scope.captured or name == "tee":
             from fg_checks._shell_output import output
@@ -362,5 +378,7 @@ class Walker:
             scope.variables.update(dict.fromkeys(names, line if len(names) == 1 else derived(UNKNOWN, [line])))
             scope.variables[names[0] + "[]"] = ""  # One pass through the loop stands for every line.
         elif name == "export" or (name == "set" and scope.windows):
+            scope.exports = [source for word in words for source in getattr(word, "sources", ())][:8] or scope.exports
             pairs = {word.partition("=")[0]: derived(tilde(word.partition("=")[2]), [word]) for word in words[1:]}
-            self.assign({key: pairs[key] or scope.variables.get(key, UNKNOWN) for key in pairs}, scope, exported=True)
+            values = {key: value or scope.variables.get(key) for key, value in pairs.items() if key.isidentifier()}
+            self.assign({key.upper() if scope.windows else key: v for key, v in values.items() if v}, scope, True)

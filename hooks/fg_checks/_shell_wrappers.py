@@ -43,6 +43,8 @@ docker+exec podman+exec compose+exec compose+run docker-compose+exec docker-comp
 """)
 RUNNER_PROGRAMS = {name.partition("+")[0] for name in RUNNERS} | {"kubectl", "oc"}
 SHELLS = frozenset("sh bash zsh dash ksh ash fish csh tcsh".split())
+INTERPRETERS = frozenset("python node ruby perl php deno bun tsx ts-node lua rscript".split())
+SEARCHERS = frozenset("grep egrep fgrep zgrep ggrep rgrep ugrep rg ag ack".split())
 DOCKER_OPTIONS = "-f -p -H -c --file --project-name --env-file --profile --context --host --project-directory"
 XARGS_OPTIONS = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
 

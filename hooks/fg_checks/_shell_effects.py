@@ -1,0 +1,330 @@
+"""Lower a command to what it does to files. The rules judge these uses, and never look at a program's options."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+
+from cursor_guardrail import DELETE, EDIT, HOST_FOLDERS, READ, REPLACE, credential_name
+from fg_checks._shell_command import UNKNOWN, Command, Options, table
+from fg_checks._shell_wrappers import INTERPRETERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    Use = tuple[str, str]  # verb, path as written
+
+# Beside the hook's own verbs. READ takes a file, or all of a folder, somewhere else.
+PRINT = "print"  # the file's text goes to standard output
+WIPE = "wipe"  # a folder is deleted with all that is in it
+
+# Programs that print their operands, or else their input. Each row gives the options that take a value.
+PRINTERS = table("""
+< cat tac nl rev more less most pg bat batcat ccat glow zcat gzcat bzcat xzcat zstdcat zless zmore lolcat pv:
+strings od xxd hexdump hd hexyl base64 base32 basenc uuencode pygmentize highlight view dotenv-cli gron xmllint:
+diff sdiff diff3 colordiff delta difft vimdiff comm join paste column fold fmt pr expand unexpand uniq shuf look tr:
+csvlook csvcut plutil sqlite3 envsubst m4 col ul fc compare-object sort-object out-string out-host format-list:
+format-table select-object where-object convertfrom-json convertto-json convertfrom-stringdata select ? where:
+head tail ghead gtail: -n -c
+cut: -d -f -c -b
+sort iconv: -o -t -k -f
+""")
+# Programs whose first operand is a script, unless an option gives it.
+SCRIPTED = table("""
+sed gsed: -e -f --expression --file
+awk gawk mawk nawk: -f -F -v -i
+jq yq gojq jaq dasel: -f --from-file --indent
+""")
+# Programs that do one thing to every operand: the verb, then the options that take a value.
+SIMPLE = table("""
+unlink trash trash-put: delete
+shred srm wipe: delete -n -s
+truncate: replace -s -r
+touch: edit -d -r -t
+vi vim nvim ex ed nano pico emacs micro dos2unix unix2dos sponge: edit -c
+patch: edit -i -p -d
+sd: edit
+split csplit gzip bzip2 xz zstd lz4 compress brotli lp lpr wormhole croc ffsend transfer certutil: read -o
+""")
+COPIERS = table("""
+cp mv install ditto ln: -t -m -o -g -S --target-directory
+scp pscp: -i -F -P -o -J -c -l -S
+rsync: -e -f --rsh --exclude --include --filter --exclude-from --password-file --files-from --port
+""")
+# Forms that take the operands after them elsewhere, and options that name a file to send.
+UPLOADS = """aws s3 cp|mv|sync; gsutil cp|mv|rsync; gcloud storage cp|mv|rsync; gcloud compute scp; azcopy copy|sync
+    rclone copy|copyto|move|sync|cat; docker|kubectl cp; docker compose cp; gh gist create; gh release upload|create
+    glab snippet create; s3cmd put|sync; mc cp|mirror; adb push; git add|stage"""
+SENT_FILES = table("""
+wget: --post-file --body-file
+aws: --body
+az: -f --file -s --source
+gh glab: -F --body-file --input
+mail mailx mutt swaks: -a -A --attach
+openssl: -in
+""")
+CURL_OPTIONS = """-d -F -T -o -H -u -X -A -e -b -c -K -E -x -w -m --data --data-binary --data-ascii --data-urlencode
+    --data-raw --json --form --upload-file --output --header --user --cert --key --cookie --netrc-file --config"""
+CURL_BODIES = "-d -F --data --data-binary --data-ascii --data-urlencode --json --form"
+ARCHIVE_OPTIONS = "-f -C -T -X --file --directory --exclude --files-from --exclude-from"
+
+
+def uses(command: Command) -> Iterator[Use]:
+    name, words = command.name, command.words
+    if name in LOWERINGS:
+        yield from LOWERINGS[name](command)
+    elif name in PRINTERS:
+        options = Options(words, PRINTERS[name])
+        target = options.value("-o") if name in ("sort", "iconv") else ""
+        if not (name.endswith("diff") and options.has("-q --brief")):
+            yield from ((READ if target else PRINT, path) for path in options.operands if name != "tr")
+        yield from [(REPLACE, target)] if target else []
+    elif name in SIMPLE:
+        verb, _, valued = SIMPLE[name].partition(" ")
+        yield from ((verb, path) for path in Options(words, valued).operands)
+    if name in SENT_FILES:
+        yield from sent_files(command)
+    if name in UPLOADS and len(words) > 2:
+        yield from upload(command)
+
+
+def redirect(command: Command) -> Iterator[Use]:
+    yield EDIT if command.name == ">>" else REPLACE, command.words[1]
+
+
+def tee(command: Command) -> Iterator[Use]:
+    options = Options(command.words)
+    return ((EDIT if options.has("-a --append") else REPLACE, path) for path in options.operands)
+
+
+def remove(command: Command) -> Iterator[Use]:
+    options = Options(command.words)
+    recursive = options.has("-r -R --recursive") or command.name != "rm"
+    for path in options.operands:
+        yield DELETE, path
+        if recursive or getattr(path, "pattern", "").endswith("/*") or UNKNOWN in path[-2:] and "/" + UNKNOWN in path:
+            yield WIPE, path
+
+
+def change_mode(command: Command) -> Iterator[Use]:
+    for path in Options(command.words).operands:
+        # A folder of hooks that cannot be entered is as good as gone.
+        yield REPLACE if command.place(path).removesuffix("/hooks").endswith(HOST_FOLDERS) else EDIT, path
+
+
+def script_parts(command: Command) -> tuple[list[str], list[str], bool]:
+    """The scripts and the files of sed, awk or jq, and whether the files are changed in place."""
+    name, words = command.name, [word for word in command.words if word]  # BSD's sed -i '' has an empty word
+    for flag in ("--arg", "--argjson"):
+        skipped = {at + step for at, word in enumerate(words) if word == flag for step in range(3)}
+        words = [word for at, word in enumerate(words) if at not in skipped]
+    options = Options([word[:2] if word[:2] == "-i" and "sed" in name else word for word in words], SCRIPTED[name])
+    files, scripts = options.operands, options.values("-e --expression" if "sed" in name else "")
+    files = files[1:] if name == "yq" and files[:1] in (["e"], ["eval"]) else files
+    if not scripts and not options.has("-f --file --from-file") and not (name == "yq" and len(files) == 1):
+        scripts, files = files[:1], files[1:]
+    return scripts, options.values("-f") * (name == "dasel") + files, options.has("-i --in-place --inplace")
+
+
+def scripted(command: Command) -> Iterator[Use]:
+    _, files, in_place = script_parts(command)
+    return ((EDIT if in_place else PRINT, path) for path in files if "=" not in path)
+
+
+def is_folder(command: Command, word: str) -> bool:
+    path = command.path(word)
+    return word.endswith(("/", "\\")) or (os.path.isabs(path) and os.path.isdir(path))
+
+
+def copy(command: Command) -> Iterator[Use]:
+    name, options = command.name, Options(command.words, COPIERS[command.name])
+    sources, folder = options.operands, options.value("-t --target-directory") if name != "rsync" else ""
+    if options.has("--dry-run --list-only") or (name == "rsync" and options.has("-n")):
+        return
+    if not folder and len(sources) < 2 or (name == "install" and options.has("-d")):
+        return
+    sources, target = (sources, folder) if folder else (sources[:-1], sources[-1])
+    keeps = options.has("--no-clobber --ignore-existing --update=none") or (name != "ln" and options.has("-n"))
+    keeps = keeps or (name == "ln" and not options.has("-f --force"))
+    into = (
+        bool(folder)
+        or len(sources) > 1
+        or (is_folder(command, target) and not options.has("-T -n" if name == "ln" else "-T"))
+    )
+    for source in sources:
+        contents = source.endswith("/.") or (name == "rsync" and source.endswith("/"))
+        result = (
+            f"{target}/{posixpath.basename(source.replace(chr(92), '/').rstrip('/'))}"
+            if into and not contents
+            else target
+        )
+        renames = name in ("mv", "ln") and credential_name(command.path(result)) == "always"
+        whole = options.has("-r -R -a --recursive --archive") or name == "ditto"
+        if not renames and (
+            whole or not is_folder(command, source) or name == "mv" and is_store(command.place(source))
+        ):
+            yield READ, source.rpartition(":")[2] if ":" in source[2:] else source
+        if name == "mv" or options.has("--remove-source-files"):
+            yield DELETE, source
+        if ":" not in target[2:]:
+            yield EDIT if keeps else REPLACE, result
+            if any(flag.startswith("--del") for flag in options.names):
+                yield WIPE, f"{result}/{UNKNOWN * 2}"
+
+
+def is_store(path: str) -> bool:
+    """Is this a folder that exists to hold credentials?"""
+    stores = ("/.ssh", "/.aws", "/.gnupg", "/.kube", "/.azure", "/.config/gcloud", "/.config/gh", "/.password-store")
+    return path.lower().endswith((*stores, "/library/keychains"))
+
+
+def excluded(command: Command) -> list[str]:
+    """The globs that a copy or an archive leaves out."""
+    words = command.words
+    if command.name == "zip" and "-x" in words:
+        return list(words[words.index("-x") + 1 :])
+    options = Options(words, "--exclude -x" if command.name == "gsutil" else "--exclude")
+    return options.values("--exclude") + [word.partition("!")[2] for word in words if word.startswith(("-x!", "-xr!"))]
+
+
+def tar(command: Command) -> Iterator[Use]:
+    words = list(command.words)
+    words[1:2] = [word if word[:1] == "-" else "-" + word for word in words[1:2]]
+    options = Options(words, ARCHIVE_OPTIONS)
+    folder = options.value("-C --directory")
+    if options.has("-c -r -u --create --append --update"):
+        for path in options.operands:
+            yield READ, posixpath.join(folder, path)
+            yield from [(WIPE, path)] if options.has("--remove-files") else []
+    elif options.has("-O --to-stdout"):
+        yield from ((PRINT, path) for path in options.operands)
+    elif options.has("-x --extract") and folder:
+        yield REPLACE if folder.rstrip("/").endswith("hooks") else EDIT, folder
+
+
+def archive(command: Command) -> Iterator[Use]:
+    words = command.words
+    options = Options(words[: words.index("-x")] if "-x" in words else words, "-P -d")
+    if command.name == "unzip":
+        yield from ((REPLACE, folder) for folder in options.values("-d") if folder.rstrip("/").endswith("hooks"))
+        yield from ((PRINT, path) for path in options.operands[1:] if options.has("-p -c"))
+    elif command.name == "zip" and not options.has("-d"):
+        yield from ((READ, p) for p in options.operands[1:] if options.has("-r -R") or not is_folder(command, p))
+    elif options.operands[:1] in (["a"], ["u"]):
+        yield from ((READ, path) for path in options.operands[2:])
+
+
+def dd(command: Command) -> Iterator[Use]:
+    from fg_checks._shell_expand import tilde
+
+    values = {key: tilde(value) for key, _, value in (word.partition("=") for word in command.words[1:])}
+    if "if" in values:
+        yield READ if "of" in values else PRINT, values["if"]
+    if "of" in values:
+        yield REPLACE, values["of"]
+
+
+def curl(command: Command) -> Iterator[Use]:
+    options = Options(command.words, CURL_OPTIONS)
+    for body in options.values(CURL_BODIES):
+        name, mark, path = body.replace("=<", "=@").partition("@")
+        if mark and "=" not in name.removesuffix("="):
+            yield READ, path.partition(";")[0]
+    yield from ((READ, path) for path in options.values("-T --upload-file"))
+    yield from ((PRINT, url) for url in options.operands if url.startswith("file:"))
+    yield from ((REPLACE, path) for path in options.values("-o --output"))
+    if options.has("-O --remote-name"):
+        yield from ((REPLACE, posixpath.basename(url)) for url in options.operands)
+
+
+def wget(command: Command) -> Iterator[Use]:
+    return ((REPLACE, path) for path in Options(command.words, "-O --output-document").values("-O --output-document"))
+
+
+def httpie(command: Command) -> Iterator[Use]:
+    return ((READ, word.partition("@")[2]) for word in command.words[2:] if "@" in word)
+
+
+def sent_files(command: Command) -> Iterator[Use]:
+    name, words = command.name, command.words
+    options = Options(words, SENT_FILES[name] + " -out")
+    paths = [path.rpartition("@")[2] for path in options.values(SENT_FILES[name])]
+    if name != "openssl":
+        yield from ((READ, path) for path in paths if words[1] not in ("secret", "variable"))
+    elif words[1:2] in (["base64"], ["enc"]):
+        yield from ((READ if options.has("-out") else PRINT, path) for path in paths)
+    elif words[1:2] in (["rsa"], ["ec"], ["pkey"], ["pkcs8"], ["pkcs12"], ["dsa"]):
+        quiet = {"-pubout", "-pubin", "-out", "-nokeys", "-RSAPublicKey_out"} & set(words)
+        yield from ((PRINT, path) for path in paths if not quiet and ("-text" in words or "-noout" not in words))
+
+
+def upload(command: Command) -> Iterator[Use]:
+    from fg_checks._shell_forms import Call
+
+    call = Call(command)
+    if (form := call.first(UPLOADS)) and not call.only_looks:
+        paths = Options(["", *without(command.words, "--exclude", "--include")]).operands
+        paths = [path for path in paths if path in call.options.operands[len(form.split()) - 1 :]]
+        copies = call.name not in ("gh", "glab", "git") and "cat" not in call.operands[:1]
+        for path in paths[:-1] if copies else paths:
+            if call.name != "git" or not is_folder(command, path):
+                yield READ, path.rpartition(":")[2] if ":" in path[2:] else path
+        if copies and paths and ":" not in paths[-1][2:]:
+            yield REPLACE, paths[-1]
+
+
+def without(words: Sequence[str], *options: str) -> list[str]:
+    return [word for before, word in zip(["", *words], words) if before not in options]
+
+
+def git(command: Command) -> Iterator[Use]:
+    options = Options(command.words, "-C -c -S -G -L -n -m --grep --git-dir --work-tree")
+    verb, *operands = options.operands or [""]
+    folder = options.value("-C")
+    names_only = options.has("--stat --name-only --name-status --numstat --quiet --shortstat --no-patch -s -q")
+    patches = verb in ("log", "stash", "whatchanged") and options.has("-p -u --patch")
+    if patches or verb in ("blame", "annotate") or (verb in ("show", "diff", "cat-file") and not names_only):
+        if not (verb == "cat-file" and options.has("-e -t")):
+            paths = [word for word in operands if not word.startswith((":!", ":^", ":(exclude"))]
+            yield from ((PRINT, posixpath.join(folder, path.rpartition(":")[2])) for path in paths)
+    elif verb in ("rm", "mv") and not options.has("--cached --dry-run"):
+        yield from ((DELETE, posixpath.join(folder, path)) for path in operands)
+    elif verb in ("checkout", "restore") and not options.has("--staged"):
+        yield from ((EDIT, posixpath.join(folder, path)) for path in operands)
+
+
+def encrypt(command: Command) -> Iterator[Use]:
+    """Encrypting to a file exposes nothing. Decrypting prints the file that was encrypted."""
+    options = Options(command.words, "-o -i -r --output --identity")
+    if options.has("-d --decrypt") and not options.has("-o --output"):
+        yield from ((PRINT, posixpath.splitext(path)[0]) for path in options.operands)
+
+
+def inline(command: Command) -> Iterator[Use]:
+    from fg_checks._shell_inline import Inline
+
+    return iter(Inline(command).uses)
+
+
+LOWERINGS: dict[str, Callable[[Command], Iterator[Use]]] = {
+    name: lowering
+    for names, lowering in (
+        ("> >>", redirect),
+        ("tee", tee),
+        ("rm rimraf del-cli", remove),
+        ("chmod chown chgrp chattr chflags setfacl icacls attrib", change_mode),
+        (" ".join(SCRIPTED), scripted),
+        (" ".join(COPIERS), copy),
+        ("tar gtar bsdtar", tar),
+        ("zip unzip 7z 7za 7zz rar", archive),
+        ("dd", dd),
+        ("curl", curl),
+        ("wget", wget),
+        ("http https xh", httpie),
+        ("git", git),
+        ("gpg gpg2 age", encrypt),
+        (" ".join(INTERPRETERS), inline),
+    )
+    for name in names.split()
+}

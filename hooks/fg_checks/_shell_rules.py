@@ -1,0 +1,212 @@
+"""Judge a shell line: walk it, lower each command to effects, and put those to the hook's rules and to the tables."""
+
+from __future__ import annotations
+
+import os
+
+from cursor_guardrail import DELETE, EDIT, READ, Action, Effect, Finding, is_credential, path_findings, printable
+from fg_checks import _shell_flow as flow
+from fg_checks._shell_command import UNKNOWN, Command
+from fg_checks._shell_destructive import command_findings, deletion_findings, destructive, is_disk
+from fg_checks._shell_effects import PRINT, WIPE, excluded, is_folder, is_store, uses
+from fg_checks._shell_flow import DOWNLOAD, FILE, TOKEN, VARIABLE, Cargo, printed
+from fg_checks._shell_forms import Call
+from fg_checks._shell_guard import guard_findings
+from fg_checks._shell_secrets import (
+    PRINTS_ENVIRONMENT,
+    PRINTS_NAMED,
+    PRINTS_SECRET,
+    environment,
+    holds_secret,
+    is_secret_variable,
+    secret_name,
+)
+from fg_checks._shell_walk import PLUMBING, walk
+from fg_checks._shell_wrappers import INTERPRETERS, SEARCHERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+DOWNLOADERS = ("curl", "wget", "http", "https", "xh", "fetch")
+TERMINALS = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
+MOST_CARGO = 64
+
+
+class Judge:
+    def __init__(self, action: Action) -> None:
+        self.action, self.walker = action, walk(action)
+        self.findings: dict[tuple[str, str], Finding] = {}
+        self.cargo: dict[Command, list[Cargo]] = {}  # what each command's output holds
+        self.stored: dict[str, list[Cargo]] = {}  # what the line has put into ordinary files
+        self.judged: dict[tuple[str, str, str | None], list[Finding]] = {}
+        self.variables: dict[tuple[str, str, int], bool] = {}
+        self.private: list[tuple[Command, str]] = []  # commands that write a credential file, and its path as written
+
+    def run(self) -> list[Finding]:
+        for command in self.walker.commands:
+            self.judge(command)
+        if self.private:
+            from fg_checks._shell_withhold import withhold
+
+            withhold(self.action, self.private)
+        return list(self.findings.values())
+
+    def report(self, findings: Iterable[Finding]) -> None:
+        self.findings.update({(finding.rule, finding.reason): finding for finding in findings})
+
+    def leak(self, cargo: Iterable[Cargo]) -> None:
+        self.report(item.finding for item in cargo if item.kind != DOWNLOAD)
+
+    def judge(self, command: Command) -> None:
+        piped = self.merged(command.stdin)
+        held = {word: cargo for word in command.words if (cargo := self.held(word, command))}
+        echoed = [item for cargo in held.values() for item in cargo] if command.name in flow.ECHOES else []
+        own: list[Cargo] = []
+        for verb, word in uses(command):
+            if verb == PRINT:
+                own += self.print(command, word) + held.get(word, [])
+            elif verb == READ:
+                self.take(command, word)
+            elif verb == WIPE:
+                self.report(deletion_findings(command, word, self.walker.roots))
+            elif word:
+                self.change(command, verb, word, piped + echoed)
+        if command.name not in PLUMBING:
+            call = Call(command)
+            self.report([*command_findings(command, call), *guard_findings(command, call)])
+            own += [*self.searched(command, call, held), *self.secrets(command, call)]
+        if piped or held:
+            self.leak(flow.sent(command, piped, held))
+            self.report(item.finding for item in flow.run_as_code(command, piped, held) if item.kind == DOWNLOAD)
+        if own or piped or echoed:
+            output = flow.without_values(command, own) + (flow.passed_on(command, piped) if piped else []) + echoed
+            self.cargo[command] = output
+            self.leak(output if command.shown else [])
+
+    def merged(self, commands: Iterable[Command]) -> list[Cargo]:
+        items = {item.finding.reason: item for command in commands for item in self.cargo.get(command, ())}
+        return list(items.values())[:MOST_CARGO]
+
+    def held(self, word: str, command: Command) -> list[Cargo]:
+        """What a word holds, from the substitutions and variables in it."""
+        sources, names = getattr(word, "sources", ()), getattr(word, "variables", ())
+        cargo = self.merged(sources) if sources else []
+        if command.name in flow.ECHOES:
+            cargo += [item for name in names for item in self.variable(name, command)]
+        return cargo
+
+    def variable(self, name: str, command: Command) -> list[Cargo]:
+        key = name, command.cwd, len(command.loaded)
+        if key not in self.variables:
+            self.variables[key] = is_secret_variable(name, command)
+        return [printed(VARIABLE, f"the secret in ${name}")] if self.variables[key] else []
+
+    def by_path_rules(self, verb: str, path: str, text: str | None = None) -> list[Finding]:
+        if (key := (verb, path, text)) not in self.judged:
+            effect = Effect(verb, path, text)
+            self.judged[key] = findings = path_findings(self.action, effect)
+            if verb != READ and path.lower().endswith((".json", ".toml")):
+                from fg_checks._host_config import config_findings
+
+                # An MCP call has no text of its own to stand in for what the command writes.
+                line = Action("shell", self.action.settings, self.walker.text)
+                line.cwd = self.action.cwd
+                findings += config_findings(line, effect)
+        return self.judged[key]
+
+    def read(self, command: Command, word: str) -> list[Finding]:
+        path = command.path(word)
+        # A glob that matches nothing here may match where the line really runs, as on another host.
+        return self.by_path_rules(READ, path.rstrip("*") if path.endswith("*") and "/*" not in path[-2:] else path)
+
+    def print(self, command: Command, word: str) -> list[Cargo]:
+        stored = self.stored.get(command.place(word), []) if self.stored else []
+        return [*(Cargo(FILE, finding) for finding in self.read(command, word)), *stored]
+
+    def take(self, command: Command, word: str) -> None:
+        """A file or a whole folder is copied, archived or uploaded."""
+        self.report(self.read(command, word))
+        folder = command.place(word)
+        if is_store(folder) and not os.path.isdir(folder):
+            self.report([store_finding(folder)])
+        elif is_folder(command, word) and not command.remote:
+            from fg_checks._look import credential_files, glob_matches
+
+            self.walker.budget.look()
+            globs = excluded(command)
+            for path in credential_files(folder):
+                names = path[len(folder) :].lstrip("/"), path
+                if not any(glob_matches(glob, name) for glob in globs for name in names):
+                    reason = f"{printable(folder, 200)} holds the credential file {printable(names[0], 200)}."
+                    step = "Leave it out with --exclude, name the files you need, or use `git archive`."
+                    self.report([Finding("credential.read", reason, step, path=path)])
+
+    def change(self, command: Command, verb: str, word: str, cargo: list[Cargo]) -> None:
+        path = command.path(word)
+        if path in TERMINALS or path.startswith(("/dev/tcp/", "/dev/udp/")):
+            self.leak(cargo)
+        if verb != EDIT and is_disk(path):
+            self.report([destructive("disk")])
+        if path.startswith("/dev/") and "/shm/" not in path or word.lower() in ("nul", "-"):
+            return
+        text = command.output if command.name in (">", ">>", "tee") and UNKNOWN not in (command.output or "") else None
+        for finding in self.by_path_rules(verb, path, text):
+            self.report([] if command.unlikely and finding.rule == "credential.replace" else [finding])
+        if verb != DELETE and is_credential(path, text):
+            self.private.append((command, word))
+        elif cargo:
+            self.leak(item for item in cargo if item.kind != VARIABLE)
+            self.stored[command.place(word)] = [item for item in cargo if item.kind != DOWNLOAD]
+
+    def searched(self, command: Command, call: Call, held: dict[str, list[Cargo]]) -> Iterator[Cargo]:
+        if command.name not in SEARCHERS and (call.name, *call.operands[:1]) != ("git", "grep"):
+            return
+        from fg_checks._shell_search import Grep
+
+        grep = Grep(command)
+        everywhere = grep.recursive and (not command.stdin or command.name == "git" or "grep" in command.name)
+        for word in [] if grep.silent else grep.paths or ["."] * everywhere:
+            yield from self.print(command, word) + held.get(word, [])
+            folder = command.place(word)
+            if grep.recursive and is_store(folder) and not os.path.isdir(folder):
+                yield Cargo(FILE, store_finding(folder))
+            elif grep.recursive and not command.remote and is_folder(command, word):
+                self.walker.budget.look()
+                yield from (Cargo(FILE, finding) for finding in grep.folder_findings(self.action, word))
+
+    def secrets(self, command: Command, call: Call) -> Iterator[Cargo]:
+        """What a command prints that comes from no file."""
+        names: list[str] = []
+        if command.name in DOWNLOADERS:
+            reason = "This would run a download that nobody has read, with access to all of the user's files."
+            yield Cargo(DOWNLOAD, destructive("download", reason))
+        elif call.only_looks:
+            return
+        elif call.first(PRINTS_SECRET) or (call.first(PRINTS_NAMED) and secret_name(call.operands[-1])):
+            yield printed(TOKEN, f"a credential from `{command.name}`")
+        elif call.first(PRINTS_ENVIRONMENT) and (command.name != "set" or len(command.words) == 1):
+            names = [""]
+        elif command.name == "printenv" or call.first("declare|typeset -p"):
+            names = call.options.operands
+        elif command.name in INTERPRETERS:
+            from fg_checks._shell_inline import Inline
+
+            names = Inline(command).printed_variables()
+        for name in names:
+            value = command.env.get(name)
+            if name:
+                yield from self.variable(name, command) if value is None else self.merged(getattr(value, "sources", ()))
+                continue
+            self.walker.budget.spend(2000)
+            for key, value in environment(command).items():
+                if key not in command.env and holds_secret(key, value):
+                    yield printed(TOKEN, f"the secret in ${key}", f"{key}={value}")
+            yield from self.merged(
+                [*command.exports, *(s for v in command.env.values() for s in getattr(v, "sources", ()))]
+            )
+
+
+def store_finding(folder: str) -> Finding:
+    reason = f"{printable(folder, 200)} is a folder of credentials."
+    return Finding("credential.read", reason, "Name the files that you need, or ask the user.", path=folder)
