@@ -32,7 +32,7 @@ def targets(args: argparse.Namespace) -> list[Install]:
     scope, root = installs.chosen_scope(args)
     scopes = [(scope, root)]
     if scope == "user":
-        scopes += [("system", ""), *([] if installs.is_home(".") else [("project", os.getcwd())])]
+        scopes += [("system", ""), *([] if installs.in_home() else [("project", os.getcwd())])]
     found = [install for place in scopes for install in installs.installed(*place)]
     if not args.agent or "all" in args.agent:
         return [install for install in found if not vendor.alone(install)]
@@ -115,7 +115,7 @@ def run(args: argparse.Namespace) -> int:
     sections: dict[Install | None, list[Result]] = {}
     for install in found:
         # A cloned repository chooses its hook's command and FireGuard's address, so both wait for the user's word.
-        sections[install] = list(examine(install, install.scope != "project" or bool(args.project), log, calls))
+        sections[install] = list(examine(install, install.scope != "project" or args.project, log, calls))
     sections[None] = [*absences(args, found), *machine(found)]
     problems = sum(result.status == PROBLEM for results in sections.values() for result in results)
     if args.json:

@@ -95,7 +95,7 @@ def add_target_flags(parser: argparse.ArgumentParser, default: str) -> None:
     agents = f"{', '.join(HOSTS)} or all (default: {default})"
     parser.add_argument("--agent", type=agent_names, action="extend", default=[], metavar="NAME", help=agents)
     scope = parser.add_mutually_exclusive_group()
-    scope.add_argument("--project", nargs="?", const=".", metavar="DIR", help="in a project (default: this folder)")
+    scope.add_argument("--project", action="store_true", help="in the project in this folder, to be committed")
     scope.add_argument("--system", action="store_true", help="in the managed location, for all of this machine's users")
     parser.add_argument("--root", metavar="DIR", help="with --system: a staging root to work under (default: $DESTDIR)")
 
@@ -108,17 +108,15 @@ def chosen_scope(args: argparse.Namespace) -> tuple[str, str]:
         return "system", "" if root == os.path.abspath(os.sep) else root
     if args.root is not None:
         raise UsageError("--root goes with --system.")
-    if args.project is None:
+    if not args.project:
         return "user", ""
-    if not os.path.isdir(args.project):
-        raise Problem(f"{args.project} is not a folder.")
-    if is_home(args.project):
+    if in_home():
         raise UsageError("Your home folder is not a project. Run this in the project, or leave out --project.")
-    return "project", os.path.abspath(args.project)
+    return "project", os.getcwd()
 
 
-def is_home(folder: str) -> bool:
-    return os.path.realpath(folder) == os.path.realpath(HOME)
+def in_home() -> bool:
+    return os.path.realpath(os.curdir) == os.path.realpath(HOME)
 
 
 def named(args: argparse.Namespace, scope: str, root: str) -> list[Install]:

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from cursor_guardrail import AUDIT_LOG
-from fg_cli import cli_copy, files, installs, payload, project
+from fg_cli import cli_copy, files, installs, payload, project, vendor
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
 from fg_cli.mcp_wrap import unwrap_all
@@ -59,12 +59,16 @@ def remove_command_line(scope: str, root: str) -> None:
         say(f"Removed the command line's copy in {folder}.")
 
 
+def ours(candidates: list[Install]) -> list[Install]:
+    return [install for install in candidates if install.exists() and not vendor.alone(install)]
+
+
 def run(args: argparse.Namespace) -> int:
     scope, root = installs.chosen_scope(args)
     sound = True
     with contextlib.nullcontext() if args.dry_run else installs.changing(scope, root):
         chosen = installs.chosen(args)
-        present = [install for install in chosen if install.exists()]
+        present = ours(chosen)
         for install in present:
             try:
                 uninstall_one(install, args.dry_run)
@@ -75,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
             for install in chosen or installs.candidates(scope, root)[:1]:
                 Registration(install.host, install.file)  # A broken file may hide entries, so it is named.
             say(f"There is no such {scope} install. Nothing was changed.")
-        last = scope != "project" and (present or not args.agent) and not installs.installed(scope, root)
+        last = scope != "project" and (present or not args.agent) and not ours(installs.candidates(scope, root))
         if last and not args.dry_run:
             remove_command_line(scope, root)
     if present and sound:
