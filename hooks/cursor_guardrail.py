@@ -449,11 +449,14 @@ def user_level(folder: str) -> bool:
     return any(in_home(fold(folder), host) for host in HOST_FOLDERS)
 
 
-def is_guard(path: str, verb: str) -> bool:
+def is_guard(path: str, verb: str, settings: Settings) -> bool:
     """Is this one of the guard's files under any host, its state, Cursor's list of hooks, or a folder holding them?"""
     low, here = fold(path), forms(resolve(HERE))[-1]
     homes = [here, *(low[: low.index(mark)] + mark for host in HOST_FOLDERS if (mark := f"/{host}/hooks") in low)]
     owned = [STATE, CLI_HOME, LAUNCHER, *(f"{home}/{file}" for home in homes for file in GUARD_FILES)]
+    if settings.path:
+        beside = os.path.join(os.path.dirname(settings.path), "fg_checks")
+        owned += [forms(resolve(own))[-1] for own in (settings.path, settings.exceptions_path, beside)]
     if any(inside(low, own) for own in owned) or in_home(low, ".cursor/hooks.json"):
         return True
     if low.endswith("hooks.json") and "cursor_guardrail.py" in peek(path):
@@ -1178,6 +1181,7 @@ def copy_to_clipboard(text: str) -> bool:
 # ==== Decision ========================================================================================================
 
 PATH_KEYS = words("path paths file files filename filenames uri url source src destination dest target attachment")
+TEXT_KEYS = words("content contents text data body new_string new_str")
 MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@]){1,999}))"""
 ALWAYS_ON = ("setup", "limit", "fireguard")
 USE_A_VARIABLE = "Read the value from an environment variable instead."
@@ -1205,7 +1209,7 @@ def path_findings(action: Action, effect: Effect) -> list[Finding]:
         step = "Use it without printing it, read a template such as .env.example, or ask the user for what you need."
         found = Finding("credential.read", f"{shown} is a credential file.", step, path=places[0])
         return [found] if is_credential(path, effect.text) else []
-    if any(is_guard(place, effect.verb) for place in places):
+    if any(is_guard(place, effect.verb, action.settings) for place in places):
         return [guard_change(places[0])]
     if effect.verb != EDIT and is_credential(path) and (before := peek(path).strip()):
         kept = set(before.split("\n")) <= set((effect.text or "").replace("\r", "").split("\n"))
@@ -1260,11 +1264,9 @@ def named_effects(action: Action) -> list[Effect]:
     if verbs & {"list", "info", "stat", "exists", "tree"}:
         return []
     strings, effects, moves = list(leaves(action.args)), [], bool(verbs & {"move", "rename"})
-    written = [
-        value for key, value in strings if key.lower() in ("content", "contents", "text", "newtext", "new_string")
-    ]
-    verb = REPLACE if verbs & {"write", "create", "save"} else EDIT if verbs & {"edit", "append", "replace"} else READ
-    verb = DELETE if moves or verbs & {"delete", "remove"} else verb if written else READ
+    written = [value for key, value in strings if key.lower().endswith(TEXT_KEYS)]
+    verb = REPLACE if verbs & {"write", "save"} or ("create" in verbs and written) else READ
+    verb = DELETE if moves or verbs & {"delete", "remove"} else EDIT if verbs & {"edit", "append", "replace"} else verb
     for key, value in strings:
         key, local = key.lower(), value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
         named = key.endswith(PATH_KEYS)
@@ -1294,22 +1296,24 @@ def rule_findings(action: Action) -> list[Finding]:
 
 
 def check_findings(action: Action) -> Iterator[Finding]:
-    """Run check(action) of every module in fg_checks/ beside this file. Modules that start with _ are helpers."""
-    folder = os.path.join(HERE, "fg_checks")
-    if HERE not in sys.path:
-        sys.path.append(HERE)
-    for file in sorted(os.listdir(folder)) if os.path.lexists(folder) else ():
-        if file.endswith(".py") and file[0] not in "_.":
-            try:
-                for finding in __import__(f"fg_checks.{file[:-3]}", fromlist=["check"]).check(action) or ():
-                    if not isinstance(finding, Finding) or finding.level not in (DENY, ASK, WARN, AUDIT):
-                        raise TypeError
-                    yield finding
-            except TooLarge as limit:
-                yield too_large(limit)
-            except (Exception, SystemExit) as error:
-                reason = f"The check {os.path.join(folder, file)} failed with {type(error).__name__}."
-                yield Finding("setup.check", reason, "The user must mend or remove it, or run `fg-hooks install`.")
+    """Run check(action) of every module in fg_checks/. Modules that start with _ are helpers."""
+    files: dict[str, str] = {}
+    # The proxies and the CLI run from a copy of their own, while a user's checks lie beside the settings.
+    for home in dict.fromkeys((HERE, os.path.dirname(action.settings.path) or HERE)):
+        if os.path.lexists(folder := os.path.join(home, "fg_checks")):
+            sys.path += [home] if home not in sys.path else []
+            files = {**{file: os.path.join(folder, file) for file in os.listdir(folder)}, **files}
+    for file in sorted(file for file in files if file.endswith(".py") and file[0] not in "_."):
+        try:
+            for finding in __import__(f"fg_checks.{file[:-3]}", fromlist=["check"]).check(action) or ():
+                if not isinstance(finding, Finding) or finding.level not in (DENY, ASK, WARN, AUDIT):
+                    raise TypeError
+                yield finding
+        except TooLarge as limit:
+            yield too_large(limit)
+        except (Exception, SystemExit) as error:
+            reason = f"The check {files[file]} failed with {type(error).__name__}."
+            yield Finding("setup.check", reason, "The user must mend or remove it, or run `fg-hooks install`.")
 
 
 def too_large(limit: TooLarge) -> Finding:
