@@ -41,6 +41,11 @@ def test_off_by_default_and_then_nothing_is_loaded(home, services):
     assert "fg_checks.advisories" in result.stderr and "_advisory_" not in result.stderr
 
 
+def test_the_install_flag_switches_both_services_on(home, services):
+    home.install("--advisories").set(FG_OSV_URL=services.url, FG_WELLWORN_URL=services.url)
+    assert denied(home.shell("npm install evil-pkg")) and services.libraries == [{"library": "evil-pkg"}]
+
+
 @pytest.mark.parametrize("source, paths", [("osv", ["/v1/query"]), ("Wellworn", ["/api/traps"])])
 def test_only_the_chosen_service_is_asked(advised, services, source, paths):
     advised.set(FG_ADVISORIES=source)
