@@ -185,6 +185,12 @@ def test_tool_arguments_stay_json_and_escapes_hide_nothing(ingress, model):
     assert got == {"a": 'sh -c "mysql -p[PASSWORD_1]"', "b": "[PRIVATE_KEY_1]", "c": MASK}
 
 
+def test_a_secret_that_only_escapes_hide_is_masked(ingress, model):
+    output = json.dumps({"a": TOKEN}).replace("ghp_", "\\u0067hp_")
+    ingress.fetch(PATHS["responses"], {"input": [{"type": "function_call_output", "output": output}]})
+    assert model.requests[0].body["input"][0]["output"] == json.dumps({"a": MASK})
+
+
 @pytest.mark.parametrize(
     ("path", "body"),
     [

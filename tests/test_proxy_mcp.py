@@ -87,6 +87,11 @@ def test_a_rewrite_changes_only_the_changed_string(before, after, ascii_only, in
     assert list(map(json.loads, wire.elements(old))) == [before, "old", after]
 
 
+@given(st.text() | st.text('\\"/u\n'))
+def test_escapes_are_decoded_for_searching(value):
+    assert wire.unescaped(json.dumps([value])) == f'["{value}"]'
+
+
 # ---- Calls
 
 

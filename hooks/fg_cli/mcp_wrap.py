@@ -147,7 +147,8 @@ def change(path: Path, flags: list[str] | None, dry_run: bool) -> None:
         LEDGER.parent.mkdir(0o700, parents=True, exist_ok=True)
         files.write(LEDGER, json.dumps(ledger))
         # These files often hold keys, and in a repository a backup would escape the rule that ignores the file.
-        files.write(path, document.text, backup=not os.path.exists(workspace(resolve(str(path.parent))) + "/.git"))
+        in_git = os.path.exists(workspace(resolve(str(path.parent))) + "/.git")
+        files.write(path, document.text, backup=flags is not None and not in_git)
         if flags is None:
             files.write(LEDGER, json.dumps({file: names for file, names in ledger.items() if file != str(path)}))
     lines = [(place[-1] + f" (in {place[1]})" * (len(place) == 4), outcome) for place, outcome in outcomes if outcome]

@@ -18,6 +18,7 @@ from cursor_guardrail import (
     Secret,
     TooLarge,
     excepted,
+    find_secrets,
     secret_findings,
 )
 from fg_proxy import wire
@@ -100,6 +101,8 @@ class MessageMasker(Masker):
     def escaped_json(self, text: str) -> str:
         """Tool arguments are JSON inside a string. Escapes can hide a secret there, and a mask must not cut one."""
         try:
+            if not find_secrets(wire.unescaped(text), self.personal):  # One scan is far cheaper than one per string.
+                return text
             masked = self.data(wire.parse(text))
             return wire.rewrite(text, masked) if self.found else text
         except (BadInput, TooLarge):  # It is still masked as plain text.

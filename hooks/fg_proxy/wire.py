@@ -45,6 +45,12 @@ def parse(text: str) -> Any:
         raise TooLarge(TOO_DEEP) from None
 
 
+def unescaped(text: str) -> str:
+    """JSON text with its escapes decoded: no longer JSON, but fit to be searched."""
+    quoted = text.replace("\\\\", "\\u005c").replace('\\"', '"').replace('"', '\\"')
+    return str(parse(f'"{quoted}"'))
+
+
 def strings(value: Any) -> Iterator[str]:
     """Every key and string of a value, in the order of its text."""
     if isinstance(value, dict):
