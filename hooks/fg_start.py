@@ -7,6 +7,9 @@ import os
 import sys
 
 if __name__ == "__main__":
+    # Exit 1 blocks under failClosed, but does not lock out a teammate whose old Python runs a project's entry.
+    if sys.version_info < (3, 9):  # noqa: UP036
+        sys.exit("fg needs Python 3.9 or newer.")
     folder, file = os.path.split(os.path.abspath(sys.argv[1]))
     sys.path.append(folder)
     try:
