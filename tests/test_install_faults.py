@@ -12,10 +12,11 @@ from installing import answer, own, release, said, text, tree
 from support import PYTHON, ROOT
 
 BEFORE = '{\n  "version": 1,\n  "hooks": {\n    "stop": [{ "command": "./mine.sh" }] // mine\n  }\n}\n'
-# Stops before each rename or removal in ~/.cursor. What is on disk then is exactly what a kill would leave.
+# Stops before each rename or removal. What is on disk then is exactly what a kill would leave.
 STEPPER = """import os, runpy, sys
+folder = sys.argv.pop(1)
 def pause(event, args):
-    if event in ("os.rename", "os.remove") and "/.cursor/" in str(args[0]) and "__pycache__" not in str(args[0]):
+    if event in ("os.rename", "os.remove") and folder in str(args[0]) and "__pycache__" not in str(args[0]):
         os.write(2, b"write %s\\n" % os.fsencode(args[0]))
         os.read(0, 1)
 sys.addaudithook(pause)
@@ -24,9 +25,9 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
 
-def writes(home, *args):
-    """Run fg, and yield its process at each write."""
-    command = [PYTHON, "-c", STEPPER, ROOT / "fg", *args]
+def writes(home, *args, folder="/.cursor/"):
+    """Run fg, and yield its process at each write in a folder."""
+    command = [PYTHON, "-c", STEPPER, folder, ROOT / "fg", *args]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "stdout": subprocess.DEVNULL, "bufsize": 0}
     with subprocess.Popen(command, env=home.env, cwd=home.workspace, start_new_session=True, **pipes) as process:
         while line := process.stderr.readline().decode():
@@ -93,6 +94,18 @@ def test_what_a_killed_upgrade_leaves_is_named_by_doctor_and_mended_by_the_next_
         assert not list(older.hooks.rglob("*.fg-backup"))
     else:
         assert text(older.hooks_json) == BEFORE and list(tree(older.hooks)) == ["config.env"]
+
+
+def test_the_command_line_survives_its_own_killed_upgrade(older):
+    for process, path in writes(older, "install", folder="/share/fg/"):
+        if "/fg/fg_cli/.fg-tmp-" in path:
+            process.kill()
+            break
+    said(older.run(["fg-hooks", "install", "--agent", "cursor,claude"]))
+    said(older.run(["fg-hooks", "doctor"]))
+    (older.path / ".local/share/fg/fg_checks/shell.py").unlink()
+    assert "shell.py is missing" in said(older.run(["fg-hooks", "install"]), 1)
+    assert_guarded(older)
 
 
 def test_commands_that_run_at_once_take_turns(home):

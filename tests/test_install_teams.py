@@ -40,7 +40,7 @@ def test_a_teammate_with_no_python3_is_not_locked_out(home):
     assert not any(entry.get("failClosed") for entry in entries)
     assert home.run(["/bin/sh", "-c", entries[0]["command"]], env={"PATH": str(home.bin)}).returncode not in (0, 2)
     home.program("python3", "exit 49")
-    assert "exit code 49" in said(home.fg("doctor", "--project"), 1)
+    assert "lets everything pass" in said(home.fg("doctor"), 1)
 
 
 def test_the_key_never_enters_a_project(home, fireguard):

@@ -154,10 +154,11 @@ def test_an_item_follows_the_layout(before, after):
             "f:2:1: expected a key in double quotes (strings need straight double quotes).",
         ),
         ('["a\n"]', "f:1:4: expected a closing quote."),
-        ("[NaN]", "f:1:2: expected a value."),
+        ("[NaN]", "f:1:2: expected a value (JSON has no NaN)."),
+        ("```json\n{}\n```", "f:1:1: expected a value (this is a Markdown fence)."),
         ("[" + "1" * 5000 + "]", "f:1:1002: expected a comma or ]."),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_error_names_its_place_and_cause(text, message):
     with pytest.raises(JsoncError) as error:

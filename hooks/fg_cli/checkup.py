@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cursor_guardrail import KEY, PROJECT, Settings
-from fg_cli import allow, files, payload, settings_file, vendor
+from cursor_guardrail import KEY, PROJECT, Settings, which
+from fg_cli import allow, payload, settings_file, vendor
 from fg_cli.configure import nearest
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
+from fg_cli.interpreter import ask
 from fg_cli.receipt import Receipt, fingerprint
 from fg_cli.registration import Registration
 from fg_cli.rules import GROUPS, meaning
@@ -102,9 +103,7 @@ def entry_faults(
 def code(install: Install) -> Iterator[Result]:
     current = {name: fingerprint(data) for name, data in payload.bundle().items()}
     laid = Receipt.load(install.folder).laid or current
-    found = {name: files.read_bytes(install.folder / name) for name in laid}
-    missing = [name for name, data in found.items() if data is None]
-    changed = [name for name, data in found.items() if data is not None and fingerprint(data) != laid[name]]
+    missing, changed = payload.damage(install.folder, laid)
     for names, state in ((missing, "Missing from"), (changed, "Changed since the install, in")):
         if names:
             yield Result("files", PROBLEM, f"{state} {install.folder}: {', '.join(names)}.", reinstall(install))
@@ -181,6 +180,9 @@ def activity(install: Install) -> Iterator[Result]:
     for found in inactive(install.host, install.scope, install.root):
         yield Result("active", WARNING if found.warning else PROBLEM, found.reason, found.fix)
     if install.host.name == "cursor" and install.scope == "project":
+        if not ask(which("python3")):
+            message = "`python3` is not a working Python 3.9 or newer, so the project's hook lets everything pass."
+            yield Result("active", PROBLEM, message, "Put one on PATH, or run `fg-hooks install` for this user.")
         if any(map(os.path.islink, (install.file, install.file.parent))):
             message = f"Cursor refuses a project's hooks behind a symlink: {install.file}."
             yield Result("active", PROBLEM, message, "Put the file itself there.")

@@ -183,6 +183,7 @@ def closing_words(scope: str, root: str) -> None:
 
 def run(args: argparse.Namespace) -> int:
     scope, root = installs.chosen_scope(args)
+    payload.verify_source()
     chosen = {install: python_for(install, args.python) for install in targets(args, scope, root)}
     changes = {"FG_BACKEND": "local"} if args.local else {}
     changes.update({} if args.advisories is None else {"FG_ADVISORIES": args.advisories})

@@ -41,7 +41,8 @@ def candidates() -> Iterator[str]:
     stub = sys.platform == "darwin" and not any(map(os.path.exists, APPLE_TOOLS))
     name = "python.exe" if sys.platform == "win32" else "python3"
     on_path = [os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder)]
-    yield from (path for path in (*STEADY, sys.executable, *on_path) if not (stub and path == STEADY[0]))
+    steady = (*STEADY[1:], STEADY[0]) if sys.platform == "darwin" else STEADY  # An OS upgrade removes those tools.
+    yield from (path for path in (*steady, sys.executable, *on_path) if not (stub and path == STEADY[0]))
 
 
 def shared_safely(python: str) -> bool:

@@ -29,6 +29,9 @@ HINTS = {
     "\u201c": "strings need straight double quotes",
     "#": "a comment starts with //",
     "<<<<<<<": "this is a merge conflict's marker",
+    "```": "this is a Markdown fence",
+    "NaN": "JSON has no NaN",
+    "Infinity": "JSON has no Infinity",
     "\u00a0": "this is a no-break space",
 }
 

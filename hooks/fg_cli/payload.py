@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import shutil
 import subprocess
@@ -29,17 +30,32 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
 
+@functools.cache  # An upgrade that runs from a stage removes that stage before it ends.
 def bundle(packages: tuple[str, ...] = PACKAGES[:2]) -> Bundle:
-    paths = [SOURCE / name for name in SCRIPTS if (SOURCE / name).exists()]
+    paths = [SOURCE / name for name in SCRIPTS]
     paths += [path for package in packages for path in sorted((SOURCE / package).glob("[!.]*.py"))]
     return {path.relative_to(SOURCE).as_posix(): path.read_bytes() for path in paths}
 
 
+@functools.cache
 def example_settings() -> str:
     for path in (SOURCE / "fg_cli" / "config.env.example", SOURCE.parent / "config.env.example"):
         if text := files.read(path):
             return text
     raise Problem(f"config.env.example is missing from the copy of fg in {SOURCE}. Fetch fg again.")
+
+
+def damage(folder: Path, laid: dict[str, str]) -> tuple[list[str], list[str]]:
+    """Those of these files that are missing, and those that have changed."""
+    found = {name: files.read_bytes(folder / name) for name in laid}
+    changed = [name for name, data in found.items() if data is not None and fingerprint(data) != laid[name]]
+    return [name for name, data in found.items() if data is None], changed
+
+
+def verify_source() -> None:
+    """The CLI's own copy must be whole, or an install from it would take a check for one that was dropped."""
+    if missing := damage(SOURCE, Receipt.load(SOURCE).laid)[0]:
+        raise Problem(f"{SOURCE / missing[0]} is missing. Install from a fresh copy of fg. Nothing was changed.")
 
 
 def put(path: Path, data: bytes) -> None:
