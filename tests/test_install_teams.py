@@ -97,6 +97,22 @@ def test_a_project_cannot_loosen_the_users_guard(home, fireguard):
         assert list(map(denied, both(home, shell, {}))) == [False, True]
 
 
+def test_a_projects_short_timeout_cannot_make_the_users_guard_fail_open(home, fireguard):
+    env, project = {KEY: fireguard.key}, home.workspace / ".cursor"
+    shared = {name: value for name, value in fireguard.settings.items() if name != KEY}
+    home.install().install("--project").set(**shared)
+    home.set(project / "hooks/config.env", **shared, FIRERAVEN_REQUEST_TIMEOUT_SEC=0.01)
+    fireguard.verdict = {"is_safe": False}
+    fireguard.fault = lambda request: fireguard.closing.wait(0.2) or fireguard.serve(request)
+    for shell in ("make one", "make two", "make three"):  # enough time-outs to pause calls
+        payload = json.dumps(home.payload("beforeShellExecution", command=shell))
+        runs = [
+            home.run(["sh", "-c", own(file)[0]["command"]], payload, env=env)
+            for file in (project / "hooks.json", home.hooks_json)
+        ]
+        assert [denied(json.loads(run.stdout)) for run in runs] == [False, True]
+
+
 def test_a_staged_system_install_names_the_real_places_and_writes_only_below_its_root(home, tmp_path, fireguard):
     stage, names = tmp_path / "stage", [name for name in FILES if name != "devin"]
     flags = ["--system", "--root", stage, "--agent", ",".join(names)]

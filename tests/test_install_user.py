@@ -29,7 +29,7 @@ def test_install_shows_both_answers_and_uninstall_keeps_only_settings_and_log(ho
     output = said(home.run(["fg-hooks", "uninstall"]))
     assert str(home.config) in output and str(home.state) in output
     assert list(tree(home.path)) == [".cursor/hooks/config.env"] and len(home.log()) == 2
-    assert "Nothing was changed" in said(home.fg("uninstall"))
+    assert "no hook was removed" in said(home.fg("uninstall"))
 
 
 @pytest.mark.parametrize("name", ["two words", 'it\'s "$HOME" `id` \u00e9\U0001f512', "*star;&(x)"])
@@ -182,7 +182,7 @@ def test_a_vendor_install_is_taken_over(home, folder):
         FILES["claude"], json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "python3 claude_guardrail.py"}]}]}})
     )
     before = tree(home.path)
-    assert "Nothing was changed" in said(home.fg("uninstall")) and tree(home.path) == before
+    assert "no hook was removed" in said(home.fg("uninstall")) and tree(home.path) == before
     output = said(home.fg("install"))
     assert "raw prompts" in output and "Claude Code runs the vendor's hook" in output and SECRET not in output
     assert parsed(home.hooks_json)["hooks"]["preToolUse"] == own(home.hooks_json, "preToolUse")

@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
         if not present:
             for install in chosen or installs.candidates(scope, root)[:1]:
                 Registration(install.host, install.file)  # A broken file may hide entries, so it is named.
-            say(f"There is no such {scope} install. Nothing was changed.")
+            say(f"There is no such {scope} install, so no hook was removed.")
         last = scope != "project" and (present or not args.agent) and not ours(installs.candidates(scope, root))
         if last and not args.dry_run:
             remove_command_line(scope, root)
