@@ -114,7 +114,7 @@ except Exception as error:
         $null = [IO.Directory]::CreateDirectory($Work)
         $folder = Join-Path $Work 'source'
         if ($kind -eq 'git') {
-            if (-not (Get-Command git -ErrorAction Ignore)) { throw 'A git URL needs git. Install it, or pass an archive.' }
+            if (-not (Get-Command git -ErrorAction Ignore)) { throw 'A git URL needs git, which is missing.' }
             $url, $branch = ($place -replace '^git\+') -split '#', 2
             $options = @(if ($branch) { '--branch', $branch }) + '--', $url, $folder
             git -c advice.detachedHead=false clone --quiet @options | Out-Host
@@ -145,7 +145,7 @@ except Exception as error:
             $source = $From
             if (-not $source -and $file -and (Test-Source (Split-Path $file))) { $source = Split-Path $file }
             if (-not $source) { $source = $DefaultSource }
-            if (-not $source) { throw 'fg has no public address yet. Pass -From with an archive, a git URL or a folder.' }
+            if (-not $source) { throw 'fg has no public address yet. Pass -From an archive, a git URL or a folder.' }
             $python = Find-Python
             $root = Get-Source $source $python $work
         } catch {

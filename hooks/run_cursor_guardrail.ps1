@@ -49,5 +49,6 @@ if (Test-Path -LiteralPath $hook) {
 # Prompts obey one verb, and gates the other. Cursor reads only ASCII reliably.
 $message = "Blocked by fg (setup.damaged): $problem. The user can install Python and run ``fg-hooks install`` again."
 $message = $message -replace '[^ -~]', '?'
-@{ continue = $false; permission = 'deny'; user_message = $message; agent_message = $message } | ConvertTo-Json -Compress
+$refusal = @{ continue = $false; permission = 'deny'; user_message = $message; agent_message = $message }
+ConvertTo-Json $refusal -Compress
 exit 0

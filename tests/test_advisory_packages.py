@@ -96,6 +96,7 @@ NOTHING = [
     "python tool.py install a",
     "python -m",
     "uv run pytest",
+    "uvx --generate-shell-completion bash",
     "poetry add ../a git+https://host/a.git",
     "cargo add a --git https://host/a",
     "cargo install --path . a",

@@ -48,7 +48,7 @@ UV_FLAGS = f"""{PIP_FLAGS} --requirements --constraints --override --overrides -
     --reinstall-package --refresh-package --prerelease --fork-strategy --exclude-newer --exclude-newer-package
     --link-mode --config-setting --config-settings-package --no-build-package --no-binary-package --python-platform
     --no-build-isolation-package --python-preference --torch-backend --with-editable --with-requirements --env-file
-    --no-extra --no-group --only-group --no-install-package --with-executables-from"""
+    --no-extra --no-group --only-group --no-install-package --with-executables-from --generate-shell-completion"""
 PIPX_FLAGS = "-i --index-url --python --pip-args --suffix"
 POETRY_FLAGS = "-G --group -E --extras --optional --python --platform --markers --source -C --directory -P --project"
 CARGO_FLAGS = """--version --vers --index --registry --git --branch --tag --rev --path --base --root --message-format
@@ -181,7 +181,7 @@ def parse_form(manager: Manager, form: Form, argv: list[str]) -> Install | None:
     operands, flags = options.operands, flags + options.given
     if manager.family == "gem":  # What follows -- is for the compiler.
         operands = operands[: len(operands) - len(options.after_dashes)]
-    if any(flag in ("--help", "-h", *words(NO_REGISTRY.get(manager.family, ""))) for flag, _ in flags):
+    if dict(flags).keys() & {"--help", "-h", *words(NO_REGISTRY.get(manager.family, ""))}:
         return None
     names = named(manager.family, form, operands, flags)
     packages = [form.read(name) for name in names if len(name) <= 300 and not name.lower().endswith(specs.ARCHIVES)]

@@ -166,7 +166,7 @@ def sets_private_registry(argv: list[str]) -> bool:
 
 
 def settings_of(install: Install, cwd: str, variables: Mapping[str, str], written: Mapping[str, str]) -> Pairs:
-    rules, flags = RULES[install.family], install.flags[::-1]
+    rules, flags = RULES[install.family], list(dict.fromkeys(reversed(install.flags)))
     cwd = next((resolve(value, cwd) for flag, value in flags if flag in FOLDER_FLAGS), cwd)
     ambient = [
         (plain(name).removeprefix(prefix), value)
