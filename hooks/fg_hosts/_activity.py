@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fg_hosts._catalogue import Host
 
 TOML_KEY = r"""(?:[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*')"""
+ROOT_ONLY = ("gemini", "copilot")  # These check who owns a managed file.
 
 
 class Inactive:
@@ -31,7 +32,12 @@ class Inactive:
 def inactive(host: Host, scope: str = "user", root: str = "", cwd: str = "") -> list[Inactive]:
     """Why an install would not run in a session that starts in `cwd`. `root` is as for Host.file."""
     cwd = os.path.abspath(cwd or (root if scope == "project" else ""))
-    return list(REASONS[host.name](host, scope, root, cwd)) if host.name in REASONS else []
+    found = list(REASONS[host.name](host, scope, root, cwd)) if host.name in REASONS else []
+    file = host.file(scope, root)
+    if (scope, root) == ("system", "") and host.name in ROOT_ONLY and os.path.exists(file) and os.stat(file).st_uid:
+        reason = f"{host.title} ignores {file}, because root does not own it."
+        found.append(Inactive(reason, f"Run `sudo chown -R root {host.home(scope)}`."))
+    return found
 
 
 def settings(path: str) -> Json:
@@ -76,10 +82,12 @@ def claude(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
 
 def copilot(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
     paths = [*project_files(cwd, ".github/copilot"), *project_files(cwd, ".claude")]
-    paths += [os.path.join(host.home(), name) for name in ("settings.json", "config.json")]
     for path in [host.file(scope, root), *([] if scope == "system" else paths)]:
         if settings(path).get("disableAllHooks") is True:
             yield switched_off("disableAllHooks", path)
+    if scope != "system" and settings(path := os.path.join(host.home(), "settings.json")).get("disableAllHooks"):
+        # Copilot CLI 1.0.102 still ran the user's hooks.
+        yield Inactive(f"disableAllHooks in {path} may switch the guard off.", "Remove that setting.", warning=True)
     if scope == "project":
         fix = "Trust the folder when Copilot CLI asks."
         yield Inactive("Copilot CLI skips a project's hooks until its folder is trusted.", fix, warning=True)

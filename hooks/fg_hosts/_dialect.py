@@ -18,6 +18,7 @@ from cursor_guardrail import (
     audit_edit,
     field,
     inside,
+    named_effects,
     resolve,
     unpacked,
 )
@@ -77,6 +78,8 @@ class Dialect(Cursor):
         action = self.blank("prompt" if stage == PROMPT else "output", payload, settings)
         if stage == PROMPT:
             self.read_prompt(action, payload)
+            # The text of an @file may reach the model with no tool event.
+            action.effects += [_tools.reading(effect.path, action.cwd) for effect in named_effects(action)]
         elif stage == BEFORE:
             self.read_call(action, payload)
         else:

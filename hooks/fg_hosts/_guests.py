@@ -109,8 +109,10 @@ def guards_itself(name: str, events: list[str], tool: str, root: str) -> bool:
     if root and any(inside(resolve(HERE), f"{folder}/.claude") for folder in (root, project_root(root))):
         places += [] if os.path.dirname(HERE) == HOSTS["claude"].home() else [("project", project_root(root))]
     for scope, place in places:
-        file = host.file(scope, place)
-        config = load(host, file) if os.path.isfile(os.path.join(host.folder(scope, place), host.script)) else {}
+        file, folder = host.file(scope, place), host.folder(scope, place)
+        # The vendor's hook for Cursor has the same name and place as fg's, but no checks beside it.
+        in_place = all(os.path.exists(os.path.join(folder, piece)) for piece in (host.script, "fg_checks"))
+        config = load(host, file) if in_place else {}
         if config.get("disableAllHooks") or (scope == "project" and os.path.realpath(file) != file):
             continue  # Cursor refuses a project's file behind a symlink.
         for keys, handler in host.own_handlers(config):

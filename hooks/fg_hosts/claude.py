@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Action, Cursor, Verdict, named_effects
+from cursor_guardrail import Cursor, Verdict
 from fg_hosts import _tools as tools
 from fg_hosts._dialect import FAILED, Dialect
 
@@ -41,17 +41,12 @@ class Claude(Dialect):
     guest: Cursor | None = None
 
     def caller(self, payload: Json) -> Cursor:
-        if "transcript_path" in payload and not payload.keys() & {"cursor_version", "timestamp"} or not payload:
+        if not payload or ("transcript_path" in payload and not payload.keys() & {"cursor_version", "timestamp"}):
             return self
         from fg_hosts._guests import guest
 
         self.guest = self.guest or guest(payload) or self
         return self.guest
-
-    def read_prompt(self, action: Action, payload: Json) -> None:
-        super().read_prompt(action, payload)
-        # The text of an @file reaches the model with no tool event.
-        action.effects = [tools.reading(effect.path, action.cwd) for effect in named_effects(action)]
 
     def output(self, payload: Json) -> Any:
         if self.TOOLS.get(self.call(payload)[0]) in (tools.write, tools.edit) and "error" not in payload:
