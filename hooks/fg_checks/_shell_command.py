@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 UNKNOWN = "\ufffd"  # stands in a word for text that only running the line would tell
+SOME, EVERY = UNKNOWN + "\u2203", UNKNOWN + "\u2200"  # stand for some, or all, of the names that a search finds
 
 
 class Arg(str):
@@ -46,7 +47,6 @@ class Command:
     shown = False  # its output goes to the agent
     unlikely = False  # a test of a file that is there guards it, as in `[ -f .env ] || cp ...`
     output: str | None = None  # what it prints, where the line itself tells
-    exports: Sequence[Command] = ()  # the commands whose output `export $(...)` put into its environment
     loaded: Sequence[str] = ()  # the files whose variables are in its environment
 
     def __init__(self, words: Sequence[str], env: dict[str, str], cwd: str, stdin: Sequence[Command]) -> None:
@@ -58,6 +58,8 @@ class Command:
         return self.stdin[0].output if self.stdin else None
 
     def path(self, word: str) -> str:
+        if self.cwd[1:2] == ":" and word[:1] == "/" and word[1:2].isalpha() and word[2:3] in ("", "/"):
+            word = f"{word[1]}:/{word[3:]}"  # Git Bash spells C: as /c/
         return word if word.startswith(UNKNOWN) else resolve(word, self.cwd)
 
     def place(self, word: str) -> str:
@@ -83,7 +85,7 @@ class Options:
                 self.operands += [word, *rest] if leading else [word]
             elif word in takes:
                 self.given.append((word, next(rest, "")))
-            elif word[1] == "-" or word.partition("=")[0] in takes:
+            elif word[1] == "-" or (word.partition("=")[0] in takes and word[2:] != "="):
                 name, _, value = word.partition("=")
                 self.given.append((name, derived(value, [word])))
             else:

@@ -7,7 +7,7 @@ import posixpath
 import re
 
 from cursor_guardrail import ASK, HOME, Finding, forms, inside, printable, resolve
-from fg_checks._shell_command import UNKNOWN, Command
+from fg_checks._shell_command import EVERY, UNKNOWN, Command
 from fg_checks._shell_forms import Call
 
 TYPE_CHECKING = False
@@ -56,16 +56,17 @@ RULES = {
         "everything on a disk or volume",
         "Write to an image file, or leave it to the user.",
         """mkfs|mke2fs|mkswap|mkdosfs|mkntfs|newfs|blkdiscard ... /dev/*|\ufffd* !-n; wipefs -a|--all|-o !-n|--no-act
-        sgdisk -Z|-z|-o|-d|--zap-all|--zap|--clear|--delete; sfdisk --delete; parted ... mklabel|mktable|rm
+        sgdisk -Z|-z|-o|-d|--zap-all|--zap|--clear|--delete; sfdisk --delete
+        sfdisk /dev/* !-l|-d|-J|-s|-n|--list|--dump|--json|--no-act; parted ... mklabel|mktable|rm
         diskutil erase*|zerodisk|randomdisk|secureerase|reformat|partitiondisk; diskutil apfs delete*|erase*
         zfs|zpool destroy !-n; lvremove|vgremove|pvremove; cryptsetup ... luksformat|erase|lukserase
         nvme format|sanitize; hdparm --security-erase*; badblocks -w; mdadm --zero-superblock; vssadmin delete
         format-volume|clear-disk|remove-partition; format c:*|d:*|e:*|f:*; wslconfig /u|/unregister""",
     ),
     "database": (
-        "a database, or all the rows of a table",
+        "a database, a table or all of its rows",
         "Take a dump first, or limit it with a WHERE clause.",
-        """dropdb|pg_dropcluster; mysqladmin|mariadb-admin ... drop; redis-cli|valkey-cli ... flushall|flushdb
+        """dropdb|pg_dropcluster; mysqladmin|mariadb-admin ... drop; redis-cli|valkey-cli flushall|flushdb
         prisma migrate reset; prisma db push --force-reset; rails|rake ... db:drop*|db:reset|db:purge*|db:migrate:reset
         php artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe; python ... flush|reset_db !-c|-m
         django-admin flush; mix ecto.drop|ecto.reset; dotnet ef database drop; flyway ... clean; heroku pg:reset
@@ -90,7 +91,7 @@ RULES = {
         "a cluster's workloads or its stored data",
         "Try it with `--dry-run`, or name a single pod or container.",
         """kubectl delete namespace*|ns|ns/*|pv|pv/*|pvc*|persistentvolume*|crd*|customresourcedef*|node*|all|sts*
-        kubectl delete statefulset*; kubectl delete --all|-A|--all-namespaces; helm uninstall|delete|del|un
+        kubectl delete statefulset*|deploy*; kubectl delete --all|-A|--all-namespaces; helm uninstall|delete|del|un
         helmfile ... destroy; eksctl|kops delete; kind|minikube delete; k3d cluster delete; kubeadm reset
         argocd app delete; docker volume prune|rm|remove; docker system prune --volumes|-a|--all; docker system reset
         docker compose ... down -v|--volumes; docker-compose ... down -v|--volumes; docker stack rm""",
@@ -105,17 +106,18 @@ RULES = {
 }
 SQL_CLIENTS = frozenset(
     """psql pgcli mysql mycli mariadb sqlite3 sqlite litecli duckdb sqlcmd invoke-sqlcmd sqlplus clickhouse-client
-    clickhouse cqlsh cockroach snowsql usql bq trino spark-sql influx mongo mongosh redis-cli wrangler turso""".split()
+    clickhouse cqlsh cockroach snowsql usql bq trino spark-sql influx mongo mongosh wrangler turso""".split()
 )
-SQL_PROSE = r"""(?s)'[^']*'|(?<!\S)-- [^\n]*|/\*.{0,2000}?\*/"""
+SQL_PROSE = r"""(?s)'[^']*'|(?<!\S)-- [^\n]*|/\*.*?(?:\*/|\Z)"""
 SQL_WIPE = (
-    r"(?im)(?:^|;)[ \t]*(?:drop\s+(?:database|schema|table|keyspace|owned)\b|truncate\s+[\w\"`\[\ufffd]|flush(?:all|db)\b"
+    r"(?im)(?:^|;)[ \t]*(?:drop\s+(?:database|schema|table|keyspace|owned)\b|truncate\s+[\w\"`\[\ufffd]"
+    r"|alter\s+table\s+[^\s;]+\s+drop\s+column\b"
     r"|delete\s+from\s+[^\s;]+\s*(?:where\s+(?:1\s*=\s*1|true)\s*)?(?:;|\Z))"
     r"|\.dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\(\s*\{\s*\}\s*\)"
 )
 DISKS = tuple("/dev/" + name for name in "sd hd vd xvd nvme disk rdisk mmcblk md dm- mapper/ ada da0".split())
-TEMP_FOLDERS = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", HOME + "/AppData/Local/Temp")
-EVERYTHING = ("*", "**", ".*", ".[!.]*", ".??*", "*.*", UNKNOWN * 2)
+TEMP_FOLDERS = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/var/folders")
+EVERYTHING = ("*", "**", ".*", ".[!.]*", ".??*", "*.*", EVERY)
 GIT_SCRATCH = ("hooks", "rebase-merge", "rebase-apply", "sequencer", "worktrees", "rr-cache", "lfs")
 
 
@@ -130,6 +132,10 @@ def command_findings(command: Command, call: Call) -> Iterator[Finding]:
     for name, (_, _, rows) in RULES.items():
         if call.first(rows) or (name == "git-discard" and checks_out_files(command, call)):
             yield destructive(name)
+    if command.name in ("redis-cli", "valkey-cli") and {"flushall", "flushdb"} & set(
+        (command.input or "").lower().split()
+    ):
+        yield destructive("database")
     if command.name in SQL_CLIENTS and ":memory:" not in command.words:
         texts = [command.input or "", *command.words[1:], *(value for _, value in call.options.given)]
         texts += [word[2:] for word in command.words if word[:2] in ("-e", "-c", "-Q")]
@@ -150,16 +156,15 @@ def is_disk(path: str) -> bool:
 
 
 def in_temp(path: str) -> bool:
-    own = [resolve(os.environ.get(name, "")) for name in ("TMPDIR", "TEMP", "TMP")]
-    folders = [
-        form for folder in (*TEMP_FOLDERS, *own) if folder.count("/") > 1 or folder == "/tmp" for form in forms(folder)
-    ]
+    """Is a path below a temp folder? One that holds the home, as in a sandbox, does not make the home scratch space."""
     low = path.lower()
-    elsewhere = "/appdata/local/temp/" in low or low[1:].startswith((":/temp/", ":/tmp/", ":/windows/temp/"))
-    mac = low.removeprefix("/private").startswith("/var/folders/") and low.count("/") > 5
-    # A temp folder that holds the home, as in a sandbox, does not make the home scratch space.
-    folders = [folder for folder in folders if not inside(path, HOME) or (inside(folder, HOME) and folder != HOME)]
-    return elsewhere or mac or any(inside(path, folder) and not inside(folder, path) for folder in folders)
+    if "/appdata/local/temp/" in low or low[1:].startswith((":/temp/", ":/tmp/", ":/windows/temp/")):
+        return True
+    own = [folder for name in ("TMPDIR", "TEMP", "TMP") if (folder := resolve(os.environ.get(name, ""))).strip("/")]
+    folders = [form for folder in (*TEMP_FOLDERS, *own) for form in forms(folder)]
+    at_home = any(inside(path, home) for home in forms(HOME))
+    below = [folder for folder in folders if inside(path, folder) and not inside(folder, path)]
+    return any(not (at_home and inside(forms(HOME)[-1], forms(folder)[-1])) for folder in below)
 
 
 def deletion_findings(command: Command, word: str, roots: list[str]) -> Iterator[Finding]:
@@ -176,7 +181,7 @@ def deletion_findings(command: Command, word: str, roots: list[str]) -> Iterator
     place = written if link or command.remote else forms(path)[-1]
     places = [form for root in roots for form in forms(root)]
     if (what := precious(place, command, places)) and not (whole and in_temp(place + "/x") and "outside" in what):
-        shown = printable(written.replace(UNKNOWN, "*"), 200)
+        shown = printable(re.sub(UNKNOWN + "[\u2200\u2203]?", "*", written), 200)
         yield destructive("delete", f"This would delete {'everything in ' if whole else ''}{shown}, {what}.")
 
 

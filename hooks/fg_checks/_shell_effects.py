@@ -6,7 +6,8 @@ import os
 import posixpath
 
 from cursor_guardrail import DELETE, EDIT, HOST_FOLDERS, READ, REPLACE, credential_name
-from fg_checks._shell_command import UNKNOWN, Command, Options, table
+from fg_checks._shell_command import EVERY, SOME, Command, Options, table
+from fg_checks._shell_forms import Call, rows_for
 from fg_checks._shell_wrappers import INTERPRETERS
 
 TYPE_CHECKING = False
@@ -23,7 +24,7 @@ WIPE = "wipe"  # a folder is deleted with all that is in it
 PRINTERS = table("""
 < cat tac nl rev more less most pg bat batcat ccat glow zcat gzcat bzcat xzcat zstdcat zless zmore lolcat pv:
 strings od xxd hexdump hd hexyl base64 base32 basenc uuencode pygmentize highlight view dotenv-cli gron xmllint:
-diff sdiff diff3 colordiff delta difft vimdiff comm join paste column fold fmt pr expand unexpand uniq shuf look tr:
+cmp diff sdiff diff3 colordiff delta difft vimdiff comm join paste column fold fmt pr expand unexpand uniq shuf look tr:
 csvlook csvcut plutil sqlite3 envsubst m4 col ul fc compare-object sort-object out-string out-host format-list:
 format-table select-object where-object convertfrom-json convertto-json convertfrom-stringdata select ? where:
 head tail ghead gtail: -n -c
@@ -42,9 +43,7 @@ unlink trash trash-put: delete
 shred srm wipe: delete -n -s
 truncate: replace -s -r
 touch: edit -d -r -t
-vi vim nvim ex ed nano pico emacs micro dos2unix unix2dos sponge: edit -c
-patch: edit -i -p -d
-sd: edit
+dos2unix unix2dos sponge sd: edit
 split csplit gzip bzip2 xz zstd lz4 compress brotli lp lpr wormhole croc ffsend transfer certutil: read -o
 """)
 COPIERS = table("""
@@ -55,7 +54,7 @@ rsync: -e -f --rsh --exclude --include --filter --exclude-from --password-file -
 # Forms that take the operands after them elsewhere, and options that name a file to send.
 UPLOADS = """aws s3 cp|mv|sync; gsutil cp|mv|rsync; gcloud storage cp|mv|rsync; gcloud compute scp; azcopy copy|sync
     rclone copy|copyto|move|sync|cat; docker|kubectl cp; docker compose cp; gh gist create; gh release upload|create
-    glab snippet create; s3cmd put|sync; mc cp|mirror; adb push; git add|stage"""
+    glab snippet create; s3cmd put|sync; mc cp|mirror; adb push; git add|stage|archive"""
 SENT_FILES = table("""
 wget: --post-file --body-file
 aws: --body
@@ -77,15 +76,19 @@ def uses(command: Command) -> Iterator[Use]:
     elif name in PRINTERS:
         options = Options(words, PRINTERS[name])
         target = options.value("-o") if name in ("sort", "iconv") else ""
-        if not (name.endswith("diff") and options.has("-q --brief")):
-            yield from ((READ if target else PRINT, path) for path in options.operands if name != "tr")
+        compares = name.endswith("diff")
+        if not (compares and options.has("-q --brief")) and (name != "cmp" or options.has("-l -b")) and name != "tr":
+            for path in options.operands:
+                yield READ if target or (compares and is_store(command.place(path))) else PRINT, path
         yield from [(REPLACE, target)] if target else []
     elif name in SIMPLE:
         verb, _, valued = SIMPLE[name].partition(" ")
-        yield from ((verb, path) for path in Options(words, valued).operands)
+        for path in Options(words, valued).operands:
+            yield verb, path
+            yield from [(WIPE, path)] if verb == DELETE and was_found(path) else []
     if name in SENT_FILES:
         yield from sent_files(command)
-    if name in UPLOADS and len(words) > 2:
+    if rows_for(name, UPLOADS):
         yield from upload(command)
 
 
@@ -93,9 +96,19 @@ def redirect(command: Command) -> Iterator[Use]:
     yield EDIT if command.name == ">>" else REPLACE, command.words[1]
 
 
+def editor(command: Command) -> Iterator[Use]:
+    """A terminal editor draws the file on the terminal that the agent reads."""
+    return ((verb, path) for path in Options(command.words, "-c").operands for verb in (PRINT, EDIT))
+
+
 def tee(command: Command) -> Iterator[Use]:
     options = Options(command.words)
     return ((EDIT if options.has("-a --append") else REPLACE, path) for path in options.operands)
+
+
+def was_found(path: str) -> bool:
+    """Deleting each file that find finds is a recursive deletion."""
+    return SOME in path or EVERY in path
 
 
 def remove(command: Command) -> Iterator[Use]:
@@ -103,7 +116,7 @@ def remove(command: Command) -> Iterator[Use]:
     recursive = options.has("-r -R --recursive") or command.name != "rm"
     for path in options.operands:
         yield DELETE, path
-        if recursive or getattr(path, "pattern", "").endswith("/*") or UNKNOWN in path[-2:] and "/" + UNKNOWN in path:
+        if recursive or getattr(path, "pattern", "").endswith("/*") or was_found(path):
             yield WIPE, path
 
 
@@ -139,38 +152,36 @@ def is_folder(command: Command, word: str) -> bool:
 
 def copy(command: Command) -> Iterator[Use]:
     name, options = command.name, Options(command.words, COPIERS[command.name])
-    sources, folder = options.operands, options.value("-t --target-directory") if name != "rsync" else ""
-    if options.has("--dry-run --list-only") or (name == "rsync" and options.has("-n")):
+    paths = options.operands + (options.values("-t --target-directory") if name != "rsync" else [])
+    if len(paths) < 2 or options.has("--dry-run --list-only " + {"rsync": "-n", "install": "-d"}.get(name, "")):
         return
-    if not folder and len(sources) < 2 or (name == "install" and options.has("-d")):
-        return
-    sources, target = (sources, folder) if folder else (sources[:-1], sources[-1])
-    keeps = options.has("--no-clobber --ignore-existing --update=none") or (name != "ln" and options.has("-n"))
-    keeps = keeps or (name == "ln" and not options.has("-f --force"))
-    into = (
-        bool(folder)
-        or len(sources) > 1
-        or (is_folder(command, target) and not options.has("-T -n" if name == "ln" else "-T"))
-    )
+    *sources, target = paths
+    keeps = not options.has("-f --force") if name == "ln" else options.has("-n --no-clobber --ignore-existing")
+    into = len(sources) > 1 or (is_folder(command, target) and not options.has("-T -n" if name == "ln" else "-T"))
     for source in sources:
         contents = source.endswith("/.") or (name == "rsync" and source.endswith("/"))
-        result = (
-            f"{target}/{posixpath.basename(source.replace(chr(92), '/').rstrip('/'))}"
-            if into and not contents
-            else target
-        )
-        renames = name in ("mv", "ln") and credential_name(command.path(result)) == "always"
-        whole = options.has("-r -R -a --recursive --archive") or name == "ditto"
-        if not renames and (
-            whole or not is_folder(command, source) or name == "mv" and is_store(command.place(source))
-        ):
-            yield READ, source.rpartition(":")[2] if ":" in source[2:] else source
+        result = f"{target}/{posixpath.basename(command.place(source))}" if into and not contents else target
+        if exposes(command, options, source, result):
+            yield READ, without_host(source)
         if name == "mv" or options.has("--remove-source-files"):
             yield DELETE, source
-        if ":" not in target[2:]:
+            yield from [(WIPE, source)] if target == "/dev/null" else []
+        if without_host(target) == target:
             yield EDIT if keeps else REPLACE, result
             if any(flag.startswith("--del") for flag in options.names):
-                yield WIPE, f"{result}/{UNKNOWN * 2}"
+                yield WIPE, f"{result}/{EVERY}"
+
+
+def exposes(command: Command, options: Options, source: str, result: str) -> bool:
+    """A move or a link makes no copy, so it matters only if the new name no longer marks a credential."""
+    if command.name in ("mv", "ln"):
+        renamed = credential_name(command.path(result)) != "always"
+        return is_store(command.place(source)) or (renamed and not is_folder(command, source))
+    return command.name == "ditto" or options.has("-r -R -a --recursive --archive") or not is_folder(command, source)
+
+
+def without_host(path: str) -> str:
+    return path.rpartition(":")[2] if ":" in path[2:] else path
 
 
 def is_store(path: str) -> bool:
@@ -195,7 +206,9 @@ def tar(command: Command) -> Iterator[Use]:
     folder = options.value("-C --directory")
     if options.has("-c -r -u --create --append --update"):
         for path in options.operands:
-            yield READ, posixpath.join(folder, path)
+            # The shell expands a glob in its own folder, so with -C the name may not be there at all.
+            if not getattr(path, "pattern", "") or os.path.lexists(command.path(posixpath.join(folder, path))):
+                yield READ, posixpath.join(folder, path)
             yield from [(WIPE, path)] if options.has("--remove-files") else []
     elif options.has("-O --to-stdout"):
         yield from ((PRINT, path) for path in options.operands)
@@ -238,8 +251,32 @@ def curl(command: Command) -> Iterator[Use]:
         yield from ((REPLACE, posixpath.basename(url)) for url in options.operands)
 
 
-def wget(command: Command) -> Iterator[Use]:
-    return ((REPLACE, path) for path in Options(command.words, "-O --output-document").values("-O --output-document"))
+def generate(command: Command) -> Iterator[Use]:
+    name, words = command.name, command.words
+    if name == "vercel":
+        paths = (Options(words).operands[2:3] or [".env.local"]) * (list(words[1:3]) == ["env", "pull"])
+    elif name == "ssh-keygen":
+        options = Options(words, "-f -t -b -C -N -P -E -R -F -s -I -n -m -Y")
+        paths = [] if options.has("-y -l -p -e -i -c -B -L -R -F -H -s -Y") else options.values("-f")
+    else:
+        valued = "-O --output-document" if name == "wget" else "-out -keyout"
+        paths = Options(words, valued).values(valued)
+    return ((REPLACE, path) for path in paths)
+
+
+def patch(command: Command) -> Iterator[Use]:
+    """The file that patch is given, and those that the text of the patch names."""
+    yield from ((EDIT, path) for path in Options(command.words, "-i -p -d").operands if command.name == "patch")
+    for line in "\n".join([command.input or "", *command.words[1:2]]).split("\n"):
+        if line.startswith("+++ "):
+            yield EDIT, line[4:].partition("\t")[0].removeprefix("b/")
+        elif line.startswith(("*** Add File: ", "*** Update File: ", "*** Delete File: ")):
+            yield {"A": REPLACE, "U": EDIT, "D": DELETE}[line[4]], line.partition(": ")[2]
+
+
+def sftp(command: Command) -> Iterator[Use]:
+    lines = (line.split() for line in (command.input or "").split("\n"))
+    return ((READ, Options(words).operands[0]) for words in lines if words[:1] == ["put"] and Options(words).operands)
 
 
 def httpie(command: Command) -> Iterator[Use]:
@@ -260,16 +297,15 @@ def sent_files(command: Command) -> Iterator[Use]:
 
 
 def upload(command: Command) -> Iterator[Use]:
-    from fg_checks._shell_forms import Call
-
     call = Call(command)
     if (form := call.first(UPLOADS)) and not call.only_looks:
         paths = Options(["", *without(command.words, "--exclude", "--include")]).operands
-        paths = [path for path in paths if path in call.options.operands[len(form.split()) - 1 :]]
+        operands = set(call.options.operands[len(form.split()) - 1 :])
+        paths = [path for path in paths if path in operands]
         copies = call.name not in ("gh", "glab", "git") and "cat" not in call.operands[:1]
         for path in paths[:-1] if copies else paths:
             if call.name != "git" or not is_folder(command, path):
-                yield READ, path.rpartition(":")[2] if ":" in path[2:] else path
+                yield READ, without_host(path)
         if copies and paths and ":" not in paths[-1][2:]:
             yield REPLACE, paths[-1]
 
@@ -288,6 +324,8 @@ def git(command: Command) -> Iterator[Use]:
         if not (verb == "cat-file" and options.has("-e -t")):
             paths = [word for word in operands if not word.startswith((":!", ":^", ":(exclude"))]
             yield from ((PRINT, posixpath.join(folder, path.rpartition(":")[2])) for path in paths)
+    elif verb == "apply":
+        yield from patch(command)
     elif verb in ("rm", "mv") and not options.has("--cached --dry-run"):
         yield from ((DELETE, posixpath.join(folder, path)) for path in operands)
     elif verb in ("checkout", "restore") and not options.has("--staged"):
@@ -312,6 +350,8 @@ LOWERINGS: dict[str, Callable[[Command], Iterator[Use]]] = {
     for names, lowering in (
         ("> >>", redirect),
         ("tee", tee),
+        ("vi vim nvim ex ed nano pico emacs micro", editor),
+        ("ssh-keygen openssl vercel wget", generate),
         ("rm rimraf del-cli", remove),
         ("chmod chown chgrp chattr chflags setfacl icacls attrib", change_mode),
         (" ".join(SCRIPTED), scripted),
@@ -319,8 +359,9 @@ LOWERINGS: dict[str, Callable[[Command], Iterator[Use]]] = {
         ("tar gtar bsdtar", tar),
         ("zip unzip 7z 7za 7zz rar", archive),
         ("dd", dd),
+        ("patch apply_patch", patch),
+        ("sftp", sftp),
         ("curl", curl),
-        ("wget", wget),
         ("http https xh", httpie),
         ("git", git),
         ("gpg gpg2 age", encrypt),

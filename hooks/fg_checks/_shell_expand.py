@@ -49,8 +49,10 @@ GLOB_ENTRIES, GLOB_SAMPLE, LOOKS = 4000, 24, 400
 SPECIAL = "{},*?[]~ \t\n"
 ACTIVE = "{*?[~" + UNKNOWN
 HIDE = {ord(char): 0x10FF00 + ord(char) for char in SPECIAL}
+HIDE_BRACES = {ord(char): HIDE[ord(char)] for char in "{},~"}
 EMPTY = "\U0010ff00"  # an empty pair of quotes, which still makes a word
 SHOW = {ord(EMPTY): None, **{hidden: code for code, hidden in HIDE.items()}}
+SHOW_IN_GLOB = {**SHOW, **{HIDE[ord(char)]: f"[{char}]" for char in "*?["}}
 
 
 class Budget:
@@ -80,7 +82,7 @@ class Scope:
         self.functions: dict[str, Script] = {}
         self.folders: list[str] = []  # pushd's stack
         self.loaded: list[str] = []  # files read by `source`
-        self.exports: Sequence[Command] = ()
+        self.incidental: set[str] = set()  # files that find would come upon without being asked for them by name
         self.listings: dict[str, list[str]] = {}
         self.remote, self.windows, self.captured, self.unlikely = "", False, False, False
         self.carried = ""  # the code being read: unknown text within it holds what the outer shell put there
@@ -140,7 +142,7 @@ class Expander:
         own.spans = (self.scope.place(word),)
         origin = derived("", [own, *(text for text, _ in pieces)])
         self.scope.budget.spend(sum(len(text) for text, _ in pieces) + len(origin.spans))
-        return origin, "".join([text.translate(HIDE) or EMPTY if quoted else text for text, quoted in pieces])
+        return origin, "".join([hidden(*piece) for piece in pieces])
 
     def pieces(self, parts: list[Part]) -> list[Piece]:
         pieces: list[Piece] = []
@@ -164,6 +166,8 @@ class Expander:
         return name == "@" or name + "[]" in self.scope.variables
 
     def variable(self, name: str, operator: str, parts: list[Part]) -> str:
+        if name[:1] == "!" and name[1:]:
+            name = self.scope.lookup(name[1:]) or name
         value, texts = self.scope.lookup(name), [text for text, _ in self.pieces(parts)]
         other = derived("".join(texts), texts)
         if operator in (":+", "+"):
@@ -194,6 +198,13 @@ class Expander:
             self.scope.budget.spend(len(choices) * (len(text) + 100))
             waiting += [head + choice + tail for choice in reversed(choices)]
         return list(dict.fromkeys(done))
+
+
+def hidden(text: str, quoted: bool) -> str:
+    if quoted:
+        return text.translate(HIDE) or EMPTY
+    # What an expansion gives is split and globbed, but its braces and ~ are plain text.
+    return text.translate(HIDE_BRACES) if isinstance(text, Arg) else text
 
 
 def sequence(text: str) -> list[str]:
@@ -244,7 +255,7 @@ def glob(pattern: str, scope: Scope) -> list[str]:
         if not any(map(part.__contains__, "*?[")):
             found = [path + plain + "/" for path in found]
             continue
-        dots, matches = plain[0] == "." or scope.windows, []
+        dots, matches, plain = plain[0] == "." or scope.windows, [], part.translate(SHOW_IN_GLOB)
         for path in found:
             folder = resolve(path or ".", scope.cwd)
             names = [name for name in listing(folder, scope) if (dots or name[0] != ".") and name_matches(name, plain)]

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from cursor_guardrail import credential_name
 from fg_checks._look import credential_files
-from fg_checks._shell_command import UNKNOWN, Command, Options
+from fg_checks._shell_command import EVERY, SOME, Command, Options
 from fg_checks._shell_expand import Scope, glob, name_matches
 
 NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
@@ -75,14 +75,15 @@ class Find:
         """Paths that stand for all that is found: the root if nothing narrows it, and what a rule could object to."""
         found = []
         for root in self.roots or ["."]:
-            self.scope.budget.spend(100 * len(self.wanted + self.unwanted))
-            whole = not (self.wanted or self.narrowed or self.depth < 99 and self.kind == "f") or "*" in self.wanted
-            found += [f"{root}/{UNKNOWN * (1 + whole)}"] if whole or not self.wanted else []
+            self.scope.budget.spend(20 * len(self.wanted + self.unwanted) ** 2)
+            named = bool(self.wanted) and "*" not in self.wanted
+            whole = not (named or self.narrowed or (self.depth < 99 and self.kind == "f"))
+            found += [] if named else [f"{root}/{EVERY if whole else SOME}"]
             for pattern in self.wanted:
                 name = pattern.rpartition("/")[2]
                 example = name.rstrip("*") if credential_name(name.rstrip("*")) else name
-                found += filter(self.selects, [f"{root}/{example.replace('*', UNKNOWN)}"]) if example else []
-                found += [] if name == pattern and "?" not in name and "[" not in name else [f"{root}/{UNKNOWN}"]
+                found += filter(self.selects, [f"{root}/{example.replace('*', SOME)}"]) if example else []
+                found += [] if name == pattern and "?" not in name and "[" not in name else [f"{root}/{SOME}"]
                 if self.kind != "d":
                     found += filter(self.selects, glob(f"{root}/{name}", self.scope)[:8])
             if self.kind in ("", "f") and not self.narrowed and not self.scope.remote:
@@ -90,4 +91,5 @@ class Find:
                 folder = self.command.place(root)
                 paths = (root.rstrip("/") + path[len(folder) :] for path in credential_files(folder, self.hidden))
                 found += [path for path in paths if self.selects(path) and path[len(root) :].count("/") <= self.depth]
+                self.scope.incidental.update([] if named else found)
         return list(dict.fromkeys(found))

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from cursor_guardrail import Finding, printable
-from fg_checks._shell_command import Command, Options
+from fg_checks._shell_command import UNKNOWN, Command, Options
 from fg_checks._shell_effects import CURL_OPTIONS, PRINTERS, SCRIPTED, script_parts
 from fg_checks._shell_wrappers import INTERPRETERS, SEARCHERS, SHELLS
 
@@ -35,6 +35,7 @@ SENDERS = frozenset(
     """curl wget http https xh nc ncat netcat socat telnet mail mailx sendmail mutt pbcopy xclip xsel wl-copy clip
     set-clipboard logger wall gist pastebinit""".split()
 )
+PUBLISHES = ("gist", "s3", "issue", "pr", "commit")  # subcommands of gh, aws and git
 RUNS_TEXT = ("eval", "source", ".", "pwsh", "powershell", "cmd", "su", *SHELLS)
 PRINT_STEP = 'Pass it straight to the program that needs it, or test it with `[ -n "$NAME" ]`.'
 ENVIRONMENT_STEP = "List the names alone with `env | cut -d= -f1`, or print one variable that is not secret."
@@ -97,7 +98,7 @@ def without_values(command: Command, cargo: list[Cargo]) -> list[Cargo]:
 def sent(command: Command, piped: list[Cargo], held: dict[str, list[Cargo]]) -> list[Cargo]:
     """The credentials that a command sends away. One in a header or a login option is being used."""
     words = command.words
-    uploads = command.name in ("ssh", "gsutil", "rclone") or words[1:2] in (["gist"], ["s3"], ["issue"], ["pr"])
+    uploads = command.name in ("ssh", "gsutil", "rclone") or "".join(words[1:2]) in PUBLISHES
     if command.name not in SENDERS and not uploads:
         return []
     logins = set(Options(words, CURL_OPTIONS).values("-H --header -u --user -b --cookie"))
@@ -116,4 +117,4 @@ def run_as_code(command: Command, piped: list[Cargo], held: dict[str, list[Cargo
     code, inline = "".join(options.operands[:1]), options.has("-c -e -r -p")
     reads_input = code in ("", "-", "/dev/stdin") or (options.has("-s") and not inline)
     # A download that is only a word within the code, as in sh -c "echo $(curl ...)", is not the program.
-    return piped if reads_input else held.get(code, []) if len(code.strip()) == 1 else []
+    return piped if reads_input else held.get(code, []) if code.lstrip().startswith(UNKNOWN) else []

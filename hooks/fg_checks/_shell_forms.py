@@ -6,6 +6,8 @@ ending, and `$` says that no more operands follow. An option may stand anywhere,
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from fg_checks._shell_command import Command, Options, table
 
 # The options whose values could be taken for a subcommand, or which a form tests.
@@ -17,6 +19,7 @@ aws: --profile --region --output --endpoint-url --query
 docker podman docker-compose: -H -p --context --host --file --project-name --env-file --profile
 gh glab: -R --repo
 redis-cli valkey-cli: -h -p -a -n -u
+env: -u
 pulumi: -C -s --cwd --stack
 """)
 CANONICAL = {"tofu": "terraform", "terragrunt": "terraform", "oc": "kubectl", "podman": "docker", "flyctl": "fly"}
@@ -58,11 +61,18 @@ class Call:
         return True
 
     def first(self, forms: str) -> str:
-        """The first of these forms that matches. They are separated by semicolons or lines."""
-        if self.name not in forms:
-            return ""
-        rows = (form.strip() for form in forms.replace("\n", ";").split(";"))
-        return next((row for row in rows if self.name in row.partition(" ")[0].split("|") and self.matches(row)), "")
+        """The first of these forms that matches."""
+        for row in rows_for(self.name, forms):
+            if self.matches(row):
+                return row
+        return ""
+
+
+@lru_cache(maxsize=4096)
+def rows_for(name: str, forms: str) -> list[str]:
+    """One program's forms, from a table in which semicolons or lines separate them."""
+    rows = map(str.strip, forms.replace("\n", ";").split(";")) if name in forms else ()
+    return [row for row in rows if name in row and name in row.partition(" ")[0].split("|")]
 
 
 def fits(word: str, choices: list[str]) -> bool:

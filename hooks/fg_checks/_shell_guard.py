@@ -32,6 +32,8 @@ def runs_cli(command: Command) -> bool:
         if "fg_cli" in (code := options.value("-c")) and command.name == "python":
             return any(change in word for word in (code, *options.operands) for change in CHANGES)
         words = [*options.values("-m"), *options.operands]
+        if command.stdin and command.name in SHELLS and (not words or options.has("-s")):
+            words = [command.stdin[0].words[-1], *words]
     name, arguments = program(words[0]) if words else "", list(words[1:])
     if name in ("install.sh", "install.ps1") and is_installer(peek(command.path(words[0]), 1 << 16)):
         arguments.insert(0, "install")
@@ -44,7 +46,7 @@ def runs_cli(command: Command) -> bool:
 
 def is_installer(text: str) -> bool:
     """Many projects have an install.sh, so the guard's is known by its text."""
-    return "fg-hooks" in text or "cursor_guardrail" in text or "FG_SOURCE" in text
+    return "fg-hooks" in text or "cursor_guardrail" in text
 
 
 def switches_off(command: Command) -> bool:

@@ -18,7 +18,7 @@ deno:
 # What a call does to its first argument, or a method to its path. A second verb is for the second argument.
 CALLS = table("""
 open opensync fopen readfile readfilesync read_text read_bytes file_get_contents file createreadstream readlines
-  readtextfile readtextfilesync file.read io.read binread foreach slurp read_file dotenv_values read_csv load_file
+  readtextfile readtextfilesync read binread foreach slurp read_file dotenv_values read_csv load_file
   require: print
 writefile writefilesync write_text write_bytes file_put_contents file.write io.write createwritestream truncate
   truncatesync writetextfile writetextfilesync bun.write: replace
@@ -30,7 +30,11 @@ rename renamesync os.replace move mv: delete replace
 system popen exec execsync spawnsync spawn shell_exec passthru subprocess.run subprocess.call check_output check_call
   getoutput: run
 """)
-LITERAL = r"""(?s)(?:\b[rbf])?(?:'''(.*?)'''|\"\"\"(.*?)\"\"\"|'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)"|`([^`]*)`)"""
+# A closing quote is optional, so that an unclosed one costs no second scan.
+LITERAL = (
+    r"(?s)(?:\b[rbf])?(?:'''(.*?)(?:'''|\Z)|\"\"\"(.*?)(?:\"\"\"|\Z)"
+    r"|'((?:[^'\\\n]|\\.)*)'?|\"((?:[^\"\\\n]|\\.)*)\"?|`([^`]*)`?)"
+)
 HOME_CALLS = (
     r"(?:pathlib\.)?Path\.home\(\)|(?:os|require\(.os.\))\.homedir\(\)|Dir\.home|process\.env\.HOME"
     r"|(?:os\.environ|os\.getenv|getenv|\$?ENV)(?:\.get)?[\[({].?HOME.?[\])}]"
@@ -40,12 +44,20 @@ BUILDERS = (
     r"(?:\b(?:[\w.]{0,20}\.)?(?:join|Path|resolve|expanduser|expand_path|expandvars|abspath|str)|(?<![\w)\]]))"
     r"\((\0\d+(?:, ?\0\d+)*)\)(?:\.(?:expanduser|resolve)\(\))?|(\0\d+(?: ?[/+.] ?\0\d+)+)"
 )
-CALL = r"(?:(\w{1,30})\.)?\b(\w{1,30})[( ] ?\[?(?:\w{1,9}, ?)?((?:\0\d+(?:, ?(?:mode=)?)?)+)|(\0\d+)\.(\w+)\((\0\d+)?"
+CALL = (
+    r"\b(?:(\w{1,30})\.)?(\w{1,30})[( ] ?\[?(?:\w{1,9}, ?)?((?:\0\d+\b(?!\.\w+\()(?:, ?(?:mode=)?)?)+)"
+    r"|(\0\d+)\.(\w+)\((\0\d+)?"
+)
 PRINTED_VARIABLE = (
     r"\b(?:print(?:ln|_r)?|pprint|puts|echo|console\.\w+|stdout\.write|var_dump)\b[( ]*(?:[^;\n()]{0,80}[,{+] ?)?"
     r"(?:(?:dict|JSON\.stringify|json\.dumps)\(){0,2}(?:os\.environ|os\.getenv|process\.env|getenv|\$?_?ENV)"
     r"(?:(?:\.get)?[\[({]['\"]?(\w+)['\"]?(?:, ?[^()]{0,40})?[\])}]|\.(\w+)\b(?!\())?(?= ?(?:[),;}\n]|$))"
 )
+
+
+def substituted(code: str) -> str:
+    names = dict(re.findall(r"(?m)(?<![\w$.])(\$?\w+) ?= ?(\0\d+) ?(?:;|$)", code))
+    return re.sub(r"(?<![\w$.\0])\$?\w+\b(?! ?=)", lambda name: names.get(name[0], name[0]), code) if names else code
 
 
 class Inline:
@@ -81,13 +93,11 @@ class Inline:
         """The code with every literal, and every variable that holds one, replaced by its number."""
         code = re.sub(HOME_CALLS, "'~'", self.code.replace("\0", ""))
         code = re.sub(LITERAL, lambda match: self.keep(match[match.lastindex or 0].replace("\\\\", "\\")), code)
-        for _ in range(2):
-            for _ in range(3):
-                code = re.sub(
-                    BUILDERS, lambda match: self.keep("/".join(self.texts(match[0])).replace("//", "/")), code
-                )
-            names = dict(re.findall(r"(?m)(?<![\w$.])(\$?\w+) ?= ?(\0\d+) ?(?:;|$)", code))
-            code = re.sub(r"(?<![\w$.\0])\$?\w+\b(?! ?=)", lambda m, names=names: names.get(m[0], m[0]), code)  # type: ignore[misc]
+        return self.joined(substituted(self.joined(substituted(self.joined(code)))))
+
+    def joined(self, code: str) -> str:
+        for _ in range(3):
+            code = re.sub(BUILDERS, lambda match: self.keep("/".join(self.texts(match[0])).replace("//", "/")), code)
         return code
 
     def read_calls(self, code: str, arguments: list[str]) -> None:

@@ -6,7 +6,7 @@ import posixpath
 import re
 
 from cursor_guardrail import inside
-from fg_checks._shell_command import UNKNOWN, Command, Options
+from fg_checks._shell_command import EVERY, SOME, UNKNOWN, Command, Options
 from fg_checks._shell_expand import Scope, glob
 from fg_checks._shell_parse import unescape
 from fg_checks._shell_wrappers import decoded
@@ -28,7 +28,8 @@ def output(command: Command, scope: Scope) -> str | None:
         return next((root for root in scope.roots if inside(command.cwd, root)), command.cwd or ".")
     operands = Options(words, "-n -p" if name in ("head", "tail", "mktemp") else "").operands
     if name in PASSES_LINES:
-        return command.input if name != "cat" or not operands else None
+        lines = command.input if name != "cat" or not operands else None
+        return lines.replace(EVERY, SOME) if lines and name in ("head", "tail") else lines
     if name == "base64" and Options(words).has("-d -D --decode") and command.input:
         return decoded(command.input, "utf-8")
     if name == "mktemp":
@@ -48,8 +49,9 @@ def listed(command: Command, operands: list[str], scope: Scope) -> str | None:
     if command.name == "ls":
         if Options(command.words).has("-d") or any(getattr(word, "pattern", "") for word in operands):
             return "\n".join(operands)
-        paths = glob((operands[0] if operands else ".") + "/*", scope)
-        return "\n".join(map(posixpath.basename, paths)) or None
+        folder, patterns = operands[0] if operands else ".", ("*", ".*") if Options(command.words).has("-a -A") else "*"
+        paths = [path for pattern in patterns for path in glob(f"{folder}/{pattern}", scope)]
+        return "\n".join([SOME if operands else EVERY, *map(posixpath.basename, paths)])
     if command.name.endswith("grep"):
         if command.input is None or len(operands) != 1 or not (word := operands[0].strip("^$").replace("\\", "")):
             return None

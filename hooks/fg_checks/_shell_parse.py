@@ -24,10 +24,16 @@ WORD_ENDS = frozenset(["", *" \t\r\n;&|<>()"])
 REDIRECTS = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<&", "<>", ">", "<")
 CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
 C_ESCAPES = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\""))
-WINDOWS_SIGNS = r"""(?ix) (?:^|[;|&({=])[ ]* (?: (?:get|set|add|new|remove|copy|move|rename|clear|select|invoke|write|out|test|where
-    |foreach|compress|format|start|import|export|push|convertfrom|convertto)-[a-z]{3} | \[[\w.]{1,60}\]:: | \$\w+[ ]+=[ ]
-    | (?:type|del|erase|rd|rmdir|dir|copy|move|ren|more|findstr|gc)[ ][^;|&\\]{0,200}\\ | foreach[ ]*\( )
-    | \$\{?env:\w | (?<![^ "'=(,>])(?:[a-z]:|\.\.?|~|\$home)\\(?:[\w.*$]|"?$) | %(?:userprofile|\w{0,5}appdata|homepath)%"""
+CMDLET_VERBS = """get set add new remove copy move rename clear select invoke write out test where foreach compress
+    format start import export push convertfrom convertto""".split()
+WINDOWS_MARKS = ("\\", "env:", "]::", " = ", "profile%", "appdata%", "path%", "foreach", "iex")
+WINDOWS_SIGNS = r"""(?ix)
+    (?:^|[;|&({=])[ ]{0,40} (?:
+        (?:VERBS)-[a-z]{3,30}(?![\w./-])
+        | \[[\w.]{1,60}\]:: | \$\w+[ ]+=[ ] | (?:foreach|iex)[ ]?\(
+        | (?:type|del|erase|rd|rmdir|dir|copy|move|ren|more|findstr|gc)[ ][^;|&\\=({]{0,200}\\[\w.*] )
+    | \$\{?env:\w | %(?:userprofile|\w{0,5}appdata|homepath)%
+    | (?<![^ "'=(,>])(?:[a-z]:|\.\.?|~|\$home)\\(?:[\w.]|"?$)"""
 
 
 class Unparsable(Exception):
@@ -89,11 +95,11 @@ class Posix:
         return self.text[self.at : self.at + size]
 
     def take(self, *marks: str) -> str:
-        if not self.text.startswith(marks, self.at):
-            return ""
-        mark = next(mark for mark in marks if self.text.startswith(mark, self.at))
-        self.at += len(mark)
-        return mark
+        for mark in marks:
+            if self.text.startswith(mark, self.at):
+                self.at += len(mark)
+                return mark
+        return ""
 
     def expect(self, mark: str) -> None:
         if not self.take(mark):
@@ -129,7 +135,7 @@ class Posix:
         script: Script = []
         joiner = ""
         while not self.at_closer(self.skip(" \t\r\n")) and not (self.keywords and self.next(2) in (";;", ";&")):
-            if mark := self.take("&&", "||", ";") or (self.next(2) != "&>" and self.take("&")):
+            if mark := self.take(";", "&&", "||") or (self.next(2) != "&>" and self.take("&")):
                 joiner = mark
                 continue
             script.append((joiner, pipeline := [self.command()]))
@@ -352,7 +358,9 @@ class Posix:
             return OUTPUT, self.until(")"), quoted
         if self.take("{"):
             return self.braced(quoted)
-        if not quoted and (match := re.compile(r"(?s)'((?:[^'\\]|\\.)*)'").match(self.text, self.at)):
+        if not quoted and self.next() == "'":
+            if not (match := re.compile(r"(?s)'((?:[^'\\]|\\.)*)'").match(self.text, self.at)):
+                raise Unparsable
             self.at = match.end()
             return TEXT, unescape(match[1]), True
         if name := self.name():
@@ -376,18 +384,18 @@ class Posix:
             parts += self.special(self.next(), []) + self.quoted(ends)
         self.expect("}")
         self.depth -= 1
-        return (OPAQUE, parts, quoted) if prefix else (VARIABLE, (name, operator, parts), quoted)
+        return (OPAQUE, parts, quoted) if prefix == "#" else (VARIABLE, (prefix + name, operator, parts), quoted)
 
     def arithmetic(self) -> Part:
         """Only the commands inside matter: a variable's value becomes a number."""
-        self.depth, unclosed = deeper(self.depth), 2
-        parts: list[Part] = []
-        while unclosed:
+        outer, parts = self.depth, []
+        self.depth = inner = deeper(outer)
+        while self.depth >= inner:
             parts += self.quoted("()")
             if not (mark := self.take("(", ")")):
                 raise Unparsable
-            unclosed += 1 if mark == "(" else -1
-        self.depth -= 1
+            self.depth = deeper(self.depth) if mark == "(" else self.depth - 1
+        self.expect(")")
         return OPAQUE, parts, True
 
     def backticks(self, quoted: bool) -> Part:
@@ -441,7 +449,7 @@ class Windows(Posix):
             self.expect(f"\n{mark[1]}@")
             return [(TEXT, body, True)]
         if mark := self.take("@(", "@{", "(", "{"):
-            return [(OUTPUT, self.until(")" if "(" in mark else "}"), False)]
+            return [(OUTPUT, self.until(")" if "(" in mark else "}"), mark == "{")]  # A block counts as quoted.
         if self.take("%"):
             name = self.text[self.at : self.find("%")]
             self.at += len(name) + 1
@@ -473,22 +481,20 @@ class Loose(Posix):
 
 
 def looks_like_windows(text: str, prose: list[tuple[int, int]]) -> bool:
-    # Most lines hold none of the marks below, and are spared the cost of compiling the pattern.
-    low = text.lower()
-    if not any(mark in low for mark in ("\\", "env:", "]::", " = ", "%", "foreach")) and not any(
-        "-" in word[2:-3] and word[0].isalpha() for word in low.split()
-    ):
-        return False
     pieces, end = [], 0
     for start, stop in sorted(prose):
         pieces.append(text[end:start] if start >= end else "")
         pieces.append(text[start : start + 14] if text.startswith(('"$env:', '"%'), start) else "")
         end = max(end, stop)
-    return any(re.search(WINDOWS_SIGNS, line) for line in "".join([*pieces, text[end:]]).splitlines())
+    code = "".join([*pieces, text[end:]]).lower().replace("\\\n", " ").replace("\\;", " ")
+    # Most lines hold none of these marks, and are spared the cost of compiling the pattern.
+    if not any(mark in code for mark in (*WINDOWS_MARKS, *(verb + "-" for verb in CMDLET_VERBS))):
+        return False
+    return any(map(re.compile(WINDOWS_SIGNS.replace("VERBS", "|".join(CMDLET_VERBS))).search, code.splitlines()))
 
 
-def parse(text: str, depth: int = 0, windows: bool | None = None) -> tuple[Script, bool]:
-    """A script, and whether it was read as PowerShell or cmd. Without `windows`, the text itself decides that."""
+def parse(text: str, depth: int = 0, windows: bool | None = None) -> tuple[Script, type[Posix]]:
+    """A script, and the parser that read it. Without `windows`, the text itself tells the dialect."""
     posix, script = Posix(text, depth), None
     try:
         script = posix.whole()
@@ -496,7 +502,7 @@ def parse(text: str, depth: int = 0, windows: bool | None = None) -> tuple[Scrip
         pass
     if windows or (windows is None and looks_like_windows(text, posix.prose)):
         try:
-            return Windows(text, depth).whole(), True
+            return Windows(text, depth).whole(), Windows
         except Unparsable:
             pass
-    return (Loose(text, depth).whole() if script is None else script), False
+    return (Loose(text, depth).whole(), Loose) if script is None else (script, Posix)

@@ -3,8 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 
-from cursor_guardrail import DELETE, EDIT, READ, Action, Effect, Finding, is_credential, path_findings, printable
+from cursor_guardrail import (
+    DELETE,
+    EDIT,
+    READ,
+    Action,
+    Effect,
+    Finding,
+    file_findings,
+    is_credential,
+    path_findings,
+    peek,
+    printable,
+)
 from fg_checks import _shell_flow as flow
 from fg_checks._shell_command import UNKNOWN, Command
 from fg_checks._shell_destructive import command_findings, deletion_findings, destructive, is_disk
@@ -13,9 +26,12 @@ from fg_checks._shell_flow import DOWNLOAD, FILE, TOKEN, VARIABLE, Cargo, printe
 from fg_checks._shell_forms import Call
 from fg_checks._shell_guard import guard_findings
 from fg_checks._shell_secrets import (
+    PRINTS_COMPOSE,
     PRINTS_ENVIRONMENT,
     PRINTS_NAMED,
     PRINTS_SECRET,
+    STORES_SECRET,
+    composes_secrets,
     environment,
     holds_secret,
     is_secret_variable,
@@ -30,7 +46,8 @@ if TYPE_CHECKING:
 
 DOWNLOADERS = ("curl", "wget", "http", "https", "xh", "fetch")
 TERMINALS = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
-MOST_CARGO = 64
+WHOLE_PRINTERS = ("cat", "bat", "batcat", "less", "more", "nl", "tac")
+MOST_CARGO, MOST_SCANS = 64, 8
 
 
 class Judge:
@@ -41,6 +58,7 @@ class Judge:
         self.stored: dict[str, list[Cargo]] = {}  # what the line has put into ordinary files
         self.judged: dict[tuple[str, str, str | None], list[Finding]] = {}
         self.variables: dict[tuple[str, str, int], bool] = {}
+        self.scans = MOST_SCANS
         self.private: list[tuple[Command, str]] = []  # commands that write a credential file, and its path as written
 
     def run(self) -> list[Finding]:
@@ -49,7 +67,7 @@ class Judge:
         if self.private:
             from fg_checks._shell_withhold import withhold
 
-            withhold(self.action, self.private)
+            withhold(self.action, self.private, self.walker)
         return list(self.findings.values())
 
     def report(self, findings: Iterable[Finding]) -> None:
@@ -66,6 +84,7 @@ class Judge:
         for verb, word in uses(command):
             if verb == PRINT:
                 own += self.print(command, word) + held.get(word, [])
+                self.scan(command, word)
             elif verb == READ:
                 self.take(command, word)
             elif verb == WIPE:
@@ -75,6 +94,7 @@ class Judge:
         if command.name not in PLUMBING:
             call = Call(command)
             self.report([*command_findings(command, call), *guard_findings(command, call)])
+            self.private += [(command, "")] if call.first(STORES_SECRET) else []
             own += [*self.searched(command, call, held), *self.secrets(command, call)]
         if piped or held:
             self.leak(flow.sent(command, piped, held))
@@ -124,6 +144,12 @@ class Judge:
         stored = self.stored.get(command.place(word), []) if self.stored else []
         return [*(Cargo(FILE, finding) for finding in self.read(command, word)), *stored]
 
+    def scan(self, command: Command, word: str) -> None:
+        """An ordinary file that is shown whole gets the same look for keys as one that the Read tool opens."""
+        if command.shown and command.name in WHOLE_PRINTERS and not command.remote and self.scans:
+            self.scans -= 1
+            self.report(file_findings(self.action, Effect(READ, command.path(word))))
+
     def take(self, command: Command, word: str) -> None:
         """A file or a whole folder is copied, archived or uploaded."""
         self.report(self.read(command, word))
@@ -167,7 +193,8 @@ class Judge:
         grep = Grep(command)
         everywhere = grep.recursive and (not command.stdin or command.name == "git" or "grep" in command.name)
         for word in [] if grep.silent else grep.paths or ["."] * everywhere:
-            yield from self.print(command, word) + held.get(word, [])
+            if word not in self.walker.incidental or grep.keeps(peek(command.path(word))):
+                yield from self.print(command, word) + held.get(word, [])
             folder = command.place(word)
             if grep.recursive and is_store(folder) and not os.path.isdir(folder):
                 yield Cargo(FILE, store_finding(folder))
@@ -189,6 +216,10 @@ class Judge:
             names = [""]
         elif command.name == "printenv" or call.first("declare|typeset -p"):
             names = call.options.operands
+        elif call.first(PRINTS_COMPOSE) and composes_secrets(command):
+            yield printed(TOKEN, "the secrets that Compose takes from .env")
+        elif command.name.endswith("awk"):
+            names = re.findall(r'print[^;}]{0,80}ENVIRON\["(\w+)"', " ".join(command.words))
         elif command.name in INTERPRETERS:
             from fg_checks._shell_inline import Inline
 
@@ -202,9 +233,7 @@ class Judge:
             for key, value in environment(command).items():
                 if key not in command.env and holds_secret(key, value):
                     yield printed(TOKEN, f"the secret in ${key}", f"{key}={value}")
-            yield from self.merged(
-                [*command.exports, *(s for v in command.env.values() for s in getattr(v, "sources", ()))]
-            )
+            yield from self.merged(source for value in command.env.values() for source in getattr(value, "sources", ()))
 
 
 def store_finding(folder: str) -> Finding:

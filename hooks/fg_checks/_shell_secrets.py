@@ -40,6 +40,10 @@ nmcli --show-secrets; wg showconf; get-secret -asplaintext; get-azaccesstoken; g
 PRINTS_NAMED = """heroku config:get *; netlify env:get *; npm|pnpm|yarn|pip config get *; launchctl getenv *
     terraform output * -raw|-json; aws configure get *"""
 PRINTS_ENVIRONMENT = "env|printenv|set $; export $; declare|typeset $ !-f|-F"
+PRINTS_COMPOSE = """docker compose ... config !-q|--quiet|--services|--volumes|--images|--no-interpolate
+    docker-compose ... config !-q|--quiet|--services|--volumes|--images|--no-interpolate"""
+# These put their last operand into a credential file of their own.
+STORES_SECRET = "dotenv|dotenvx set; aws configure set; kubectl config set-credentials; htpasswd -b"
 SECRET_WORDS = frozenset(
     "TOKEN AUTHTOKEN SECRET PASSWORD PASSWD PASS PASSPHRASE APIKEY PAT CREDENTIALS PGPASSWORD SSHPASS JWT KEY".split()
 )
@@ -70,13 +74,26 @@ def env_file(path: str) -> dict[str, str]:
 def environment(command: Command) -> dict[str, str]:
     """The variables that a command would really have, as far as the hook's own and any sourced files tell."""
     values = {} if command.remote else dict(os.environ)
-    for path in command.loaded:
+    loads_dotenv = any("dotenv" in word for word in command.words[1:])
+    for path in [*command.loaded, *[command.path(".env")] * loads_dotenv]:
         values.update(env_file(path))
     return values
 
 
+def composes_secrets(command: Command) -> bool:
+    names = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
+    text = "".join(peek(command.path(name), 1 << 16) for name in names)
+    used = [
+        (name, value) for name, value in env_file(command.path(".env")).items() if name in text or "env_file" in text
+    ]
+    return any(holds_secret(name, value) for name, value in used)
+
+
 def is_secret_variable(name: str, command: Command) -> bool:
     """Go by the name, or else by the value. Tools such as direnv put the folder's .env into the agent's shell."""
+    if not name.isidentifier():
+        return False
     if name.isupper() and secret_name(name):
         return True
-    return holds_secret(name, {**env_file(command.path(".env")), **environment(command)}.get(name, ""))
+    values = (env_file(path).get(name, "") for path in (command.path(".env"), *command.loaded))
+    return any(holds_secret(name, value) for value in (os.environ.get(name, ""), *values) if value)

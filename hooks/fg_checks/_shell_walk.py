@@ -7,7 +7,7 @@ import os
 from cursor_guardrail import HOME, MAX_COMMAND, Action, TooLarge, part, resolve
 from fg_checks._shell_command import UNKNOWN, Arg, Command, Options, derived, program
 from fg_checks._shell_expand import Budget, Expander, Scope, tilde
-from fg_checks._shell_parse import OUTPUT, TEXT, Node, Word, deeper, parse
+from fg_checks._shell_parse import OUTPUT, TEXT, Loose, Node, Word, deeper, parse
 from fg_checks._shell_wrappers import (
     INTERPRETERS,
     RUNNER_PROGRAMS,
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 PLUMBING = ("<", "<<", ">", ">>", "|")
 DECLARES = ("export", "local", "declare", "typeset", "readonly")
 ALWAYS_WINDOWS = frozenset("type del erase rd copy move ren xcopy robocopy findstr gc gci ri sls iex irm iwr".split())
+NOT_WRAPPING = ("dotenv set", "dotenv get", "dotenv list", "dotenv run")  # python-dotenv's, unlike dotenv-cli's
 WINDOWS_SHELLS = ("cmd", "powershell", "pwsh")
 
 
@@ -50,9 +51,12 @@ def walk(action: Action) -> Walker:
     cwd = next((args[key] for key in ("cwd", "workdir", "directory") if isinstance(args.get(key), str)), "")
     walker = Walker(text, [resolve(root) for root in action.roots or [action.cwd] if root])
     scope = Scope(resolve(cwd, action.cwd) if cwd else resolve(action.cwd), walker.budget, walker.roots)
-    script, scope.windows = parse(text, 0, None)
-    if last := walker.script(script, scope, None):
+    walker.incidental = scope.incidental
+    if last := walker.source(text, scope, None, None):
         last.shown = True
+    for command in reversed(walker.commands):
+        for writer in command.stdin if command.shown and command.name == "|" else ():
+            writer.shown = True
     return walker
 
 
@@ -80,19 +84,30 @@ def exists(command: Flow) -> bool | None:
     return words[0] != "!" if os.path.isabs(path) and os.path.exists(path) else None
 
 
+def files_behind(words: Sequence[str]) -> list[str]:
+    """The files that `export $(grep -v '#' .env | xargs)` and the like take their variables from."""
+    feeders = [source for word in words for source in getattr(word, "sources", ())][:4]
+    for feeder in feeders:
+        if len(feeders) < 16:
+            feeders += [*feeder.stdin, *getattr(feeder.words[-1], "sources", ())][:2]
+    return [feeder.path(feeder.words[-1]) for feeder in feeders if feeder.words[1:] and UNKNOWN not in feeder.words[-1]]
+
+
 class Walker:
     """Each method takes the command that feeds standard input, and returns the one that writes standard output."""
 
     def __init__(self, text: str, roots: list[str]) -> None:
         self.text, self.roots, self.budget, self.depth = text, roots, Budget(len(text)), 0
         self.commands: list[Command] = []
+        self.descriptors: dict[str, Command] = {}  # files opened as in `exec 3< file`
+        self.incidental: set[str] = set()
+        self.loose = False  # Some of the line did not parse.
         self.written: dict[str, Command] = {}  # files that the line itself fills, and may then run
 
     def add(self, words: Sequence[str], scope: Scope, stdin: Flow, env: dict[str, str] | None = None) -> Command:
         self.budget.spend(40 + 4 * len(words))
         command = Command(words, env or {}, scope.cwd, [stdin] if stdin else [])
         command.remote, command.unlikely, command.loaded = scope.remote, scope.unlikely, scope.loaded
-        command.exports = scope.exports
         self.commands.append(command)
         return command
 
@@ -106,6 +121,11 @@ class Walker:
         joint.output = "".join(text if text.endswith("\n") else text + "\n" for text in texts) if texts else None
         self.budget.spend(len(joint.output or ""))
         return joint
+
+    def source(self, text: str, scope: Scope, stdin: Flow, windows: bool | None) -> Flow:
+        script, parser = parse(text, self.depth, windows)
+        scope.windows, self.loose = parser.windows, self.loose or parser is Loose
+        return self.script(script, scope, stdin)
 
     def script(self, script: Script, scope: Scope, stdin: Flow) -> Flow:
         self.depth, unlikely = deeper(self.depth), scope.unlikely
@@ -133,6 +153,9 @@ class Walker:
 
     def node(self, node: Node, scope: Scope, stdin: Flow) -> Flow:
         self.budget.spend(10)
+        walk_body = self.simple if node.kind == "simple" else self.compound
+        if not node.redirects:
+            return walk_body(node, scope, stdin)
         expand, captured = self.expander(scope, stdin), scope.captured
         outputs = []
         for descriptor, operator, word in node.redirects:
@@ -140,12 +163,15 @@ class Walker:
                 stdin = self.add(["<<", body := expand.single(word)], scope, None)
                 stdin.output = body
             elif operator in ("<", "<>"):
-                stdin = self.add(["<", *expand.fields(word)], scope, None)
-                stdin.output = self.text_of(stdin, stdin.words[-1])
-            elif operator != "<&":
+                file = self.descriptors[descriptor] = self.add(["<", *expand.fields(word)], scope, None)
+                file.output = self.text_of(file, file.words[-1])
+                stdin = file
+            elif operator == "<&":
+                stdin = self.descriptors.get(expand.single(word), stdin)
+            else:
                 outputs += [(descriptor, operator, target) for target in expand.fields(word)[:1]]
         scope.captured = captured or bool(outputs)
-        flow = (self.simple if node.kind == "simple" else self.compound)(node, scope, stdin)
+        flow = walk_body(node, scope, stdin)
         scope.captured = captured
         for descriptor, operator, target in outputs:
             main = descriptor in ("", "1", "*")
@@ -188,7 +214,8 @@ class Walker:
         return self.join(flows, scope)
 
     def simple(self, node: Node, scope: Scope, stdin: Flow) -> Flow:
-        expand, words, env = self.expander(scope, stdin), [], {}
+        expand, words = self.expander(scope, stdin), list[str]()
+        env: dict[str, str] = {}
         if scope.windows and (flow := self.statement(node, scope, stdin)):
             return flow
         for word in node.words:
@@ -196,7 +223,7 @@ class Walker:
                 name, value = pair[0].rstrip("+"), expand.single(pair[1])
                 if pair[0].endswith("+"):
                     value = derived(f"{(old := scope.lookup(name) or UNKNOWN)}{value}", [old, value])
-                if pair[1].parts[-1][0] == OUTPUT and self.text[scope.place(word)[0] :][len(pair[0]) + 1 :][:1] == "(":
+                if pair[1].parts[-1][0] == OUTPUT and self.text.startswith(pair[0] + "=(", scope.place(word)[0]):
                     scope.variables[name + "[]"] = ""
                 env[name] = value
             else:
@@ -268,7 +295,7 @@ class Walker:
         options, inner = inner_words(words, WRAPPERS[name])
         inner = [*options.value("-S --split-string").split(), *inner] if name == "env" else inner
         count = next((at for at, word in enumerate(inner) if "=" not in word[1:]), len(inner))
-        if not inner[count:] or (name == "command" and options.has("-v -V")):
+        if not inner[count:] or (name == "command" and options.has("-v -V")) or f"{name} {inner[0]}" in NOT_WRAPPING:
             return []
         env = {**env, **{word.partition("=")[0]: derived(word.partition("=")[2], [word]) for word in inner[:count]}}
         if name in ("dotenv", "env-cmd"):
@@ -293,8 +320,7 @@ class Walker:
         scope.span = min(code.spans, default=(0, 0))[0], max((end for _, end in code.spans), default=0)
         scope.offset = self.text.find(code, *scope.span)
         scope.carried = code
-        script, scope.windows = parse(code, self.depth, windows)
-        flow = self.script(script, scope, stdin)
+        flow = self.source(code, scope, stdin, windows)
         scope.offset, scope.span, scope.windows, scope.carried = outer
         return flow
 
@@ -313,7 +339,9 @@ class Walker:
                 return command
             feeders = [origin, *origin.stdin]
             code, stdin = [derived(origin.output, [word for feeder in feeders for word in feeder.words[1:]])], None
-        if not own:
+        if own:
+            scope.loaded = [*scope.loaded[-8:], *files_behind(code)]
+        else:
             scope = self.with_arguments(scope, operands[1:] if "-c" in "".join(command.words[1:2]) else operands)
             self.assign(command.env, scope, exported=True)
         windows = command.name in WINDOWS_SHELLS or (own and scope.windows)
@@ -324,8 +352,8 @@ class Walker:
         stdin, scope = command.stdin[0] if command.stdin else None, scope.fork()
         if remote:
             scope.remote, scope.cwd, scope.loaded = remote, UNKNOWN, []
-        elif command.name == "dotenvx":
-            scope.loaded = [command.path(".env")]
+        files = Options(command.words, "--env-file").values("--env-file") or [".env"] * ("dotenv" in command.name)
+        scope.loaded = [*scope.loaded[-8:], *map(command.path, files[:8])]
         if command.name == "ssh" and (inner or stdin):
             flow = self.code(inner, scope, stdin, False) if inner else self.run(["sh"], {}, scope, stdin)
         else:
@@ -378,7 +406,7 @@ class Walker:
             scope.variables.update(dict.fromkeys(names, line if len(names) == 1 else derived(UNKNOWN, [line])))
             scope.variables[names[0] + "[]"] = ""  # One pass through the loop stands for every line.
         elif name == "export" or (name == "set" and scope.windows):
-            scope.exports = [source for word in words for source in getattr(word, "sources", ())][:8] or scope.exports
+            scope.loaded = [*scope.loaded[-8:], *files_behind(words)]
             pairs = {word.partition("=")[0]: derived(tilde(word.partition("=")[2]), [word]) for word in words[1:]}
             values = {key: value or scope.variables.get(key) for key, value in pairs.items() if key.isidentifier()}
             self.assign({key.upper() if scope.windows else key: v for key, v in values.items() if v}, scope, True)

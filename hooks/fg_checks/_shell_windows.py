@@ -1,4 +1,4 @@
-"""PowerShell's and cmd's commands, respelled as the POSIX commands that do the same, so that one set of rules serves."""
+"""PowerShell's and cmd's commands, respelled as the POSIX commands that do the same, so one set of rules serves."""
 
 from __future__ import annotations
 

@@ -34,12 +34,13 @@ npx bunx pnpx npm+exec pnpm+exec pnpm+dlx yarn+exec yarn+dlx bun+x: -p -c --pack
 uvx uv+run pipx+run: -p -w --python --with --from --spec --env-file --project --directory --extra --group --package
 poetry+run pipenv+run pdm+run hatch+run pixi+run bundle+exec rye+run railway+run:
 conda+run mamba+run micromamba+run: -n -p --name --prefix
-dotenvx+run doppler+run op+run infisical+run: -f -p -c --env-file --project --config --env
+dotenv+run dotenvx+run doppler+run op+run infisical+run: -f -p -c --env-file --project --config --env
 direnv+exec aws-vault+exec: 1
 ssh: 1 -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w
 heroku+run: -a -r --app --remote
-docker+exec podman+exec compose+exec compose+run docker-compose+exec docker-compose+run docker+run podman+run: 1 -e -u
-  -w -v -p -m -h -l --env --env-file --user --workdir --volume --publish --name --network --entrypoint --platform --mount
+docker+exec podman+exec compose+exec compose+run docker-compose+exec docker-compose+run docker+run podman+run: 1
+  -e -u -w -v -p -m -h -l --env --env-file --user --workdir --volume --publish --name --network --entrypoint
+  --platform --mount --net --add-host --label --gpus --restart
 """)
 RUNNER_PROGRAMS = {name.partition("+")[0] for name in RUNNERS} | {"kubectl", "oc"}
 SHELLS = frozenset("sh bash zsh dash ksh ash fish csh tcsh".split())
@@ -80,6 +81,8 @@ def shell_code(name: str, words: Sequence[str]) -> Sequence[str] | None:
         return options.operands[:1] if options.has("-c") else None
     if name in ("su", "runuser", "script", "nix-shell", "flock"):
         return Options(words, "-c --command --run").values("-c --command --run") or None
+    if name == "git" and "foreach" in words[2:4]:
+        return Options(words[words.index("foreach") :], leading=True).operands
     if name == "watch":
         return Options(words, "-n --interval", leading=True).operands
     if name == "eval":

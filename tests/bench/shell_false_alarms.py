@@ -30,7 +30,7 @@ def main():
         print(f"{findings[0][0]:24} {json.dumps(command)[:200]}")
     seconds = sorted(result["seconds"] for result in results)
     print(f"{len(denials)} of {len(commands)} blocked ({len(denials) / len(commands):.2%})")
-    print(f"CPU time of all local rules: median {seconds[len(seconds) // 2] * 1e3:.2f} ms, most {seconds[-1] * 1e3:.0f} ms")
+    print(f"CPU time per command: median {seconds[len(seconds) // 2] * 1e3:.2f} ms, most {seconds[-1] * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":
