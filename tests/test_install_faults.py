@@ -96,6 +96,15 @@ def test_what_a_killed_upgrade_leaves_is_named_by_doctor_and_mended_by_the_next_
         assert text(older.hooks_json) == BEFORE and list(tree(older.hooks)) == ["config.env"]
 
 
+def test_uninstall_clears_what_a_killed_first_install_leaves(home):
+    for process, path in writes(home, "install", "--local"):
+        if path.endswith("shell.py~\n"):
+            process.kill()
+            break
+    said(home.fg("uninstall"))
+    assert list(tree(home.path)) == [".cursor/hooks/config.env"]
+
+
 def test_the_command_line_survives_its_own_killed_upgrade(older):
     for process, path in writes(older, "install", folder="/share/fg/"):
         if "/fg/fg_cli/.fg-tmp-" in path:

@@ -104,6 +104,12 @@ def test_a_key_in_the_environment_is_saved_for_an_editor_that_lacks_it(home):
     assert f"\n{KEY}={SECRET}\n{PROJECT}=p\n" in text(home.config)
 
 
+def test_existing_settings_do_not_take_a_key_from_the_environment(home):
+    home.write(".cursor/hooks/config.env", "# mine\n")
+    assert "Only this shell's environment" in said(home.fg("install", env={KEY: SECRET, PROJECT: "p"}))
+    assert text(home.config) == "# mine\n"
+
+
 def test_a_piped_install_asks_on_the_terminal_and_hides_the_key(home):
     code, screen = on_terminal(home, ["install"], ["not a key\n", SECRET + "\n", "project-1\n"])
     assert code == 0 and SECRET not in screen and "must be the value itself" in screen

@@ -69,6 +69,8 @@ def ask_for_account(chosen: dict[Install, str]) -> dict[str, str]:
 def apply(plan: Plan, python: str) -> None:
     """Settings come first and the host's file last, so that whatever is registered always works."""
     install, receipt = plan.install, plan.receipt
+    if not receipt.laid:
+        receipt.save(install.folder)  # so that uninstall finds what a killed install leaves
     if install.scope == "project":
         project.ignore_rules(install, True)
     keep_mode = install.scope == "project" and plan.old_config is not None
@@ -116,6 +118,10 @@ def advice(plan: Plan) -> list[str]:
     has_key = KEY in settings_file.values(plan.config)
     if has_key and settings.local:
         notes.append("The key in config.env is not used while FG_BACKEND is local.")
+    if install.scope != "project" and settings.values[KEY] and not has_key:
+        notes.append(
+            f"Only this shell's environment has the key, and the agent's may not. Run {install.command('configure')}."
+        )
     if install.scope == "system" and (has_key or not settings.local):
         notes.append(SHARED_KEY.format(install.live_folder / "config.env"))
     if install.scope == "project":

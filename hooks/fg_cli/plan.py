@@ -58,7 +58,8 @@ class Plan:
         local = changes.get("FG_BACKEND", present.get("FG_BACKEND", "")).lower() == "local"
         changes = {name: value for name, value in changes.items() if name not in (KEY, PROJECT) or name not in present}
         # An editor that is started from the desktop does not see a shell's variables.
-        for name in (KEY, PROJECT) if self.install.scope != "project" and not local else ():
+        may_copy = self.old_config is None and self.install.scope != "project" and not local
+        for name in (KEY, PROJECT) if may_copy else ():
             if name not in present and name not in changes and (value := os.environ.get(name, "").strip()):
                 try:
                     changes[name] = setting_value(name, value)
