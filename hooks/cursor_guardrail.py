@@ -286,6 +286,7 @@ class Settings:
         self.fails_open = values["FIRERAVEN_FAIL_MODE"] == "open"
         self.personal, self.mode = values["FG_MASK_PERSONAL_DATA"] == "on", values["FIRERAVEN_EXECUTION_MODE"]
         self.service = digest(values["FIRERAVEN_API_URL"], values[PROJECT], values[KEY])
+        self.patience = f"{self.fails_open} {self.request_timeout} {values['FG_CACHE_SEC']}"
         self.exceptions_path = os.path.join(os.path.dirname(path), EXCEPTIONS_FILE) if path else ""
 
     def take(self, line: str, place: str) -> None:
@@ -1010,7 +1011,9 @@ def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
         if 0 <= now - safe.get("time", 0) < float(settings.values["FG_CACHE_SEC"]):
             verdict.fireguard = "cached"
             return []
-    if settings.fails_open and health.get("timeouts", 0) >= PAUSE_AFTER and 0 <= now - health["time"] < PAUSE_SECONDS:
+    # Another install's shorter time-outs say nothing about this one's.
+    timeouts = health["timeouts"] if health.get("waited", 0) >= settings.request_timeout else 0
+    if settings.fails_open and timeouts >= PAUSE_AFTER and 0 <= now - health["time"] < PAUSE_SECONDS:
         verdict.fireguard = "paused"
         return unchecked(settings, chat, health["cause"])
     try:
@@ -1021,7 +1024,9 @@ def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
         late = isinstance(error, TimeoutError)
         cause = f"is unavailable (timed out after {settings.request_timeout:g} s)" if late else str(error)
         with Record("health", settings.service) as health:
-            health.update(time=time.time(), cause=cause, timeouts=health.get("timeouts", 0) + 1 if late else 0)
+            health.update(
+                time=time.time(), cause=cause, timeouts=(timeouts + 1) * late, waited=settings.request_timeout
+            )
         return unchecked(settings, chat, cause)
     verdict.fireguard = "unsafe" if findings else "safe"
     if health.get("timeouts"):
@@ -1379,10 +1384,11 @@ def describe(action: Action) -> str:
 
 
 def fireguard_findings(action: Action, verdict: Verdict, shared: Json) -> list[Finding]:
-    text = describe(action)
-    key = digest(action.settings.service, str(action.settings.fails_open), text)
-    if key in shared:
-        verdict.fireguard, rows = shared[key]
+    settings, text = action.settings, describe(action)
+    # Any install may reuse FireGuard's own answer. A time-out or a cached pass holds only under the same settings.
+    answered, unanswered = digest(settings.service, text), digest(settings.service, settings.patience, text)
+    if known := shared.get(answered) or shared.get(unanswered):
+        verdict.fireguard, rows = known
         return [Finding(*row) for row in rows]
     try:
         if len(text) > MAX_FIREGUARD_TEXT:
@@ -1390,10 +1396,8 @@ def fireguard_findings(action: Action, verdict: Verdict, shared: Json) -> list[F
         findings = ask_fireguard(action, text, verdict) if text.strip() else []
     except TooLarge as limit:
         findings = [too_large(limit)]
-    shared[key] = (
-        verdict.fireguard,
-        [(f.rule, f.reason, f.step, AUDIT if f.level == WARN else f.level) for f in findings],
-    )
+    rows = [(found.rule, found.reason, found.step, AUDIT if found.level == WARN else found.level) for found in findings]
+    shared[answered if verdict.fireguard in ("safe", "unsafe") else unanswered] = verdict.fireguard, rows
     return findings
 
 

@@ -147,9 +147,8 @@ def test_a_dripping_reply_times_out_and_two_in_a_row_pause_calls(connected, fire
     assert "timed out" in connected.shell("one")["additional_context"]
     assert connected.shell("two") == ALLOW
     fireguard.fault, fireguard.verdict = None, {"is_safe": False}
-    connected.set(FIRERAVEN_REQUEST_TIMEOUT_SEC=15)
     assert connected.shell("three") == ALLOW
-    connected.set(FIRERAVEN_FAIL_MODE="closed")
+    connected.set(FIRERAVEN_FAIL_MODE="closed", FIRERAVEN_REQUEST_TIMEOUT_SEC=15)
     assert connected.shell("four")["user_message"] == BLOCK
     connected.set(FIRERAVEN_FAIL_MODE="open")
     assert denied(connected.shell("five"))
