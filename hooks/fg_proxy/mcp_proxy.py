@@ -13,7 +13,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, BinaryIO
 
 from cursor_guardrail import check_findings
@@ -25,6 +25,7 @@ from fg_proxy.mcp_messages import lines, protocol_streams
 from fg_proxy.mcp_session import ClientLine, Outcome, Session
 
 KEEP_ORDER_SECONDS = 0.25  # Later messages overtake a call whose check takes longer.
+MOST_CHECKS = 512
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,19 +53,17 @@ class Relay:
         return thread
 
     def read_client(self) -> None:
+        pool = ThreadPoolExecutor(MOST_CHECKS)
         for data, whole in lines(self.client_in):
             line = ClientLine(data, whole)
-            check: Future[list[str]] = Future()
             self.session.announce(line)
             if line.has_call:
-                self.start(self.inspect, line, check)
+                check = pool.submit(self.session.inspect, line)
             else:
-                self.inspect(line, check)
+                check = Future()
+                check.set_result(self.session.inspect(line))
             self.checks.put((line, check, time.monotonic() + KEEP_ORDER_SECONDS))
         self.checks.put(None)
-
-    def inspect(self, line: ClientLine, check: Future[list[str]]) -> None:
-        check.set_result(self.session.inspect(line))
 
     def forward_in_order(self) -> None:
         slow: list[threading.Thread] = []
