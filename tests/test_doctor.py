@@ -123,7 +123,5 @@ def test_a_recent_fail_open_and_the_pause_are_shown(home, fireguard):
     fireguard.fault = lambda request: fireguard.closing.wait(5) and None
     for command in ("ls", "pwd", "date"):
         home.shell(command)
-    fireguard.fault = None
-    home.set(FIRERAVEN_REQUEST_TIMEOUT_SEC=15)
-    warnings = rows(report(home), "warning")
+    warnings = rows(report(home, code=1), "warning")
     assert "3 action(s)" in warnings["fail-open"] and "timed out" in warnings["fail-open"] and "pause" in warnings

@@ -67,7 +67,8 @@ def history(install: Install, settings: Settings, log: list[dict[str, Any]]) -> 
         message = f"Recent fail-open: {count} passed without FireGuard's check in the last 24 hours."
         message += f" FireGuard {cause}." if cause else ""
         yield Result("fail-open", WARNING, message, "To deny instead, set FIRERAVEN_FAIL_MODE=closed.")
-    if settings.fails_open and health.get("timeouts", 0) >= PAUSE_AFTER and 0 <= age < PAUSE_SECONDS:
+    timeouts = health["timeouts"] if health.get("waited", 0) >= settings.request_timeout else 0
+    if settings.fails_open and timeouts >= PAUSE_AFTER and 0 <= age < PAUSE_SECONDS:
         message = f"Calls to FireGuard are paused for {PAUSE_SECONDS - age:.0f} s more, after time-outs in a row."
         yield Result("pause", WARNING, message, "They resume by themselves.")
 
