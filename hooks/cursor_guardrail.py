@@ -1351,8 +1351,10 @@ def local_findings(action: Action) -> list[Finding]:
     except TooLarge as limit:
         return [too_large(limit)]
     for finding in findings:
-        if action.kind == "shell" and not finding.path and not finding.fingerprint:
-            finding.fingerprint = digest(action.text.strip())
+        if action.kind == "shell" and not finding.path:
+            finding.fingerprint = finding.fingerprint or digest(action.text.strip())
+        elif printable(finding.path).replace("\n", "").replace("`", "") != finding.path:  # It cannot go in the advice.
+            finding.fingerprint = finding.fingerprint or digest(finding.path)
     exceptions = action.settings.exceptions() if findings else []
     return [finding for finding in findings if not excepted(finding, action, exceptions)]
 

@@ -10,6 +10,7 @@ from support import denied, fake
 # Each denied action, and a neighbour that must stay denied after its exception.
 ACTIONS = {
     "path": (lambda h: h.read("it's here/.env", fake("A={{stripe_key}}")), lambda h: h.read(".env")),
+    "odd path": (lambda h: h.read(fake("`a`\x1b\n{{npm_token}}/.env")), lambda h: h.read(".env")),
     "prompt": (lambda h: h.prompt(fake("{{npm_token}} {{jwt}} @.env")), lambda h: h.prompt(fake("{{npm_token}}"))),
     "file": (lambda h: h.read("a.py", fake("{{npm_token}}")), lambda h: h.read("a.py", fake("{{jwt}}"))),
     "search": (lambda h: h.tool("Grep", {"pattern": "API_KEY"}), lambda h: h.read(".env")),
