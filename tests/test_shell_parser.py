@@ -11,8 +11,8 @@ from shell_batch import judge
 from support import CASES, cases, need
 
 PIECES = r"""a Z9 -x = % é , : / . '' "" 'a·b' '$v' '\' '"' "a·b" "'" "\"" "\$v" "\\" "\a" "a;b|c" '#' a#b \· \' \"
-    \; \$ \\
-    $v ${v} "$v" "${v}x" $w "$w" $e "$e" ${e:-d} "${e:-a·b}" ${v:+p} ${v%e} $b "$b" {p,q} "{p,q}" {1..3} {} \{p,q\}
+    \; \$ \\ $v ${v} "$v" "${v}x"
+    $w "$w" $e "$e" ${e:-d} "${e:-a·b}" ${v:+p} ${v%e} ${v%n*} ${w##*o} $b "$b" {p,q} "{p,q}" {1..3} {} \{p,q\}
     $'a\tb' $'\x41\101' $'\'' $(echo·k·l) "$(echo·k·l)" `echo·m` "`echo·'n··o'`" $(printf·%s·"$w") "*" '?' \* *.txt
     "~" a\⏎b "a⏎b" """.split()
 NOISE = [*"'\"`\\$(){}[]<>|&;#=*~!%@,\n\t\0 ", "$(", "${", "$((", "<<E", "\nE\n", "<(", "&&", "2>&1", "@'\n", "\n'@"]

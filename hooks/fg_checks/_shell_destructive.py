@@ -108,7 +108,7 @@ SQL_CLIENTS = frozenset(
     """psql pgcli mysql mycli mariadb sqlite3 sqlite litecli duckdb sqlcmd invoke-sqlcmd sqlplus clickhouse-client
     clickhouse cqlsh cockroach snowsql usql bq trino spark-sql influx mongo mongosh wrangler turso""".split()
 )
-SQL_PROSE = r"""(?s)'[^']*'|(?<!\S)-- [^\n]*|/\*.*?(?:\*/|\Z)"""
+SQL_PROSE = r"""(?s)'[^']*'|(?<=[=(,]) ?"[^"]*"|(?<!\S)-- [^\n]*|/\*.*?(?:\*/|\Z)"""
 SQL_WIPE = (
     r"(?im)(?:^|;)[ \t]*(?:drop\s+(?:database|schema|table|keyspace|owned)\b|truncate\s+[\w\"`\[\ufffd]"
     r"|alter\s+table\s+[^\s;]+\s+drop\s+column\b"
@@ -116,6 +116,7 @@ SQL_WIPE = (
     r"|\.dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\(\s*\{\s*\}\s*\)"
 )
 DISKS = tuple("/dev/" + name for name in "sd hd vd xvd nvme disk rdisk mmcblk md dm- mapper/ ada da0".split())
+HOMES = forms(HOME)
 TEMP_FOLDERS = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/var/folders")
 EVERYTHING = ("*", "**", ".*", ".[!.]*", ".??*", "*.*", EVERY)
 GIT_SCRATCH = ("hooks", "rebase-merge", "rebase-apply", "sequencer", "worktrees", "rr-cache", "lfs")
@@ -162,9 +163,9 @@ def in_temp(path: str) -> bool:
         return True
     own = [folder for name in ("TMPDIR", "TEMP", "TMP") if (folder := resolve(os.environ.get(name, ""))).strip("/")]
     folders = [form for folder in (*TEMP_FOLDERS, *own) for form in forms(folder)]
-    at_home = any(inside(path, home) for home in forms(HOME))
+    at_home = any(inside(path, home) for home in HOMES)
     below = [folder for folder in folders if inside(path, folder) and not inside(folder, path)]
-    return any(not (at_home and inside(forms(HOME)[-1], forms(folder)[-1])) for folder in below)
+    return any(not (at_home and inside(HOMES[-1], forms(folder)[-1])) for folder in below)
 
 
 def deletion_findings(command: Command, word: str, roots: list[str]) -> Iterator[Finding]:
@@ -179,8 +180,7 @@ def deletion_findings(command: Command, word: str, roots: list[str]) -> Iterator
     # Deleting a link leaves its target alone, unless a final slash looks through it.
     link = os.path.isabs(path) and os.path.islink(path)
     place = written if link or command.remote else forms(path)[-1]
-    places = [form for root in roots for form in forms(root)]
-    if (what := precious(place, command, places)) and not (whole and in_temp(place + "/x") and "outside" in what):
+    if (what := precious(place, command, roots)) and not (whole and in_temp(place + "/x") and "outside" in what):
         shown = printable(re.sub(UNKNOWN + "[\u2200\u2203]?", "*", written), 200)
         yield destructive("delete", f"This would delete {'everything in ' if whole else ''}{shown}, {what}.")
 
@@ -191,7 +191,7 @@ def precious(path: str, command: Command, roots: list[str]) -> str:
         return "the whole file system"
     if command.remote == "container":
         return "a container's stored data" if path.startswith(("/var/lib/postgres", "/var/lib/mysql", "/data")) else ""
-    if any(inside(home, path) for home in forms(HOME)):
+    if any(inside(home, path) for home in HOMES):
         return "which holds all of the user's files"
     if path == "." or any(inside(root, path) for root in roots):
         return "the workspace, with all work that is not pushed"

@@ -44,7 +44,7 @@ shred srm wipe: delete -n -s
 truncate: replace -s -r
 touch: edit -d -r -t
 dos2unix unix2dos sponge sd: edit
-split csplit gzip bzip2 xz zstd lz4 compress brotli lp lpr wormhole croc ffsend transfer certutil: read -o
+split csplit zstd lz4 compress brotli lp lpr wormhole croc ffsend transfer certutil: read -o
 """)
 COPIERS = table("""
 cp mv install ditto ln: -t -m -o -g -S --target-directory
@@ -195,8 +195,9 @@ def excluded(command: Command) -> list[str]:
     words = command.words
     if command.name == "zip" and "-x" in words:
         return list(words[words.index("-x") + 1 :])
-    options = Options(words, "--exclude -x" if command.name == "gsutil" else "--exclude")
-    return options.values("--exclude") + [word.partition("!")[2] for word in words if word.startswith(("-x!", "-xr!"))]
+    options = Options(words, "--exclude --filter -f")
+    globs = options.values("--exclude") + [rule[2:] for rule in options.values("--filter -f") if rule[:2] == "- "]
+    return globs + [word.partition("!")[2] for word in words if word.startswith(("-x!", "-xr!"))]
 
 
 def tar(command: Command) -> Iterator[Use]:
@@ -226,6 +227,13 @@ def archive(command: Command) -> Iterator[Use]:
         yield from ((READ, p) for p in options.operands[1:] if options.has("-r -R") or not is_folder(command, p))
     elif options.operands[:1] in (["a"], ["u"]):
         yield from ((READ, path) for path in options.operands[2:])
+
+
+def compress(command: Command) -> Iterator[Use]:
+    options = Options(command.words)
+    for path in options.operands:
+        yield READ, path
+        yield from [] if options.has("-c -k -l -t --stdout --keep") else [(DELETE, path)]
 
 
 def dd(command: Command) -> Iterator[Use]:
@@ -358,6 +366,7 @@ LOWERINGS: dict[str, Callable[[Command], Iterator[Use]]] = {
         (" ".join(COPIERS), copy),
         ("tar gtar bsdtar", tar),
         ("zip unzip 7z 7za 7zz rar", archive),
+        ("gzip bzip2 xz", compress),
         ("dd", dd),
         ("patch apply_patch", patch),
         ("sftp", sftp),

@@ -180,8 +180,9 @@ class Expander:
             return derived(other if other and operator in (":-", ":=", "-", "=") else UNKNOWN, [inherited, other])
         if operator in (":-", ":=") and not value:
             return other
-        if operator in ("%", "%%", "#", "##") and not any(map(other.__contains__, "*?[")):
-            return derived(value.removesuffix(other) if "%" in operator else value.removeprefix(other), [value])
+        if operator in ("%", "%%", "#", "##") and len(value) < 1024:
+            self.scope.budget.spend(10 * len(value))
+            return derived(trimmed(value, operator, other), [value])
         return value if operator.strip(":") in ("-", "=", "?") or not operator else derived(UNKNOWN, [value])
 
     def braces(self, text: str) -> list[str]:
@@ -198,6 +199,16 @@ class Expander:
             self.scope.budget.spend(len(choices) * (len(text) + 100))
             waiting += [head + choice + tail for choice in reversed(choices)]
         return list(dict.fromkeys(done))
+
+
+def trimmed(value: str, operator: str, pattern: str) -> str:
+    """${value%pattern} and its kin: a doubled operator takes the longest match."""
+    for size in range(len(value) + 1)[:: -1 if operator[1:] else 1]:
+        at = size if "#" in operator else len(value) - size
+        cut, kept = (value[:at], value[at:]) if "#" in operator else (value[at:], value[:at])
+        if name_matches(cut, pattern):
+            return kept
+    return value
 
 
 def hidden(text: str, quoted: bool) -> str:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 
 from cursor_guardrail import (
+    CREDENTIAL_FILES,
     DELETE,
     EDIT,
     READ,
@@ -13,6 +15,7 @@ from cursor_guardrail import (
     Effect,
     Finding,
     file_findings,
+    forms,
     is_credential,
     path_findings,
     peek,
@@ -22,6 +25,7 @@ from fg_checks import _shell_flow as flow
 from fg_checks._shell_command import UNKNOWN, Command
 from fg_checks._shell_destructive import command_findings, deletion_findings, destructive, is_disk
 from fg_checks._shell_effects import PRINT, WIPE, excluded, is_folder, is_store, uses
+from fg_checks._shell_expand import name_matches
 from fg_checks._shell_flow import DOWNLOAD, FILE, TOKEN, VARIABLE, Cargo, printed
 from fg_checks._shell_forms import Call
 from fg_checks._shell_guard import guard_findings
@@ -58,6 +62,7 @@ class Judge:
         self.stored: dict[str, list[Cargo]] = {}  # what the line has put into ordinary files
         self.judged: dict[tuple[str, str, str | None], list[Finding]] = {}
         self.variables: dict[tuple[str, str, int], bool] = {}
+        self.roots = [form for root in self.walker.roots for form in forms(root)]
         self.scans = MOST_SCANS
         self.private: list[tuple[Command, str]] = []  # commands that write a credential file, and its path as written
 
@@ -88,7 +93,7 @@ class Judge:
             elif verb == READ:
                 self.take(command, word)
             elif verb == WIPE:
-                self.report(deletion_findings(command, word, self.walker.roots))
+                self.report(deletion_findings(command, word, self.roots))
             elif word:
                 self.change(command, verb, word, piped + echoed)
         if command.name not in PLUMBING:
@@ -137,8 +142,9 @@ class Judge:
 
     def read(self, command: Command, word: str) -> list[Finding]:
         path = command.path(word)
-        # A glob that matches nothing here may match where the line really runs, as on another host.
-        return self.by_path_rules(READ, path.rstrip("*") if path.endswith("*") and "/*" not in path[-2:] else path)
+        if "*" in posixpath.basename(path):
+            path = likely_match(path)
+        return self.by_path_rules(READ, path)
 
     def print(self, command: Command, word: str) -> list[Cargo]:
         stored = self.stored.get(command.place(word), []) if self.stored else []
@@ -234,6 +240,14 @@ class Judge:
                 if key not in command.env and holds_secret(key, value):
                     yield printed(TOKEN, f"the secret in ${key}", f"{key}={value}")
             yield from self.merged(source for value in command.env.values() for source in getattr(value, "sources", ()))
+
+
+def likely_match(pattern: str) -> str:
+    """A glob that matches nothing here may match where the line really runs, as on another host."""
+    folder, name = posixpath.split(pattern)
+    known = (posixpath.split(file) for file in CREDENTIAL_FILES if is_store(folder) and not os.path.isdir(folder))
+    matches = (f"{folder}/{file}" for tail, file in known if folder.endswith(tail) and name_matches(file, name))
+    return next(matches, pattern.rstrip("*") if name != "*" else pattern)
 
 
 def store_finding(folder: str) -> Finding:

@@ -30,6 +30,7 @@ infisical secrets get; infisical export; chamber read|env|export; dotenvx get; d
 sops -d|--decrypt !-i|--in-place|--output; sops decrypt !-i|--output; ansible-vault view; rails credentials:show
 gpg|gpg2 --export-secret-keys|--export-secret-subkeys|--export-secret-key; git-credential-manager get
 heroku auth:token|config|pg:credentials:url|redis:credentials; heroku config:get ... database_url|redis_url
+npm token create
 fly auth token; fly tokens create; railway variables $; netlify env:list --plain|--json; doctl auth token
 firebase login:ci|functions:secrets:access; supabase projects api-keys; wrangler auth token; rclone config show|dump
 pulumi ... * --show-secrets; terraform state pull; conda config --show-sources; hf|huggingface-cli auth token
