@@ -385,7 +385,8 @@ CREDENTIAL_FILES = words(
 )
 CREDENTIAL_FOLDERS = words(
     """.ssh/ private-keys-v1.d/ .password-store/ .aws/sso/cache/ .aws/cli/cache/ gcloud/legacy_credentials/
-    library/keychains/ share/keyrings/ etc/ssl/private/ run/secrets/ microsoft/credentials/""",
+    library/keychains/ share/keyrings/ etc/ssl/private/ /run/secrets/ /var/run/secrets/
+    microsoft/credentials/""",
     "/",
 )
 CREDENTIAL_ENDINGS = words(

@@ -198,6 +198,8 @@ def test_a_search_skips_what_git_ignores_unless_a_glob_names_it(guarded):
         ("Write", {"file_path": ".cursor/rules/a.mdc", "content": ""}, ""),
         ("Write", {"file_path": ".claude/settings.json", "content": '{"disableAllHooks": true}'}, "guard.change"),
         ("Write", {"file_path": ".claude/settings.json", "content": '{"disableAllHooks": false}'}, ""),
+        ("Delete", {"file_path": "~/.gemini/settings.json"}, "guard.change"),
+        ("Write", {"file_path": "~/.gemini/settings.json", "content": '{"theme": "dark"}'}, ""),
         ("Write", {"file_path": "docs/settings.md", "content": '{"disableAllHooks": true}'}, ""),
     ],
 )

@@ -45,13 +45,13 @@ def harms_guard(path: str, effect: Effect, command: str) -> bool:
     if name not in NAMES:
         return False
     before, text = peek(path), command if effect.text is None else effect.text
-    registers = "_guardrail.py" in before or (name == "hooks.json" and user_level(folder))
+    registers = "_guardrail.py" in before or (name in ("hooks.json", "settings.json") and user_level(folder))
     if not registers and not folder.removesuffix("/hooks").endswith(FOLDERS):
         return False
     # Some tools match `old` loosely, so where it is not there to the letter the result is unknown.
     exact = bool(effect.old) and effect.old in before
     after = before.replace(effect.old, text) if exact else text if effect.verb == REPLACE else f"{before} (then) {text}"
-    old, new = unpacked(before), unpacked(after)
+    old, new = unpacked(before or "{}"), unpacked(after)
     # The parsed file shows a switch however its JSON spells it.
     if len(re.findall(OFF_SWITCH, str(new))) > len(re.findall(OFF_SWITCH, str(old))):
         return True

@@ -44,7 +44,7 @@ shred srm wipe: delete -n -s
 truncate: replace -s -r
 touch: edit -d -r -t
 dos2unix unix2dos sponge sd: edit
-split csplit zstd lz4 compress brotli lp lpr wormhole croc ffsend transfer certutil: read -o
+split csplit zstd lz4 compress brotli lp lpr wormhole croc ffsend transfer certutil xclip: read -o
 """)
 COPIERS = table("""
 cp mv install ditto ln: -t -m -o -g -S --target-directory

@@ -91,7 +91,7 @@ class Inline:
 
     def skeleton(self) -> str:
         """The code with every literal, and every variable that holds one, replaced by its number."""
-        code = re.sub(HOME_CALLS, "'~'", self.code.replace("\0", ""))
+        code = re.sub(HOME_CALLS, "'~'", self.code.replace("\0", "").replace(".joinpath(", "/("))
         code = re.sub(LITERAL, lambda match: self.keep(match[match.lastindex or 0].replace("\\\\", "\\")), code)
         return self.joined(substituted(self.joined(substituted(self.joined(code)))))
 

@@ -118,6 +118,7 @@ class Judge:
         sources, names = getattr(word, "sources", ()), getattr(word, "variables", ())
         cargo = self.merged(sources) if sources else []
         if command.name in flow.ECHOES:
+            names = [*names, *re.findall(r"%([A-Z_]{3,60})%", word)] if "%" in word else names  # as cmd spells them
             cargo += [item for name in names for item in self.variable(name, command)]
         return cargo
 
