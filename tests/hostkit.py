@@ -3,8 +3,11 @@
 The forms are written out here, apart from the product's own tables, so that a slip in those shows.
 """
 
+import functools
 import json
 from types import SimpleNamespace
+
+from support import Home, fake
 
 FILES = {
     "claude": ".claude/settings.json",
@@ -24,6 +27,14 @@ EVENTS = {
 
 def config_of(home, host):
     return (home.path / FILES[host].removesuffix("/fg.json")).parent / "hooks" / "config.env"
+
+
+@functools.cache
+def with_every_host(folder):
+    """One HOME for all the tests that change no setting."""
+    home = Home(folder / "every-host" / "home").furnish()
+    home.write("app/src/key.ts", f"export const key = '{fake('{{github_pat}}')}'\n")
+    return home.install(*(f"--agent={host}" for host in FILES))
 
 
 def patch(*lines):

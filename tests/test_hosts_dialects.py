@@ -4,21 +4,16 @@ import json
 
 import pytest
 
-from hostkit import FILES, Agent, patch
-from support import Home, cases, fake, wait_for
+from hostkit import FILES, Agent, patch, with_every_host
+from support import cases, fake, wait_for
 
 TOKEN = fake("{{github_pat}}")
 each_host = pytest.mark.parametrize("host", FILES)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def shared(tmp_path_factory):
-    """One HOME with every host installed, for tests that change no setting."""
-    home = Home(tmp_path_factory.mktemp("hosts") / "home").furnish()
-    home.write("app/src/key.ts", f"export const key = '{TOKEN}'\n")
-    for host in FILES:
-        home.install("--agent", host)
-    return home
+    return with_every_host(tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture

@@ -9,19 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cursor_guardrail import BadInput, Settings, TooLarge, Verdict
-from hostkit import FILES, Agent
-from support import Home, cases, fake
+from hostkit import FILES, Agent, with_every_host
+from support import cases, fake
 
 each_host = pytest.mark.parametrize("host", FILES)
 TOKEN = fake("{{github_pat}}")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def shared(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("faults") / "home").furnish()
-    for host in FILES:
-        home.install("--agent", host)
-    return home
+    return with_every_host(tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture

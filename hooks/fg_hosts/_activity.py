@@ -7,6 +7,7 @@ import os
 import re
 
 from cursor_guardrail import inside, part, peek, resolve
+from fg_hosts._catalogue import HOSTS, Host
 from fg_hosts._configs import load, strict, without_comments
 from fg_hosts._dialect import project_root
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cursor_guardrail import Json
-    from fg_hosts._catalogue import Host
 
 TOML_KEY = r"""(?:[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*')"""
 ROOT_ONLY = ("gemini", "copilot")  # These check who owns a managed file.
@@ -74,7 +74,8 @@ def claude(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
     managed.append(system_file(host, scope, root, "managed-settings.json"))
     own = [os.path.join(cwd, ".claude", name) for name in ("settings.local.json", "settings.json")]
     others = [] if scope == "system" else [*own, *project_files(cwd, ".claude"), host.file()]
-    for switch, paths in (("disableAllHooks", managed + others), ("allowManagedHooksOnly", others and managed)):
+    switches = {"disableAllHooks": managed + others, "allowManagedHooksOnly": [] if scope == "system" else managed}
+    for switch, paths in switches.items():
         value, path = lookup(paths, switch)
         if value is True:
             yield switched_off(switch, path)
@@ -175,6 +176,9 @@ def codex(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
 
 
 def windsurf(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
+    devin = HOSTS["devin"]
+    if devin.own_handlers(load(devin, devin.file())):
+        return
     reason = "Windsurf 3.9.19 is reported to have replaced Cascade with Devin Local, which reads other hooks."
     yield Inactive(reason, "On such a build, run `fg-hooks install --agent devin` too.", warning=True)
 
