@@ -12,6 +12,7 @@ patterns are compiled on first need.
 from __future__ import annotations
 
 import _thread
+import gc
 import json
 import os
 import posixpath
@@ -205,7 +206,16 @@ SETTINGS: dict[str, tuple[str, str | tuple[float, float]]] = {
 }
 ENTERPRISE = {"FIRERAVEN_FAIL_MODE": "closed", "FG_MASK_PERSONAL_DATA": "on", "FG_AUDIT": "on", "FG_DISABLE": ""}
 QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
-SAFE_URL = r"(?ai)(https://([\w.-]+|\[[\da-f:]+\])|http://(localhost|127(\.\d+){3}|\[::1\]))(:\d{1,5})?(/[\w./~%-]*)?"
+
+
+def safe_url(url: str) -> bool:
+    """The key may travel only over TLS, or stay on this machine."""
+    scheme, _, rest = url.lower().partition("://")
+    host, _, port = (place := rest.partition("/")[0]).rpartition(":")
+    host = host if port.isdecimal() else place
+    numeric = host.startswith("127.") and host.count(".") == 3 and host.replace(".", "").isdecimal()
+    plain = url.isascii() and url.isprintable() and host != "" and not set(url) & set(' @?#\\<>"')
+    return plain and (scheme == "https" or (scheme == "http" and (numeric or host in ("localhost", "[::1]"))))
 
 
 def split_setting(line: str) -> tuple[str, str, str] | None:
@@ -238,7 +248,7 @@ def setting_value(name: str, value: str) -> str:
         valid = value.isascii() and value.isprintable() and " " not in value and value[:1] not in "$<#"
         form = "the value itself: plain ASCII, with no space, placeholder or $VARIABLE"
     elif form == "url":
-        valid, form = bool(re.fullmatch(SAFE_URL, value)), "an https URL, or http on loopback"
+        valid, form = safe_url(value), "an https URL, or http on loopback"
         value = value.rstrip("/").removesuffix("/public/fireguard/v1")
     elif form == "sources":
         words = [] if words in (["off"], ["none"]) else ["osv", "wellworn"] if words in (["both"], ["on"]) else words
@@ -1726,6 +1736,7 @@ def failure(error: BaseException) -> Finding:
 
 def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> NoReturn:
     """Answer one event. Whatever goes wrong, the host gets a denial in its own form before its time-out."""
+    gc.disable()  # The process is short-lived, and collecting doubles the time that a very long command takes.
     started, settings, action = time.monotonic(), Settings(), None
     payload: Json = {}
     stdout, sys.stdout = sys.stdout, sys.stderr  # Hosts ignore a denial that follows a check's stray print().

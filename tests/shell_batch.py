@@ -1,5 +1,6 @@
 """Judge many commands in one process that lives in a throw-away HOME. The commands are data, and are never run."""
 
+import gc
 import json
 import sys
 import time
@@ -25,7 +26,9 @@ def main():
     from fg_checks.shell import check
 
     job, settings, results = json.load(sys.stdin), Settings("", FG_BACKEND="local"), []
+    gc.disable()  # as the hook does
     for command in job["commands"]:
+        gc.collect(0)
         action, started = Action("shell", settings, command), time.process_time()
         action.cwd, action.roots = job["cwd"], job["roots"]
         findings = local_findings(action)

@@ -22,6 +22,7 @@ RULES = {
     "fireguard.violation": "FireGuard found a policy or security violation.",
     "fireguard.personal-data": "FireGuard found personal data.",
     "fireguard.unavailable": "FireGuard gave no verdict, so the fail mode decided.",
+    "ingress.": "The ingress refused a request: from a web page, without its token, or one that it cannot inspect.",
     "setup.": "The guard could not do its job: a setting, the event or a check is at fault. Run `fg-hooks doctor`.",
 }
 GROUPS = {rule.partition(".")[0] for rule in RULES}
