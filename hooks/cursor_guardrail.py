@@ -1017,13 +1017,12 @@ def reply_findings(reply: Json, kind: str) -> list[Finding]:
 def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
     """FireGuard's findings on an already masked text. How the asking went is left in the verdict."""
     settings, chat, now = action.settings, action.chat, time.time()
-    cache = Record("safe", settings.service, settings.mode, chat, text)
-    with cache as safe, Record("health", settings.service) as health:
+    with Record("safe", settings.service, settings.mode, chat, text) as safe:
         if 0 <= now - safe.get("time", 0) < float(settings.values["FG_CACHE_SEC"]):
             verdict.fireguard = "cached"
             return []
-    # Another install's shorter time-outs say nothing about this one's.
-    timeouts = health["timeouts"] if health.get("waited", 0) >= settings.request_timeout else 0
+    with Record("health", settings.service) as health:  # Another install's shorter time-outs do not count here.
+        timeouts = health["timeouts"] if health.get("waited", 0) >= settings.request_timeout else 0
     if settings.fails_open and timeouts >= PAUSE_AFTER and 0 <= now - health["time"] < PAUSE_SECONDS:
         verdict.fireguard = "paused"
         return unchecked(settings, chat, health["cause"])
