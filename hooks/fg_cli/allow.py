@@ -8,11 +8,10 @@ import os
 import re
 from pathlib import Path
 
-from fg_cli.installs import installed_configs
-
 from cursor_guardrail import ALWAYS_ON, Record, Settings, find_secrets, forms, printable, read_text, resolve, user_level
 from fg_cli.errors import Problem, UsageError
 from fg_cli.files import write
+from fg_cli.installs import installed_configs
 from fg_cli.rules import GROUPS, RULES, meaning
 
 Row = dict[str, str]
