@@ -7,6 +7,8 @@ import functools
 import json
 from types import SimpleNamespace
 
+import pytest
+
 from support import Home, fake
 
 FILES = {
@@ -23,6 +25,7 @@ EVENTS = {
     "copilot": ("userPromptSubmitted", "preToolUse", "postToolUse"),
     "windsurf": ("pre_user_prompt", "pre_run_command", "post_mcp_tool_use"),
 }
+each_host = pytest.mark.parametrize("host", FILES)
 
 
 def config_of(home, host):
@@ -35,6 +38,16 @@ def with_every_host(folder):
     home = Home(folder / "every-host" / "home").furnish()
     home.write("app/src/key.ts", f"export const key = '{fake('{{github_pat}}')}'\n")
     return home.install(*(f"--agent={host}" for host in FILES))
+
+
+@pytest.fixture
+def shared(tmp_path_factory):
+    return with_every_host(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture
+def agent(shared, host):
+    return Agent(shared, host)
 
 
 def patch(*lines):

@@ -4,21 +4,12 @@ import json
 
 import pytest
 
-from hostkit import FILES, Agent, patch, with_every_host
+import hostkit
+from hostkit import FILES, Agent, each_host, patch
 from support import cases, fake, wait_for
 
 TOKEN = fake("{{github_pat}}")
-each_host = pytest.mark.parametrize("host", FILES)
-
-
-@pytest.fixture
-def shared(tmp_path_factory):
-    return with_every_host(tmp_path_factory.getbasetemp())
-
-
-@pytest.fixture
-def agent(shared, host):
-    return Agent(shared, host)
+shared, agent = hostkit.shared, hostkit.agent  # fixtures
 
 
 @pytest.fixture
@@ -232,6 +223,25 @@ def test_fireguard_and_the_dialog(own, fireguard):
     own.home.program("zenity", "echo asked >> ~/dialogs")
     assert own.shell("make three").neutral and own.prompt("hello again").reason
     assert (own.home.path / "dialogs").read_text() == "asked\n"
+
+
+@pytest.mark.parametrize("host", ["gemini"])
+def test_another_hooks_context_is_checked_but_never_sent(own, fireguard):
+    own.set(**fireguard.settings)
+    assert own.prompt("<hook_context>My notes on @.env\nfg guards this session.</hook_context>\n\nhello").neutral
+    assert rule(own.prompt(f"<hook_context>{TOKEN}</hook_context>\n\nhello")) == "secret.prompt"
+    assert fireguard.checks == ["hello"]
+
+
+@each_host
+def test_of_a_credential_file_only_the_path_is_sent(own, fireguard):
+    own.set(**fireguard.settings)
+    assert own.write(".env.new", "NOTE=canary").neutral and own.edit(".env", "PORT=3000", "PORT=canary").neutral
+    assert own.mcp("write_file", {"path": ".env.mcp", "content": "NOTE=canary"}).neutral
+    assert own.shell("echo NOTE=canary >> .env").neutral
+    own.write(".env.new", "NOTE=canary", done=True)
+    wait_for(lambda: fireguard.calls("output_guardrails"))
+    assert len(fireguard.checks) == 4 and not any(b"canary" in request.raw for request in fireguard.requests)
 
 
 @each_host

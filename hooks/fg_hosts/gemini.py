@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 
-from cursor_guardrail import BRIEFING, READ, Action, Effect, Search, Verdict, field, part
+from cursor_guardrail import READ, Action, Effect, Search, Verdict, field, find_secrets, part
 from fg_hosts import _tools as tools
 from fg_hosts._dialect import AFTER, BEFORE, PROMPT, START, Dialect
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     from cursor_guardrail import Json, Reply
 
+HOOK_CONTEXT = r"<hook_context>[^<]*</hook_context>\n\n"  # Gemini escapes each < inside it.
 FILES_START, FILE_START = "\n--- Content from referenced files ---", "\nContent from @"
 FILES_END = "\n--- End of content ---"
 
@@ -45,8 +47,10 @@ class Gemini(Dialect):
     )
 
     def read_prompt(self, action: Action, payload: Json) -> None:
-        """Gemini puts the briefing before what was typed, and the text of each @file after it."""
-        prompt = field(payload, "prompt", required=True).removeprefix(f"<hook_context>{BRIEFING}</hook_context>\n\n")
+        """Gemini puts what any hook said at the start before what was typed, and the text of each @file after it."""
+        prompt = field(payload, "prompt", required=True)
+        if (context := re.match(HOOK_CONTEXT, prompt)) and not find_secrets(context[0]):
+            prompt = prompt[context.end() :]
         typed, _, rest = prompt.partition(FILES_START)
         files, _, tail = rest.rpartition(FILES_END) if FILES_END in rest else (rest, "", "")
         unnamed, *named = files.split(FILE_START)
