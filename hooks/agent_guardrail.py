@@ -20,7 +20,7 @@ def refuse(host: str, error: Exception) -> int:
     reply = {"decision": "deny" if host == "gemini" else "block", "reason": message}
     if host == "copilot":
         reply.update(permissionDecision="deny", permissionDecisionReason=message)
-    print(json.dumps(reply))
+    print(json.dumps(reply), file=sys.__stdout__)  # `main` points sys.stdout at standard error.
     print(message, file=sys.stderr)
     return 0 if host == "copilot" else 2  # After exit 2, Copilot still sends a prompt.
 

@@ -8,22 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import hostkit
 from cursor_guardrail import BadInput, Settings, TooLarge, Verdict
-from hostkit import FILES, Agent, with_every_host
+from hostkit import FILES, Agent, each_host
 from support import cases, fake
 
-each_host = pytest.mark.parametrize("host", FILES)
 TOKEN = fake("{{github_pat}}")
-
-
-@pytest.fixture
-def shared(tmp_path_factory):
-    return with_every_host(tmp_path_factory.getbasetemp())
-
-
-@pytest.fixture
-def agent(shared, host):
-    return Agent(shared, host)
+shared, agent = hostkit.shared, hostkit.agent  # fixtures
 
 
 def prompt_payload(agent, text):
@@ -105,6 +96,9 @@ def test_a_damaged_install_blocks_and_the_named_fix_mends_it(home, host):
     (folder / "cursor_guardrail.py").write_text("def main(:")
     assert f"`fg-hooks install --agent {host}`" in agent.prompt("hi").reason
     home.install("--agent", host)
+    with open(folder / "fg_hosts" / f"{host}.py", "a") as dialect:  # It loads, and fails only when it must answer.
+        dialect.write("DIALECT.reply = None\n")
+    assert "setup.damaged" in agent.shell("cat .env").reason
     shutil.rmtree(folder / "fg_hosts")
     assert "setup.damaged" in agent.shell("ls").reason
     assert home.run(["fg-hooks", "install", "--agent", host]).returncode == 0
