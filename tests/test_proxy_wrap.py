@@ -89,6 +89,14 @@ def test_nothing_changes_in_a_dry_run_or_without_settings(home):
     assert [file for file in home.path.rglob("*") if file.is_file()] == [path] and path.read_text() == FORMS["indented"]
 
 
+def test_a_repository_of_dot_files_at_home_is_not_the_project(home):
+    (home.path / ".git").mkdir()
+    users, projects = (home.write(f"{folder}/.cursor/mcp.json", FORMS["compact"]) for folder in (".", "app"))
+    wrap(home, "--project", "--local")
+    assert users.read_text() == FORMS["compact"] and "mcp-proxy" in projects.read_text()
+    assert not list(home.path.rglob("*backup*"))
+
+
 def test_a_wrapped_server_runs_guarded_and_uninstall_restores_it(home):
     entry = {"command": PYTHON, "args": [str(ECHO_SERVER), str(home.path / "received.txt")]}
     text = json.dumps({"mcpServers": {"echo": entry}})

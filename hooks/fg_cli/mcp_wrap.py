@@ -12,12 +12,12 @@ from typing import Any
 
 from cursor_guardrail import LAUNCHER, STATE, part, peek, printable, resolve, unpacked
 from fg_cli import cli_copy, files
-from fg_cli.check import workspace
 from fg_cli.errors import Problem, UsageError
 from fg_cli.interpreter import lasting_python
 from fg_cli.jsonc import Document
 from fg_cli.options import add_settings_flags, load_settings
 from fg_hosts._catalogue import HOSTS
+from fg_hosts._dialect import project_root
 
 Place = tuple[str, ...]
 
@@ -48,7 +48,7 @@ def host_files(agent: str, project: bool = False) -> list[Path]:
     paths = []
     for name in CONFIGS if agent == "all" else [agent]:
         user, shared = CONFIGS[name]
-        root = workspace(resolve(os.getcwd()))
+        root = project_root(resolve(os.getcwd()))
         paths += [Path(root, file) for file in shared] if project else [Path(resolve(user, HOSTS[name].home()))]
     return [path for path in dict.fromkeys(paths) if path.exists()]
 
@@ -147,7 +147,7 @@ def change(path: Path, flags: list[str] | None, dry_run: bool) -> None:
         LEDGER.parent.mkdir(0o700, parents=True, exist_ok=True)
         files.write(LEDGER, json.dumps(ledger))
         # These files often hold keys, and in a repository a backup would escape the rule that ignores the file.
-        in_git = os.path.exists(workspace(resolve(str(path.parent))) + "/.git")
+        in_git = any((folder / ".git").exists() for folder in path.parents)
         files.write(path, document.text, backup=flags is not None and not in_git)
         if flags is None:
             files.write(LEDGER, json.dumps({file: names for file, names in ledger.items() if file != str(path)}))

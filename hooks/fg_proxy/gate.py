@@ -21,8 +21,8 @@ from cursor_guardrail import (
     resolve,
     within,
 )
-from fg_cli.check import workspace
 from fg_cli.options import load_settings
+from fg_hosts._dialect import project_root
 
 
 class Gate:
@@ -33,7 +33,7 @@ class Gate:
         self.overrides = {"FG_CLIPBOARD": "off", **overrides, **({"FG_BACKEND": "local"} if local else {})}
         self.chat = f"{host}-{os.urandom(8).hex()}"
         self.cwd = resolve(os.getcwd())
-        self.root = workspace(self.cwd)
+        self.root = project_root(self.cwd)
 
     def action(self, kind: str, event: str, tool: str = "") -> Action:
         """A new action, under the settings as they are now."""

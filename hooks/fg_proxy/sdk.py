@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from cursor_guardrail import Action, part, resolve, unpacked, words
-from fg_cli.check import workspace
 from fg_cli.errors import Problem
+from fg_hosts._dialect import project_root
 from fg_proxy.gate import Gate, judge
 from fg_proxy.masking import mask_value
 
@@ -66,7 +66,7 @@ def read_call(action: Action, name: str, arguments: Any, cwd: str) -> None:
     """Fill an action from any tool's call. All but a shell's are judged as an MCP tool's are."""
     action.tool, action.args = name, unpacked(arguments)
     action.cwd = resolve(cwd, action.cwd) if cwd else action.cwd
-    action.roots = [workspace(action.cwd)]
+    action.roots = [project_root(action.cwd)]
     given = part(action.args)
     command = action.args if isinstance(action.args, str) else given.get("command") or given.get("cmd")
     command = shlex.join(command) if isinstance(command, list) else command or "\n".join(given.get("commands", ()))
