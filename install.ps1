@@ -17,7 +17,7 @@ The SHA-256 that the archive must have.
 #>
 [CmdletBinding(PositionalBinding = $false)]
 param(
-    [string] $Agent,
+    [string[]] $Agent,
     [string] $From,
     [string] $Sha256 = 'any',
     [switch] $Local,
@@ -136,7 +136,8 @@ except Exception as error:
     $file = {}.File  # empty when this runs as a script block
     $work = Join-Path ([IO.Path]::GetTempPath()) "fg-install-$([guid]::NewGuid())"
     $switches = @{ '--local' = $Local; '--project' = $Project; '--system' = $System; '--dry-run' = $DryRun }
-    $options = @(if ($Agent) { '--agent', $Agent }) + @($switches.Keys | Where-Object { $switches[$_] } | Sort-Object)
+    $options = @(if ($Agent) { '--agent', ($Agent -join ',') })  # PowerShell reads cursor,claude as an array.
+    $options += @($switches.Keys | Where-Object { $switches[$_] } | Sort-Object)
     $options += @(if ($Advisories) { '--advisories' }) + @($More | Where-Object { $_ })  # as in -Advisories osv
     $failure = ''
     try {

@@ -250,6 +250,12 @@ def test_install_ps1_passes_every_switch_on(home, sources):
     assert script.handed()["args"] == ["install", "--local", "--project", "--system", "--advisories", "osv"]
 
 
+def test_install_ps1_takes_several_agents_as_powershell_users_type_them(home, sources):
+    script = Script("ps1", home, sources)
+    script.piped("--from", sources.at("{disk}/folder"), "-Agent cursor,claude", "--local")
+    assert script.handed()["args"] == ["install", "--agent", "cursor,claude", "--local"]
+
+
 def test_install_sh_downloads_without_curl(home, sources):
     script = Script("sh", home, sources)
     for program in (PYTHON, need("grep"), need("mktemp"), need("rm")):

@@ -67,11 +67,17 @@ def test_bad_input_changes_nothing_and_a_key_is_never_echoed(home):
         (["FG_AUDIT=off", "FIRERAVEN_FAIL_MODE=shut"], "open or closed"),
         (["FAIL_MODE=open"], "Did you mean FIRERAVEN_FAIL_MODE"),
         (["FG_DISABLE=a\nFG_AUDIT=off"], "expected NAME=value"),
+        (["--list", "FG_AUDIT=off"], "only shows"),
         ([], "Nothing to set"),
     ]:
         output = said(home.fg("configure", *args), 2)
         assert message in output and SECRET not in output
     assert tree(home.path) == before
+
+
+def test_a_value_that_the_preset_overrides_is_named(home):
+    output = said(home.install().fg("configure", "FG_PRESET=enterprise", "FIRERAVEN_FAIL_MODE=open", "FG_AUDIT=on"))
+    assert "FIRERAVEN_FAIL_MODE has no effect" in output and "FG_AUDIT has" not in output
 
 
 @pytest.mark.parametrize("seconds, timeout", [(200, 230), (0, 90)])

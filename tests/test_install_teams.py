@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -52,6 +53,31 @@ def test_the_key_never_enters_a_project(home, fireguard):
     home.set(home.workspace / ".cursor/hooks/config.env", **env)
     assert "must hold no key" in said(home.fg("install", "--project"), 1)
     assert "part of the repository" in said(home.fg("doctor", "--agent", "cursor", "--project"), 1)
+
+
+@pytest.mark.parametrize("rules, effect", [(".claude/*\n!.claude/settings.json", "be blocked"), (".claude", "not be")])
+def test_a_guard_that_git_ignores_is_named(home, rules, effect):
+    home.write("app/.gitignore", rules)
+    git(home, "init", "-q")
+    for verb in (["install", "--local"], ["doctor"]):
+        assert f"teammates would {effect}" in said(home.fg(*verb, "--project", "--agent", "claude"))
+    home.write("app/.gitignore", "*.env")
+    assert "Git ignores" not in said(home.fg("doctor"))
+
+
+def test_a_command_that_lacks_the_project_flag_points_to_one_that_works(home):
+    home.install("--project")
+    assert "configure --agent cursor --project" in said(home.run(["fg-hooks", "configure", "FG_AUDIT=off"]), 1)
+    said(home.run(re.search("`(.*)`", said(home.run(["fg-hooks", "uninstall"])))[1].split()))
+    assert not (home.workspace / ".cursor/hooks.json").exists()
+    assert "Removed the command line" in said(home.run(["fg-hooks", "uninstall"]))
+
+
+def test_the_fix_for_a_staged_install_names_the_stage(home, tmp_path):
+    stage = tmp_path / "a stage"
+    home.install("--system", "--root", stage)
+    (stage / "etc/cursor/hooks/fg_checks/shell.py").unlink()
+    assert f"--system --root '{stage}'`" in said(home.fg("doctor", "--system", "--root", stage), 1)
 
 
 def test_the_home_folder_is_no_project(home):
@@ -160,4 +186,5 @@ def test_an_unprivileged_user_cannot_loosen_a_root_owned_install(home, shared_fo
     assert "needs root" in said(user.run([*cli, "install", "--local", "--system"], **nobody), 1)
     assert tree(stage) == before
     said(user.run([*cli, "doctor", "--system", "--root", stage], **nobody))
-    assert "Leave sudo out" in said(user.fg("install", "--local", env={"SUDO_UID": "65534"}), 1)
+    for verb in (["install", "--local"], ["doctor"]):
+        assert "Leave sudo out" in said(user.fg(*verb, env={"SUDO_UID": "65534"}), 1)

@@ -121,6 +121,30 @@ def test_the_terminal_offers_local_rules_and_can_be_left(home):
     assert on_terminal(home, ["install"], ["\n"])[0] == 0 and not denied(home.shell("ls"))
 
 
+def test_a_pasted_line_gives_its_value_and_the_key_is_no_project_id(home):
+    code, screen = on_terminal(home, ["install"], [f'export {KEY}="{SECRET}"\n', SECRET + "\n", f"{PROJECT}=p\n"])
+    assert code == 0 and "looks like a key" in screen
+    assert f"\n{KEY}={SECRET}\n{PROJECT}=p\n" in text(home.config)
+
+
+def test_an_install_that_stays_with_local_rules_says_so(home):
+    assert "Only local rules apply" in said(home.install().fg("install", env={KEY: SECRET, PROJECT: "p"}))
+
+
+def test_sudo_with_roots_home_says_who_is_guarded(home):
+    assert "To guard dev, run" in said(home.fg("install", "--local", env={"USER": "root", "SUDO_USER": "dev"}))
+
+
+def test_uninstall_with_only_wrapped_servers_says_what_it_does(home):
+    file = home.write(".cursor/mcp.json", '{"mcpServers": {"a": {"command": "cat"}}}')
+    said(home.fg("mcp-wrap", "--local"))
+    before = tree(home.path)
+    output = said(home.fg("uninstall", "--dry-run"))
+    assert "a: unwrapped" in output and "Would remove the command line" in output and tree(home.path) == before
+    output = said(home.fg("uninstall"))
+    assert "a: unwrapped" in output and "Nothing was" not in output and "mcp-proxy" not in text(file)
+
+
 def test_a_dry_run_writes_nothing(home):
     home.write(".cursor/hooks.json", "{}")
     assert '+    "beforeReadFile": [' in said(home.fg("install", "--local", "--dry-run"))

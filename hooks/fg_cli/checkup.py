@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cursor_guardrail import KEY, PROJECT, Settings, which
-from fg_cli import allow, payload, settings_file, vendor
+from fg_cli import allow, payload, project, settings_file, vendor
 from fg_cli.configure import nearest
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
@@ -179,6 +179,8 @@ def spelling(install: Install, settings: Settings) -> Iterator[Result]:
 def activity(install: Install) -> Iterator[Result]:
     for found in inactive(install.host, install.scope, install.root):
         yield Result("active", WARNING if found.warning else PROBLEM, found.reason, found.fix)
+    if install.scope == "project" and (hidden := project.hidden_from_git(install)):
+        yield Result("active", WARNING, hidden, project.UNIGNORE)
     if install.host.name == "cursor" and install.scope == "project":
         if not ask(which("python3")):
             message = "`python3` is not a working Python 3.9 or newer, so the project's hook lets everything pass."

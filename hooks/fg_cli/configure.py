@@ -7,7 +7,7 @@ import difflib
 import os
 import sys
 
-from cursor_guardrail import KEY, PROJECT, SETTINGS, Settings, find_secrets, setting_value, split_setting
+from cursor_guardrail import ENTERPRISE, KEY, PROJECT, SETTINGS, Settings, split_setting
 from fg_cli import commands, files, installs, payload, project, settings_file, terminal
 from fg_cli.errors import Problem, UsageError
 from fg_cli.install import SHARED_KEY
@@ -44,9 +44,7 @@ def parse_setting(text: str) -> tuple[str, str]:
         name, value, _ = parts
         if name not in SETTINGS:
             raise UsageError(f"{name[:24]} is not a setting.{nearest(name)} `fg-hooks configure --list` shows them.")
-        if name != KEY and any(secret.certain for secret in find_secrets(value)):
-            raise UsageError(f"The value for {name} looks like a key. {NOT_AS_ARGUMENT}")
-        return name, value and setting_value(name, value)
+        return name, settings_file.checked(name, value)
     except ValueError as error:
         raise UsageError(f"{error}. Nothing was changed.") from None
 
@@ -115,10 +113,14 @@ def run(args: argparse.Namespace) -> int:
     scope, root = installs.chosen_scope(args)
     chosen = installs.chosen(args)
     absent = [install for install in chosen if not install.exists() and not install.config.exists()]
+    if not chosen and scope == "user" and (shared := installs.shared_installs()):
+        raise Problem(f"There is no user install. For {shared[0].title}, run {shared[0].command('configure')}.")
     if absent or not chosen:
         command = (absent or installs.candidates(scope, root))[0].command("install")
         raise Problem(f"There is no such {scope} install. Run {command} first.")
     if args.list:
+        if args.settings or args.key_stdin or args.project_id is not None:
+            raise UsageError("--list only shows the settings. Leave it out to change them.")
         for install in chosen:
             show(install)
         return 0
@@ -131,6 +133,9 @@ def run(args: argparse.Namespace) -> int:
             say(f"  Set {', '.join(changes) or 'nothing'} in {edit.install.config}.")
             if scope == "system" and changes.get(KEY):
                 say("  " + SHARED_KEY.format(edit.install.config))
+            for name in changes if edit.settings.enterprise else ():
+                if changes[name] and ENTERPRISE.get(name, changes[name]) != changes[name]:
+                    say(f"  {name} has no effect while FG_PRESET is enterprise.")
             if edit.settings.problem:
                 say(f"  Everything is blocked until this is mended: {edit.settings.problem}")
     return 0 if all(edit.settings.missing or not edit.settings.problem for edit in edits) else 1

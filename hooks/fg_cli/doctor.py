@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -30,10 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def targets(args: argparse.Namespace) -> list[Install]:
     """Without a scope, every install that bears on this folder."""
     scope, root = installs.chosen_scope(args)
-    scopes = [(scope, root)]
-    if scope == "user":
-        scopes += [("system", ""), *([] if installs.in_home() else [("project", os.getcwd())])]
-    found = [install for place in scopes for install in installs.installed(*place)]
+    found = installs.installed(scope, root) + (installs.shared_installs() if scope == "user" else [])
     if not args.agent or "all" in args.agent:
         return [install for install in found if not vendor.alone(install)]
     return [install for install in found if install.host.name in args.agent]
@@ -111,6 +107,7 @@ def as_json(sections: dict[Install | None, list[Result]], sound: bool) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
+    installs.refuse_sudo()  # The probes write to the user's state folder.
     found, log = targets(args), [line for line in read_log() if not line.get("probe")]
     calls: dict[str, Result] = {}
     sections: dict[Install | None, list[Result]] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import os
 
 from cursor_guardrail import KEY, PROJECT, printable, setting_value
 from fg_cli import cli_copy, files, installs, payload, project, settings_file, terminal, vendor
@@ -118,6 +119,9 @@ def advice(plan: Plan) -> list[str]:
     has_key = KEY in settings_file.values(plan.config)
     if has_key and settings.local:
         notes.append("The key in config.env is not used while FG_BACKEND is local.")
+    elif settings.local:
+        verb = "configure FG_BACKEND=fireguard" if install.scope == "project" else "configure"
+        notes.append(f"Only local rules apply. To use FireGuard too, run {install.command(verb)}.")
     if install.scope != "project" and settings.values[KEY] and not has_key:
         notes.append(
             f"Only this shell's environment has the key, and the agent's may not. Run {install.command('configure')}."
@@ -128,6 +132,8 @@ def advice(plan: Plan) -> list[str]:
         shared = dict.fromkeys(path.relative_to(install.root).as_posix() for path in (install.file, install.folder))
         notes.append(f"Commit {' and '.join(shared)}. The hook runs wherever `python3` is on PATH.")
         notes += [] if settings.local else [f"Each teammate needs {KEY} and {PROJECT} in the agent's environment."]
+        if hidden := project.hidden_from_git(install):
+            notes.append(f"{hidden} {project.UNIGNORE}")
     notes += [f"{found.reason} {found.fix}" for found in inactive(install.host, install.scope, install.root)]
     if settings.missing:
         place = "the environment" if install.scope == "project" else install.config
@@ -183,6 +189,8 @@ def closing_words(scope: str, root: str) -> None:
         say(
             f"The command line is {launcher}." + ("" if near else f" Add {launcher.parent} to PATH to call it by name.")
         )
+    if scope == "user" and os.environ.get("USER") == "root" and (user := os.environ.get("SUDO_USER", "root")) != "root":
+        say(f"Under sudo this guards only root. To guard {user}, run it again without sudo.")
     for other in vendor.still_running() if scope == "user" else ():
         say(f"{other.title} runs the vendor's hook, whose updater can remove fg. Run {other.command('install')}.")
 

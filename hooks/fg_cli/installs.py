@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -58,7 +59,8 @@ class Install:
     def command(self, verb: str) -> str:
         """The fg-hooks command that acts on this install."""
         scope = "" if self.scope == "user" else f" --{self.scope}"
-        return f"`fg-hooks {verb} --agent {self.host.name}{scope}`"
+        stage = f" --root {shlex.quote(self.root)}" if self.scope == "system" and self.root else ""
+        return f"`fg-hooks {verb} --agent {self.host.name}{scope}{stage}`"
 
     def exists(self) -> bool:
         """Is any part of it there? Settings alone do not count, since uninstall keeps those."""
@@ -77,6 +79,11 @@ def candidates(scope: str, root: str) -> list[Install]:
 
 def installed(scope: str = "user", root: str = "") -> list[Install]:
     return [install for install in candidates(scope, root) if install.exists()]
+
+
+def shared_installs() -> list[Install]:
+    """The installs that bear on this folder besides the user's own: the system's and the project's."""
+    return installed("system") + ([] if in_home() else installed("project", os.getcwd()))
 
 
 def installed_configs() -> list[Path]:
@@ -133,6 +140,12 @@ def chosen(args: argparse.Namespace) -> list[Install]:
     return named(args, scope, root) if args.agent and "all" not in args.agent else installed(scope, root)
 
 
+def refuse_sudo() -> None:
+    """On macOS, and with -E, sudo keeps the user's HOME."""
+    if sys.platform != "win32" and "SUDO_UID" in os.environ and os.geteuid() == 0 and os.stat(HOME).st_uid:
+        raise Problem(f"Under sudo, fg's files in {HOME} would be root's, and out of the hook's reach. Leave sudo out.")
+
+
 @contextlib.contextmanager
 def changing(scope: str, root: str) -> Iterator[None]:
     """Let one command at a time change installs. The lock ends with its process, however that ends."""
@@ -143,8 +156,8 @@ def changing(scope: str, root: str) -> Iterator[None]:
             os.umask(0o022)  # Every user's hook must be able to read what root writes.
             if not root and os.geteuid():
                 raise Problem("--system needs root. Use sudo, or stage the files with --root DIR.")
-        elif "SUDO_UID" in os.environ and os.geteuid() == 0 and os.stat(HOME).st_uid:
-            raise Problem(f"Under sudo, the files in {HOME} would be root's and every action blocked. Leave sudo out.")
+        else:
+            refuse_sudo()
         folder = (root or "/") if scope == "system" else HOME
         os.makedirs(folder, exist_ok=True)
         fd = os.open(folder, os.O_RDONLY)  # Locking the folder itself leaves no file behind.

@@ -1,9 +1,11 @@
-"""What a project install needs because it is committed: no key in it, and a clean `git status`."""
+"""What a project install needs because it is committed: no key in it, all of it in git, and a clean `git status`."""
 
 from __future__ import annotations
 
-from cursor_guardrail import KEY
-from fg_cli import files, settings_file
+import subprocess
+
+from cursor_guardrail import KEY, which
+from fg_cli import files, payload, settings_file
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
 
@@ -15,6 +17,7 @@ __pycache__/
 !/config.env
 # end of fg
 """
+UNIGNORE = "Change the rule that `git check-ignore -v` names for that file, and commit the guard."
 
 
 def refuse_key(install: Install, text: str) -> None:
@@ -22,6 +25,19 @@ def refuse_key(install: Install, text: str) -> None:
         raise Problem(
             f"{install.config} is meant to be committed, so it must hold no key. Set {KEY} in the environment."
         )
+
+
+def hidden_from_git(install: Install) -> str:
+    """Say so if git ignores a part of the install, as under the rules `.claude/*` and `!.claude/settings.json`."""
+    if not (git := which("git")):
+        return ""
+    paths = [install.file, install.config, *(install.folder / name for name in payload.bundle())]
+    names = [path.relative_to(install.root).as_posix() for path in paths]
+    result = subprocess.run([git, "check-ignore", *names], cwd=install.root, capture_output=True, check=False)
+    if not (ignored := result.stdout.decode(errors="replace").splitlines()):
+        return ""
+    effect = "not be guarded" if names[0] in ignored else "be blocked"
+    return f"Git ignores {len(ignored)} file(s) of the guard, such as {ignored[0]}, so teammates would {effect}."
 
 
 def ignore_rules(install: Install, wanted: bool) -> None:

@@ -7,7 +7,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from cursor_guardrail import Settings, split_setting
+from cursor_guardrail import KEY, Settings, find_secrets, setting_value, split_setting
 from fg_cli import files
 from fg_cli.errors import Problem
 
@@ -31,6 +31,13 @@ def values(text: str) -> dict[str, str]:
             name, value, _ = split_setting(line) or ("", "", "")
             found.update({name: value} if value else {})
     return found
+
+
+def checked(name: str, value: str) -> str:
+    """A value that the user gave, in its plain form. A key in another setting would be shown, or sent in a URL."""
+    if name != KEY and any(secret.certain for secret in find_secrets(value)):
+        raise ValueError(f"The value for {name} looks like a key")
+    return value and setting_value(name, value)
 
 
 def as_settings(text: str, path: Path) -> Settings:

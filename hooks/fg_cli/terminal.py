@@ -6,7 +6,8 @@ import getpass
 import os
 import sys
 
-from cursor_guardrail import KEY, PROJECT, printable, setting_value
+from cursor_guardrail import KEY, PROJECT, printable
+from fg_cli import settings_file
 from fg_cli.errors import Problem
 
 QUESTIONS = {KEY: "FireGuard API key, not shown as you type", PROJECT: "FireGuard project ID"}
@@ -46,8 +47,9 @@ def ask(name: str, if_empty: str) -> str:
     question = f"{QUESTIONS[name]} (or press Enter {if_empty}): "
     while True:
         try:
-            answer = (getpass.getpass if name == KEY else read_line)(question).strip().strip("\"'")
-            return answer and setting_value(name, answer)
+            answer = (getpass.getpass if name == KEY else read_line)(question)
+            pasted_line = settings_file.values(answer).get(name)
+            return settings_file.checked(name, pasted_line or answer.strip().strip("\"'"))
         except ValueError as error:
             complain(f"{error}.")
         except EOFError:

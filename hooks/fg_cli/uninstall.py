@@ -50,13 +50,16 @@ def uninstall_one(install: Install, dry_run: bool) -> None:
         say(f"  Kept the settings: {' and '.join(kept)}")
 
 
-def remove_command_line(scope: str, root: str) -> None:
+def remove_command_line(scope: str, root: str, needed: bool, dry_run: bool) -> None:
     folder = cli_copy.places(scope, root)[0]
-    if folder.exists():
-        if scope == "user":
-            unwrap_all(dry_run=False)  # Wrapped MCP servers start through the launcher.
-        cli_copy.uninstall(scope, root)
-        say(f"Removed the command line's copy in {folder}.")
+    if not folder.exists():
+        return
+    if scope == "user":
+        unwrap_all(dry_run)  # Wrapped MCP servers need the launcher, and the settings of an install.
+    if not needed:
+        if not dry_run:
+            cli_copy.uninstall(scope, root)
+        say(f"{'Would remove' if dry_run else 'Removed'} the command line's copy in {folder}.")
 
 
 def ours(candidates: list[Install]) -> list[Install]:
@@ -79,9 +82,14 @@ def run(args: argparse.Namespace) -> int:
             for install in chosen or installs.candidates(scope, root)[:1]:
                 Registration(install.host, install.file)  # A broken file may hide entries, so it is named.
             say(f"There is no such {scope} install, so no hook was removed.")
-        last = scope != "project" and (present or not args.agent) and not ours(installs.candidates(scope, root))
-        if last and not args.dry_run:
-            remove_command_line(scope, root)
-    if present and sound:
-        say("This was a dry run. Nothing was written." if args.dry_run else f"Kept the log: {AUDIT_LOG}")
+        shared = installs.shared_installs() if scope == "user" else []
+        last = sound and all(install in present for install in ours(installs.candidates(scope, root)))
+        if last and scope != "project" and (present or not args.agent):
+            remove_command_line(scope, root, any(other.scope == "project" for other in shared), args.dry_run)
+    for other in shared:
+        say(f"{other.title} still has the guard. To remove that one, run {other.command('uninstall')}.")
+    if args.dry_run:
+        say("This was a dry run. Nothing was written.")
+    elif present and sound:
+        say(f"Kept the log: {AUDIT_LOG}")
     return 0 if sound else 1
