@@ -150,6 +150,11 @@ def read_text(path: str, limit: int = 1 << 20) -> str:
         return file.read(min(limit, os.fstat(file.fileno()).st_size))
 
 
+def holder(fields: Json, key: str) -> str:
+    """The name of the value under a key. In {"name": "DB_PASSWORD", "value": ...} it stands in a field of its own."""
+    return str(fields.get("name") or fields.get("key") or key) if key == "value" else key
+
+
 def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
     """Yield every string in a JSON value with the key that holds it, and look inside strings that are JSON."""
     if depth > MAX_DEPTH:
@@ -157,7 +162,7 @@ def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, str
     if isinstance(value, dict):
         for name, item in value.items():
             yield "", name
-            yield from leaves(item, name, depth + 1)
+            yield from leaves(item, holder(value, name), depth + 1)
     elif isinstance(value, list):
         for item in value:
             yield from leaves(item, key, depth + 1)
@@ -272,13 +277,11 @@ class Settings:
         self.values = values = {name: default for name, (default, _) in SETTINGS.items()}
         self.unknown: list[str] = []
         try:
-            lines = read_text(path).split("\n") if path else []
+            for number, line in enumerate(read_text(path).split("\n"), 1):
+                self.take(line, f"{path}, line {number}")
         except OSError as error:
-            lines = []
             if not isinstance(error, FileNotFoundError):
                 self.problem = f"{path} cannot be read: {error.strerror}."
-        for number, line in enumerate(lines, 1):
-            self.take(line, f"{path}, line {number}")
         values.update(overrides)
         self.local = values["FG_BACKEND"] == "local"
         # A cloned repository can set variables, so the environment fills these two gaps and changes nothing else.
@@ -380,28 +383,35 @@ def words(text: str, before: str = "") -> tuple[str, ...]:
 CREDENTIAL_FILES = words(
     """.netrc _netrc .pgpass pgpass.conf .my.cnf .mylogin.cnf .pypirc .git-credentials .vault-token .htpasswd .s3cfg
     .boto .dockercfg .databrickscfg .terraformrc .dev.vars .secrets .authinfo .credentials.json credentials.json
-    credentials.tfrc.json application_default_credentials.json kubeconfig secring.gpg key3.db key4.db logins.json
-    cookies.sqlite login+data wallet.dat .aws/credentials .kube/config .docker/config.json containers/auth.json
-    gh/hosts.yml glab-cli/config.yml .config/hub git/credentials .cargo/credentials .cargo/credentials.toml
-    .gem/credentials gem/credentials huggingface/token .huggingface/token huggingface/stored_tokens
-    gcloud/credentials.db gcloud/access_tokens.db .azure/accesstokens.json .azure/msal_token_cache.json
-    .azure/msal_token_cache.bin .azure/service_principal_entries.json age/keys.txt rclone/rclone.conf .rclone.conf
-    composer/auth.json .composer/auth.json pypoetry/auth.toml .codex/auth.json opencode/auth.json
-    .gemini/oauth_creds.json doctl/config.yaml github-copilot/apps.json github-copilot/hosts.json .fly/config.yml
-    .kaggle/kaggle.json com.vercel.cli/auth.json .wrangler/config/default.toml configstore/firebase-tools.json
-    .m2/settings-security.xml default/cookies network/cookies cookies.binarycookies etc/shadow etc/gshadow
-    k3s/k3s.yaml serviceaccount/token""",
+    credentials.tfrc.json kubeconfig secring.gpg key3.db key4.db logins.json cookies.sqlite login+data wallet.dat
+    .aws/credentials .kube/config .docker/config.json containers/auth.json gh/hosts.yml github+cli/hosts.yml
+    glab-cli/config.yml .config/hub git/credentials .cargo/credentials .cargo/credentials.toml gem/credentials
+    .gem/credentials huggingface/token gcloud/credentials.db gcloud/access_tokens.db .azure/accesstokens.json
+    .azure/msal_token_cache.json .azure/service_principal_entries.json age/keys.txt rclone/rclone.conf .rclone.conf
+    composer/auth.json .codex/auth.json doctl/config.yaml github-copilot/apps.json github-copilot/hosts.json
+    .fly/config.yml .kaggle/kaggle.json .wrangler/config/default.toml configstore/firebase-tools.json hcloud/cli.toml
+    netlify/config.json .config/stripe/config.toml solana/id.json .snowflake/connections.toml .cloudflared/cert.pem
+    .m2/settings-security.xml .streamlit/secrets.toml default/cookies network/cookies cookies.binarycookies etc/shadow
+    etc/gshadow k3s/k3s.yaml serviceaccount/token rootkey.csv .huggingface/token huggingface/stored_tokens
+    .azure/msal_token_cache.bin .composer/auth.json pypoetry/auth.toml opencode/auth.json .gemini/oauth_creds.json
+    com.vercel.cli/auth.json""",
     "/",
 )
 CREDENTIAL_FOLDERS = words(
     """.ssh/ private-keys-v1.d/ .password-store/ .aws/sso/cache/ .aws/cli/cache/ gcloud/legacy_credentials/
-    library/keychains/ share/keyrings/ etc/ssl/private/ /run/secrets/ /var/run/secrets/
-    microsoft/credentials/""",
+    library/keychains/ share/keyrings/ etc/ssl/private/ /run/secrets/ /var/run/secrets/ microsoft/credentials/
+    microsoft/usersecrets/ .ethereum/keystore/ etc/wireguard/""",
     "/",
 )
 CREDENTIAL_ENDINGS = words(
-    ".env .p12 .pfx .p8 .jks .keystore .ppk .kdbx .keychain .keychain-db .keytab .tfstate .kubeconfig .agekey"
+    """.env .env.local .env.production .p12 .pfx .p8 .jks .keystore .ppk .kdbx .keychain .keychain-db .keytab .tfstate
+    .kubeconfig .agekey -credentials.json _credentials.json _credentials.csv _accesskeys.csv"""
 )
+CREDENTIAL_STARTS = words(".env. .env- .env_ .env+ id_rsa id_dsa id_ecdsa id_ed25519 .vault_pass .vault-pass")
+# Tools keep their logins near the top of their own folder in a home, in data files named with one of these words.
+TOOL_FOLDER = r"/(\.config|\.local/share|appdata/\w+|library/application support|\.[\w.-]+)(?!/bin/)(/[^/]+){1,2}$"
+LOGIN_WORDS = set(words("credential credentials creds token tokens secret secrets auth apikey password"))
+DATA_ENDINGS = words(".json .yml .yaml .toml .ini .conf .cfg .txt .db .bin .xml")
 SSH_PUBLIC = words("config known_hosts authorized_keys allowed_signers")
 KEY_WORDS = {"key", "privkey", "private", "privatekey", "priv", "secret"}
 BY_CONTENT = words(
@@ -410,7 +420,7 @@ BY_CONTENT = words(
 )
 TEMPLATE_WORDS = set(words("example examples sample template tmpl tpl dist defaults schema pub public"))
 SOURCE_ENDINGS = words(".py .js .mjs .cjs .ts .tsx .go .rs .rb .java .md .rst .html .j2")
-BACKUP_ENDINGS = words(".bak .backup .old .orig .save .copy ~")
+BACKUP_ENDINGS = words(".bak .backup .old .orig .save .copy .fg-backup ~")
 
 
 def credential_name(path: str) -> str:
@@ -420,7 +430,7 @@ def credential_name(path: str) -> str:
         path = path[:-1] if path[-1] == "~" else path.rpartition(".")[0]
     name = path.rpartition("/")[2]
     parts = set(name.replace("-", ".").replace("_", ".").split("."))
-    if name.endswith((".pub", *SOURCE_ENDINGS)):
+    if name.endswith((".pub", *SOURCE_ENDINGS)) or (name.endswith(".json") and "/locales/" in path):
         return ""
     if any(folder in path for folder in CREDENTIAL_FOLDERS):
         return "" if path.rpartition("/.ssh/")[2].startswith(SSH_PUBLIC) else "always"
@@ -429,7 +439,8 @@ def credential_name(path: str) -> str:
     if (
         path.endswith(CREDENTIAL_FILES)
         or name.endswith(CREDENTIAL_ENDINGS)
-        or name.startswith((".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"))
+        or name.startswith(CREDENTIAL_STARTS)
+        or (parts & LOGIN_WORDS and (name.endswith(DATA_ENDINGS) or "." not in name) and in_tool_folder(path[1:]))
         or (name.endswith((".pem", ".key", ".asc", ".der")) and parts & KEY_WORDS)
         or (name.endswith(".json") and ({"service", "account"} <= parts or {"serviceaccountkey", "adminsdk"} & parts))
         or (name.endswith(".json") and name.startswith("client_secret"))
@@ -449,8 +460,14 @@ def in_home(path: str, tail: str) -> bool:
     return home != path and (home == HOME.lower() or posixpath.dirname(home.rpartition(":")[2]) in ("/home", "/users"))
 
 
+def in_tool_folder(path: str) -> bool:
+    below = re.search(TOOL_FOLDER, path)
+    return below is not None and in_home(path, below[0][1:])
+
+
 HOST_FOLDERS = words(".cursor .claude .gemini .codex .copilot .codeium/windsurf .windsurf .devin .github")
 HOST_FOLDERS += words(".config/devin appdata/roaming/devin")
+HOOK_FOLDERS = [f"/{host}/hooks" for host in HOST_FOLDERS]
 GUARD_FILES = words(
     f"""cursor_guardrail.py agent_guardrail.py fg_start.py run_cursor_guardrail.ps1 fg_checks fg_hosts __pycache__
     fg_install.receipt config.env {EXCEPTIONS_FILE}"""
@@ -464,7 +481,7 @@ def user_level(folder: str) -> bool:
 def is_guard(path: str, verb: str, settings: Settings) -> bool:
     """Is this one of the guard's files under any host, its state, Cursor's list of hooks, or a folder holding them?"""
     low, here = fold(path), forms(resolve(HERE))[-1]
-    homes = [here, *(low[: low.index(mark)] + mark for host in HOST_FOLDERS if (mark := f"/{host}/hooks") in low)]
+    homes = [here, *(low.partition(mark)[0] + mark for mark in HOOK_FOLDERS if mark in low)]
     owned = [STATE, CLI_HOME, LAUNCHER, *(f"{home}/{file}" for home in homes for file in GUARD_FILES)]
     if settings.path:
         beside = os.path.join(os.path.dirname(settings.path), "fg_checks")
@@ -511,6 +528,7 @@ PYPI_TOKEN pypi-AgE pypi-AgE&{50,}
 RUBYGEMS_KEY rubygems_ rubygems_%{48}
 DOCKER_TOKEN dckr_ dckr_[op]at_&{27,}
 JFROG_TOKEN AKCp AKCp@{69}
+SONAR_TOKEN squ_,sqp_,sqa_ sq[upa]_%{40}
 ANTHROPIC_KEY sk-ant- sk-ant-[a-z]{3,5}\d\d-&{40,}
 OPENROUTER_KEY sk-or- sk-or-v1-%{64}
 OPENAI_KEY sk- sk-((proj|svcacct|admin)-&{40,}|@{32,})
@@ -532,6 +550,7 @@ SQUARE_TOKEN sq0 sq0(atp|csp)-&{22,}
 SHOPIFY_TOKEN shp shp(at|ca|pa|ss)_%{32}
 SENDGRID_KEY SG. SG\.&{22}\.&{43}
 BREVO_KEY xkeysib- xkeysib-%{64}-@{16}
+RESEND_KEY re_ re_@{8}_@{24}(?!&)
 MAILCHIMP_KEY -us %{32}-us\d\d?(?!&)
 TWILIO_KEY SK SK%{32}(?!@)
 SENTRY_TOKEN sntry sntryu_%{64}|sntrys_[\w+/=]{60,}
@@ -543,6 +562,7 @@ FIGMA_TOKEN figd_ figd_&{40,}
 POSTMAN_KEY PMAK- PMAK-%{24}-%{34}
 ATLASSIAN_TOKEN ATATT3 ATATT3[\w=-]{100,}
 AGE_KEY AGE-SECRET- AGE-SECRET-KEY-1[A-Z0-9]{58}
+PRIVATE_KEY LS0tLS1CRUdJTiB LS0tLS1CRUdJTiB(SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[A-Za-z0-9+/]{99,}=*
 JWT .eyJ eyJ&{8,600}\.eyJ&{8,}\.&{20,}
 """
 FORMAT_ROWS = [row.split() for row in FORMATS.strip().split("\n")]
@@ -561,24 +581,35 @@ NOT_SECRET_STARTS = words(
     "$ % < { [ ( ~/ ./ ../ arn: h1: SHA256: sha256 sha384- sha512- pbkdf2 pk_ pk. phc_ AAAA iVBOR"
 )
 NOT_SECRET_NAMES = words(
-    "pub cache site page next cursor continuation csrf xsrf idempotency partition primary object gpg host_key"
+    """pub+key cache+key site+key idempotency+key partition+key primary+key object+key gpg+key host+key page+token
+    next+token starting+token pagination+token continuation+token idempotency+token csrf+token xsrf+token"""
 )
 KEY_NAMES = words(
     """api access secret private account auth master encryption signing license app application client service
     subscription admin shared storage consumer"""
 )
-NAME_WORDS = b"pass pwd secret token key credential auth bearer basic identified sig=".split()
-NAMED_VALUE = (
-    r"(?ai)(?P<word>pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth(?:orization)?|bearer|basic|sig"
-    r"|identified)(?:[_-]?(?:base|value|prod|production|live|staging|dev|\d\d?))?(?:\\?[\"'`]\]?|\*\*)?"
-    r"(?:: str(?:ing)?(?= ?=))?(?P<sign>[ \t]{0,20}(?::=|=>|[=:>])[ \t]{0,20}|:\s{1,20}|'s | "
-    r"|(?: (?:for|of|on) [\w .@-]{1,40}?)? (?:is|was|to|by):?\s)"
-    r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[!#-&(-\[\]-_a-~]{6,})|(?P<bare>[!#-%*+\--:=?-Z^_a-z|~]{6,}))"
-)
-FLAG_VALUE = (
-    r"(?:(?:mysql\w{0,5}|mariadb|sshpass|mongo\w{0,7}|login|sqlcmd)\b[^|;&]{0,120}? -[pP] ?|redis-cli [^|;&]{0,120}?-a "
-    r"|(?:curl|http)\b[^|;&]{0,200}? (?:-u|--user)[ =]?[\"']?[\w.@-]{1,64}:)[\"']?([^\s\"']{8,})"
-)
+NAME_WORDS = b"pass pw secret token key credential auth bearer basic identified sig= cookie:".split()
+BARE = r"[!#-%*+\--:=?-Z^_a-z|~]"  # printable, less the quotes, brackets and separators that end a value in code
+NAMED_VALUE = rf"""(?aix)
+    (?P<word> pass(word|wd|phrase)? | pwd? | (?<!\d:)secret | token | key | credentials? | auth(orization)? | bearer
+        | basic | sig | identified | cookie:[ ][\w.-]{{0,30}}?(sess|sid)\w{{0,9}} )
+    ([_-]?(base|value|prod|production|live|staging|dev|\d\d?))?
+    (\\?["'`]\]? | \*\* | [ ]\(\w+\) | :[ ]str(ing)?(?=[ ]?=))?                 # a closing quote, a remark or a type
+    ( [,\s]{{1,20}}["']?value["']?[=:][ ]? | [ ](--body|--value|\||-)[ ]        # the value as the next field,
+    | (,[ ]? | [ ](\|\||\?\?)[ ] | (?<=word)\()(?=["'])                         # as an argument or a default,
+    | (?P<sign> [ \t]{{0,20}}(:=|=>|:\*\*|[=:>])[ \t]{{0,20}} | :\s{{1,20}}     # assigned, or in a sentence
+        | ([ ](for|of|on)[ ][\w .@-]{{1,40}}?)? ([ ](is|was|to|by|should[ ]be):? | :)\s | 's[ ] | [ \t] ) )
+    ( \\?["'`](?P<quoted>[!#-&(-\[\]-_a-~]{{6,}}) | (?P<bare>{BARE}{{6,}}(&(?![\w.-]{{1,40}}[=;]){BARE}+)?) )"""
+ARGUMENT = r"""["']?([^\s"']{8,256})"""
+# Passwords with no name beside them: the mark that every such place has, its pattern, and the programs it holds for.
+PASSWORD_PLACES = [
+    ("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,256})@""", ""),
+    (" -p", f" -p ?{ARGUMENT}", r"mysql|mariadb|sshpass|mongo|login\b"),
+    (" -P", f" -P ?{ARGUMENT}", r"sqlcmd|\b(un)?zip "),
+    (" -a ", f" -a {ARGUMENT}", "redis-cli "),
+    ("-u", rf""" (?:-u|--user)[ =]?["']?[\w.@-]{{1,64}}:{ARGUMENT}""", r"(curl|http)\b"),
+    ("--password-stdin", rf"""echo {ARGUMENT}["']? ?\|[^|\n]{{0,200}}--password-stdin""", ""),
+]
 MEDIA_KEYS = ("data", "base64", "blob")
 PERSONAL = {
     "CARD": r"(?<![\w.-])(?:4\d|5[1-5]|2[2-7]|3[47]|6[05])\d\d(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})\b",
@@ -646,10 +677,8 @@ def private_keys(text: str) -> Iterator[Secret]:
     for begin in re.finditer("-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----", text):
         rule = text.find("-----", begin.end(), begin.end() + 20_000)
         end = re.compile("-----END [A-Z0-9 ]{1,40}-----").match(text, rule) if rule >= 0 else None
-        cut_short = re.compile(r"(?:(?:\s|\\[nr])(?:(?!-----).){0,80}?[A-Za-z0-9+/=]{20,}\r?)+").match(
-            text, begin.end()
-        )
-        if last := end or cut_short:
+        cut_short = re.compile(r"(?:(?:\s|\\[nr])(?:(?!-----).){0,80}?[A-Za-z0-9+/=]{20,}\r?)+")
+        if last := end or cut_short.match(text, begin.end()):
             lines = re.findall("[A-Za-z0-9+/]{40,}", text[begin.end() : last.end()])
             if any(map(looks_random, lines)):
                 yield Secret("PRIVATE_KEY", text, begin.start(), last.end())
@@ -663,34 +692,44 @@ def named_values(text: str, low: bytes) -> Iterator[Secret]:
             match = match_at(text, at)
             if match and (secret := named_value(text, match)):
                 yield secret
-            at = low.find(word, match.end() if match and match.end() - at > 200 else at + 3)
+            at = low.find(word, match.end() if match and match.end() - at > 200 else at + 2)
 
 
 def named_value(text: str, match: re.Match[str]) -> Secret | None:
-    group, sign, word = "quoted" if match["quote"] else "bare", match["sign"], match["word"].lower()
-    value = match[group] if match["quote"] else match[group].rstrip(".:?*|")
-    code = not match["quote"] and text[match.end() : match.end() + 1] in ("(", "[")
+    word, sign, start = match["word"].lower(), match["sign"], match.start("quoted" if match["quoted"] else "bare")
+    value = match["quoted"] or match["bare"].rstrip(".:?*|")
+    code = text.startswith(("(", "["), match.end()) if match["bare"] else not sign and value.isalpha()  # or a name list
     if code or (value.isalpha() and value.islower()) or value.startswith(NOT_SECRET_STARTS) or "://" in value:
         return None
     lead = re.split(r"[^\w-]", text[max(0, match.start() - 40) : match.start()].removesuffix(" "))[-1]
     before = lead.lower().rstrip("_-")
-    if any(name in f"{before}_{word}" for name in NOT_SECRET_NAMES):
+    telling = before.endswith(KEY_NAMES) or before in ("my", "our", "this")
+    if word == "key" and not telling and not (lead.isupper() and lead.endswith("_")):
         return None
-    if word == "key" and not before.endswith(KEY_NAMES) and not (lead.isupper() and lead.endswith("_")):
+    public = f"{before} {word}".endswith(NOT_SECRET_NAMES) or "public" in before or "publishable" in before
+    if word in ("key", "token") and (public or (value.startswith("0x") and len(value) == 42)):  # a contract's address
         return None
-    password = word.startswith(("pass", "pwd", "identified"))
+    password = word.startswith(("pass", "pw", "identified"))
     # People choose passwords, so beside a plain "password" a value need not look random.
-    plain = word not in ("pass", "pwd", "identified") or "_" in lead
-    assigned = match["quote"] or sign == "=" or sign.rstrip(" ") in (":", ">", " is", " is:") or lead.startswith("-")
-    if password and plain and assigned:
+    plain = word in ("password", "passwd", "passphrase") or "_" in lead
+    assigned = sign and (match["quoted"] or sign == "=" or sign.rstrip(" ") in (":", ">", " is", " is:"))
+    if password and plain and (assigned or lead.startswith("-")):
         found = looks_like_password(value)
     else:
-        # In prose, a hash or an id may well follow a word like "token".
-        named = word == "bearer" or before.endswith(KEY_NAMES) or text.endswith("ization: ", 0, match.start())
-        prose = sign == " " and not named and not set(lead) & set("-_")
-        found = looks_random(value) and not (prose and not value.strip("0123456789abcdef-"))
-    start = match.start(group)
+        # In prose, a hash or an id may well follow a word like "token". So may a value that was cut short to hide it.
+        named = telling or word == "bearer" or set(lead) & set("-_") or text.endswith("ization: ", 0, match.start())
+        an_id = sign == " " and not named and not value.strip("0123456789abcdef-")
+        elided = not password and len(value) < 32 and match[0].endswith("...")
+        found = looks_random(value) and not (an_id or elided)
     return Secret("PASSWORD" if password else "SECRET", text, start, start + len(value), False) if found else None
+
+
+def placed_passwords(text: str) -> Iterator[Secret]:
+    for mark, pattern, programs in PASSWORD_PLACES:
+        for match in re.finditer(pattern, text) if mark in text else ():
+            command = re.split(r"[|;&]|(?<!\\)\n", text[max(0, match.start() - 200) : match.start() + 1])[-1]
+            if re.search(programs, command) and looks_like_password(match[1]):
+                yield Secret("PASSWORD", text, *match.span(1), certain=mark == "://" and looks_random(match[1]))
 
 
 def valid_personal(label: str, value: str) -> bool:
@@ -706,22 +745,13 @@ def find_secrets(text: str, personal: bool = False) -> list[Secret]:
         return []
     plain = text.encode("ascii", "replace")  # one byte for each character, so offsets carry over
     found = [*provider_keys(text, plain), *(private_keys(text) if "PRIVATE KEY" in text else ())]
-    if "://" in text and "@" in text:
-        for match in re.finditer(r"://[\w.%+~-]{0,64}:([^\s/@\"'\\,()]{6,256})@", text):
-            if looks_like_password(match[1]):
-                found.append(Secret("PASSWORD", text, *match.span(1), certain=looks_random(match[1])))
-    found += named_values(text, plain.lower())
-    if any(flag in text for flag in (" -p", " -P", " -a ", " -u", " --user")):
-        for line in flag_lines(text):
-            if looks_like_password(line[1]):
-                found.append(Secret("PASSWORD", text, *line.span(1), certain=False))
+    found += [*placed_passwords(text), *named_values(text, plain.lower())]
     for label, pattern in PERSONAL.items() if personal else ():
         matches = re.finditer(pattern, text, re.ASCII)
         found += [Secret(label, text, *match.span()) for match in matches if valid_personal(label, match[0])]
     # A value that one telling name gave away is as secret everywhere else in the text.
-    for value, label in list(
-        {item.value: item.label for item in found if item.label in ("PASSWORD", "SECRET")}.items()
-    )[:32]:
+    named = {item.value: item.label for item in found if item.label in ("PASSWORD", "SECRET")}
+    for value, label in list(named.items())[:32]:
         found += [Secret(label, text, *match.span(), certain=False) for match in re.finditer(re.escape(value), text)]
     kept: list[Secret] = []
     for secret in sorted(found, key=lambda item: (item.start, not item.certain)):
@@ -730,17 +760,6 @@ def find_secrets(text: str, personal: bool = False) -> list[Secret]:
         elif secret.end > kept[-1].end:
             kept[-1] = Secret(kept[-1].label, text, kept[-1].start, secret.end, kept[-1].certain)
     return kept
-
-
-def flag_lines(text: str) -> Iterator[re.Match[str]]:
-    """Passwords behind the short flags of well-known programs. Only lines with such a flag are read."""
-    end = 0
-    for flag in re.finditer(" -(?:[pPau]|-user)", text):
-        if flag.start() >= end:
-            start = text.rfind("\n", end, flag.start()) + 1
-            end = text.find("\n", flag.start()) % (len(text) + 1)
-            if any(name in text[start:end] for name in words("sql maria sshpass mongo login redis curl http")):
-                yield from re.compile(FLAG_VALUE).finditer(text, start, end)
 
 
 class Masker:
@@ -769,7 +788,7 @@ class Masker:
     def data(self, value: Any, name: str = "") -> Any:
         """Mask every string of a JSON value, and keep its shape."""
         if isinstance(value, dict):
-            return {self.text(key): self.data(item, key) for key, item in value.items()}
+            return {self.text(key): self.data(item, holder(value, key)) for key, item in value.items()}
         if isinstance(value, list):
             return [self.data(item, name) for item in value]
         if not isinstance(value, str) or (name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/]{999,}=*", value)):
@@ -793,12 +812,10 @@ RECORD_LIFE = 24 * 3600
 
 
 def open_state(path: str, flags: int) -> int:
-    try:
-        return open_regular(path, flags | os.O_RDWR | os.O_CREAT)
-    except FileNotFoundError:
+    if not os.path.lexists(STATE + "/records"):
         os.makedirs(STATE, 0o700, exist_ok=True)
         os.makedirs(STATE + "/records", 0o700, exist_ok=True)
-        return open_regular(path, flags | os.O_RDWR | os.O_CREAT)
+    return open_regular(path, flags | os.O_RDWR | os.O_CREAT)
 
 
 def lock(fd: int, seconds: float) -> None:
@@ -829,36 +846,30 @@ class Record:
 
     def __init__(self, *key: str, wait: float = 1) -> None:
         self.path = f"{STATE}/records/{digest(*key)}" if key else ""
-        self.wait, self.fd, self.saved = wait, -1, "{}"
-        self.data: Json = {}
+        self.wait, self.fd, self.saved = wait, -1, ""  # `saved` stays empty unless the lock is held
 
     def __enter__(self) -> Json:
         try:
-            if not self.path:
-                return self.data
-            self.fd = open_state(self.path, 0)
-            lock(self.fd, self.wait)
-            checksum, _, body = os.read(self.fd, 1 << 18).decode("ascii", "replace").partition(" ")
-            if checksum == digest(body):
-                self.saved, self.data = body, json.loads(body)
+            if self.path:
+                self.fd = open_state(self.path, 0)
+                lock(self.fd, self.wait)
+                checksum, _, body = os.read(self.fd, 1 << 18).decode("ascii", "replace").partition(" ")
+                self.saved = body if checksum == digest(body) else "{}"
         except OSError:
-            self.close()
+            pass
+        self.data: Json = dict(json.loads(self.saved or "{}"))
         return self.data
 
     def __exit__(self, *error: object) -> None:
         try:
-            if self.fd >= 0 and (body := json.dumps(self.data)) != self.saved:
+            if self.saved and (body := json.dumps(self.data)) != self.saved:
                 os.lseek(self.fd, 0, os.SEEK_SET)
                 os.ftruncate(self.fd, os.write(self.fd, f"{digest(body)} {body}".encode()))
                 prune_records()
         except OSError:
             pass
-        self.close()
-
-    def close(self) -> None:
         if self.fd >= 0:
             os.close(self.fd)
-        self.fd = -1
 
 
 def prune_records() -> None:
@@ -912,8 +923,7 @@ def audit(action: Action, verdict: Verdict, started: float) -> None:
 
 FIREGUARD_BLOCK = "Blocked by Fireraven FireGuard."
 PAUSE_AFTER, PAUSE_SECONDS = 2, 20
-TLS_LOCK = _thread.allocate_lock()
-TLS_CONTEXT: list[Any] = []
+TLS_CONTEXT: list[Any] = []  # Loading the system's certificates takes over 20 ms, so a process keeps them.
 
 
 class ServiceError(Exception):
@@ -932,9 +942,8 @@ def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float) 
 
     opener = web.OpenerDirector()  # With no redirect handler, the key can never be sent on to another address.
     opener.add_handler(web.ProxyHandler())
-    if secure := url.lower().startswith("https"):
-        with TLS_LOCK:  # Loading the system's certificates takes over 20 ms, so a process does it once.
-            TLS_CONTEXT[:] = TLS_CONTEXT or [ssl.create_default_context()]
+    if (secure := url.lower().startswith("https")) and not TLS_CONTEXT:
+        TLS_CONTEXT.append(ssl.create_default_context())
     opener.add_handler(web.HTTPSHandler(context=TLS_CONTEXT[0]) if secure else web.HTTPHandler())
     headers = {"Content-Type": "application/json", "User-Agent": "fg", **headers}
     try:
@@ -1006,9 +1015,8 @@ def reply_findings(reply: Json, kind: str) -> list[Finding]:
         return [Finding("fireguard.violation", reason, level=level)]
     if personal:
         level = {"prompt": DENY, "mcp": level, "fetch": level}.get(kind, AUDIT)
-        return [
-            Finding("fireguard.personal-data", "FireGuard found personal data in it.", "Leave that data out.", level)
-        ]
+        reason = "FireGuard found personal data in it."
+        return [Finding("fireguard.personal-data", reason, "Leave that data out.", level)]
     if reply.get("is_safe") is not True:
         raise ServiceError("is unavailable (its reply holds no verdict)")
     return []
@@ -1016,27 +1024,25 @@ def reply_findings(reply: Json, kind: str) -> list[Finding]:
 
 def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
     """FireGuard's findings on an already masked text. How the asking went is left in the verdict."""
-    settings, chat, now = action.settings, action.chat, time.time()
+    settings, chat, now, limit = action.settings, action.chat, time.time(), action.settings.request_timeout
     with Record("safe", settings.service, settings.mode, chat, text) as safe:
         if 0 <= now - safe.get("time", 0) < float(settings.values["FG_CACHE_SEC"]):
             verdict.fireguard = "cached"
             return []
     with Record("health", settings.service) as health:  # Another install's shorter time-outs do not count here.
-        timeouts = health["timeouts"] if health.get("waited", 0) >= settings.request_timeout else 0
+        timeouts = health["timeouts"] if health.get("waited", 0) >= limit else 0
     if settings.fails_open and timeouts >= PAUSE_AFTER and 0 <= now - health["time"] < PAUSE_SECONDS:
         verdict.fireguard = "paused"
         return unchecked(settings, chat, health["cause"])
     try:
         verdict.fireguard = "failed"
-        reply = within(settings.request_timeout, lambda: check_input(settings, chat, text))
+        reply = within(limit, lambda: check_input(settings, chat, text))
         findings = reply_findings(reply, action.kind)
     except (ServiceError, TimeoutError) as error:
         late = isinstance(error, TimeoutError)
-        cause = f"is unavailable (timed out after {settings.request_timeout:g} s)" if late else str(error)
+        cause = f"is unavailable (timed out after {limit:g} s)" if late else str(error)
         with Record("health", settings.service) as health:
-            health.update(
-                time=time.time(), cause=cause, timeouts=(timeouts + 1) * late, waited=settings.request_timeout
-            )
+            health.update(time=time.time(), cause=cause, timeouts=timeouts + 1 if late else 0, waited=limit)
         return unchecked(settings, chat, cause)
     verdict.fireguard = "unsafe" if findings else "safe"
     if health.get("timeouts"):
@@ -1094,6 +1100,7 @@ WINDOWS_NOTICE = (
     "$n.Icon = [System.Drawing.SystemIcons]::Shield; $n.Visible = $true; "
     "$n.ShowBalloonTip(10000, 'fg', $env:FG_NOTICE, 'Warning'); Start-Sleep 10; $n.Dispose()"
 )
+UNIX_CLIPBOARDS = {"wl-copy": "WAYLAND_DISPLAY", "xclip -selection clipboard": "DISPLAY", "xsel -b -i": "DISPLAY"}
 
 
 def which(*names: str) -> str:
@@ -1181,10 +1188,7 @@ def notify(text: str) -> None:
 def copy_to_clipboard(text: str) -> bool:
     """Give the clipboard 0.3 s in all: a block that comes late may be ignored."""
     tools = [["clip"]] if sys.platform == "win32" else [["pbcopy"]]
-    tools += [["wl-copy"]] if os.environ.get("WAYLAND_DISPLAY") else []
-    tools += (
-        [["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"]] if os.environ.get("DISPLAY") else []
-    )
+    tools += [command.split() for command, display in UNIX_CLIPBOARDS.items() if os.environ.get(display)]
     data, give_up = text.encode("utf-16-le" if sys.platform == "win32" else "utf-8", "replace"), time.monotonic() + 0.3
     for name, *flags in tools:
         left = give_up - time.monotonic()
@@ -1197,7 +1201,7 @@ def copy_to_clipboard(text: str) -> bool:
 
 PATH_KEYS = words("path paths file files filename filenames uri url source src destination dest target attachment")
 TEXT_KEYS = words("content contents text data body new_string new_str")
-MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@]){1,999}))"""
+MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@*\u3001\u3002\uff0c\uff1a\uff1f]){1,999}))"""
 ALWAYS_ON = ("setup", "limit", "fireguard")
 USE_A_VARIABLE = "Read the value from an environment variable instead."
 
@@ -1235,16 +1239,12 @@ def path_findings(action: Action, effect: Effect) -> list[Finding]:
 
 
 def secret_findings(rule: str, secrets: Iterable[Secret], where: str, step: str, level: str = DENY) -> list[Finding]:
-    return [
-        Finding(
-            "personal.prompt" if label in PERSONAL and rule == "secret.prompt" else rule,
-            f"{where} holds {'personal data' if label in PERSONAL else 'a secret'} ({label}).",
-            step,
-            level,
-            fingerprint=digest(value),
-        )
-        for value, label in {secret.value: secret.label for secret in secrets}.items()
-    ]
+    findings = []
+    for value, label in {secret.value: secret.label for secret in secrets}.items():
+        name = "personal.prompt" if label in PERSONAL and rule == "secret.prompt" else rule
+        what = "personal data" if label in PERSONAL else "a secret"
+        findings.append(Finding(name, f"{where} holds {what} ({label}).", step, level, fingerprint=digest(value)))
+    return findings
 
 
 def file_findings(action: Action, effect: Effect) -> list[Finding]:
@@ -1389,10 +1389,9 @@ def describe(action: Action) -> str:
     head = masker.text(f"{'MCP call' if action.kind == 'mcp' else 'Tool use'}: {action.tool}")
     if private or action.kind == "write":
         return "\n".join([head, *files])
-    body = (
-        json.dumps(masker.data(action.args), ensure_ascii=False, sort_keys=True) if action.args else masker.text(text)
-    )
-    return f"{head}\n{body}"
+    if not action.args:
+        return f"{head}\n{masker.text(text)}"
+    return f"{head}\n{json.dumps(masker.data(action.args), ensure_ascii=False, sort_keys=True)}"
 
 
 def fireguard_findings(action: Action, verdict: Verdict, shared: Json) -> list[Finding]:
@@ -1444,9 +1443,7 @@ def denial(verdict: Verdict, settings: Settings) -> str:
     blocking = [finding for finding in verdict.findings if finding.level in (DENY, ASK)]
     local = [finding for finding in blocking if finding.rule != "fireguard.violation"]
     lines = ["Blocked by fg " + "\n".join(reasons(local))] if local else []
-    lines += [
-        f"{FIREGUARD_BLOCK} {finding.reason}".strip() for finding in blocking if finding.rule == "fireguard.violation"
-    ]
+    lines += [f"{FIREGUARD_BLOCK} {said.reason}".strip() for said in blocking if said.rule == "fireguard.violation"]
     lines += [f"{way_out(blocking, settings)} Trace {verdict.trace}.".strip()] if local else []
     return "\n".join(lines)
 
@@ -1506,20 +1503,18 @@ def judge_output(action: Action, verdict: Verdict) -> None:
     """Mask what a tool returned. Where the host cannot, say plainly that the value got through."""
     exceptions = action.settings.exceptions()
 
-    def findings(secret: Secret) -> list[Finding]:
-        return secret_findings("secret.output", [secret], "The output", "", MASK if action.can_mask else WARN)
+    def finding(secret: Secret) -> Finding:
+        return secret_findings("secret.output", [secret], "The output", "", MASK if action.can_mask else WARN)[0]
 
-    masker = Masker(keep=lambda secret: excepted(findings(secret)[0], action, exceptions))
+    masker = Masker(keep=lambda secret: excepted(finding(secret), action, exceptions))
     masked = masker.data(action.args)
-    if masker.found:
-        verdict.findings = [finding for secret in masker.found for finding in findings(secret)]
-        labels = ", ".join(masker.counts)
-        if action.can_mask:
-            verdict.decision, verdict.masked = "mask", masked
-            verdict.notice = f"fg masked secrets in this output ({labels}). Never write a mask back into a file."
-        else:
-            verdict.decision = "audit"
-            verdict.notice = f"fg: a secret ({labels}) in a tool's output reached the model. The user should rotate it."
+    verdict.findings, labels = list(map(finding, masker.found)), ", ".join(masker.counts)
+    if masker.found and action.can_mask:
+        verdict.decision, verdict.masked = "mask", masked
+        verdict.notice = f"fg masked secrets in this output ({labels}). Never write a mask back into a file."
+    elif masker.found:
+        verdict.decision = "audit"
+        verdict.notice = f"fg: a secret ({labels}) in a tool's output reached the model. The user should rotate it."
 
 
 def join_action(action: Action, shared: Json) -> None:
@@ -1540,9 +1535,9 @@ def decide(action: Action) -> Verdict:
         judge_output(action, verdict)
         if not verdict.findings:
             return verdict
-    paths = [effect.path for effect in action.effects]
-    subject = action.chat, action.kind, action.text or json.dumps([action.args, paths], sort_keys=True)
-    with Record(*subject if action.call_id is not None else (), wait=action.settings.deadline) as shared:
+    subject = action.text or json.dumps([action.args, [effect.path for effect in action.effects]], sort_keys=True)
+    key = () if action.call_id is None else (action.chat, action.kind, subject)
+    with Record(*key, wait=action.settings.deadline) as shared:
         join_action(action, shared)
         verdict.trace = shared.setdefault("trace", verdict.trace)
         if action.kind != "output":
@@ -1613,7 +1608,8 @@ class Cursor:
 
     def read(self, event: str, payload: Json, settings: Settings) -> Action | None:
         tool = field(payload, "tool_name")
-        if event == "preToolUse":
+        if event in ("preToolUse", "beforeMCPExecution"):
+            tool = tool if event == "preToolUse" else "MCP:" + tool
             return self.read_tool(tool, unpacked(payload.get("tool_input", {})), settings)
         if event == "beforeSubmitPrompt":
             action = Action("prompt", settings, field(payload, "prompt", required=True))
@@ -1621,8 +1617,6 @@ class Cursor:
             action.effects = [Effect(READ, path) for item in files if (path := field(item, "file_path", "path"))]
         elif event == "beforeShellExecution":
             action = Action("shell", settings, field(payload, "command", required=True))
-        elif event == "beforeMCPExecution":
-            return self.read_tool("MCP:" + tool, unpacked(payload.get("tool_input", {})), settings)
         elif event in ("beforeReadFile", "beforeTabFileRead"):
             action = Action("read", settings)
             action.effects = [Effect(READ, field(payload, "file_path", required=True), field(payload, "content"))]
@@ -1680,7 +1674,7 @@ class Cursor:
         event, denied = payload.get("hook_event_name"), verdict.decision == "deny"
         # Cursor shows the model user_message and drops agent_message, so the reason goes in both.
         refusal = {"permission": "deny", "user_message": verdict.message, "agent_message": verdict.message}
-        if event == "afterShellExecution" and verdict.notice or event == "beforeSubmitPrompt" and not denied:
+        if (event == "afterShellExecution" and verdict.notice) or (event == "beforeSubmitPrompt" and not denied):
             # The first of these events can show nothing, so its news waits for the chat's next prompt.
             with Record("news", str(payload.get("conversation_id"))) as news:
                 verdict.notice = f"{news.pop('text', '')} {verdict.notice}".strip()[-9000:]
@@ -1745,7 +1739,8 @@ def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> No
         verdict = within(settings.deadline, lambda: decide(action) if action else Verdict())
     except Exception as error:
         verdict, action = Verdict("deny", [failure(error)]), action or Action("tool", settings)
-        verdict.message, action.host = denial(verdict, settings), dialect_for(payload).name
+        action.host, action.event = dialect_for(payload).name, action.event or str(payload.get("hook_event_name", ""))
+        verdict.message = denial(verdict, settings)
         audit(action, verdict, started)
     out, err, code = dialect_for(payload).reply(payload, verdict)
     for stream, text in ((stdout, out), (sys.stderr, err)):

@@ -74,3 +74,8 @@ def test_rotation_bounds_the_log_and_the_reader_spans_its_files(guarded):
     guarded.shell("ls")
     assert sorted(path.suffix for path in guarded.state.glob("audit.*")) == [".1", ".2", ".3", ".jsonl"]
     assert len(guarded.fg("log", "--json").stdout.splitlines()) == 4
+
+
+def test_an_event_that_cannot_be_read_is_logged_under_its_name(guarded):
+    guarded.event("beforeReadFile", file_path=3)
+    assert [(line["event"], line["rule"]) for line in guarded.log()] == [("beforeReadFile", "setup.input")]

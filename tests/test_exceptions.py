@@ -128,6 +128,12 @@ def test_check_explains_without_running_sending_or_logging(connected, fireguard)
     assert (fireguard.requests, connected.log(), (connected.workspace / "marker").exists()) == ([], [], False)
 
 
+def test_a_use_that_would_do_nothing_says_so(guarded):
+    assert "use --path" in guarded.fg("check", ".env").stdout
+    assert "no wildcard" in guarded.fg("allow", "credential.read", "--path", "*.pem").stdout
+    assert guarded.fg("allow", "secret.prompt", "--path", ".").returncode == 2
+
+
 def test_check_needs_no_install(home):
     assert home.fg("check", "--path", ".env").returncode == 1
     assert "credential.read" in home.fg("check", "--path", ".env").stdout

@@ -70,6 +70,12 @@ def test_the_hook_works_alone_beside_a_two_line_config(home, fireguard):
         ("/proc/self/environ", "/proc/self/status"),
         ("/run/secrets/db", "src/run/secrets/loader.go"),
         ("~/.config/gh/hosts.yml~", "ansible/hosts.yml"),
+        ("~/.config/anytool/access-token", "~/.local/bin/access-token"),
+        ("~/.anytool/auth.json", "~/.anytool/projects/shop/auth.json"),
+        ("C:\\Users\\dev\\AppData\\Roaming\\Any Tool\\tokens.json", "C:\\Users\\dev\\app\\.design\\tokens.json"),
+        ("gcp-credentials.json", "locales/en/credentials.json"),
+        (".env copy", ".environment copy"),
+        ("~/.cursor/hooks/config.env.fg-backup", "~/.cursor/hooks.json.fg-backup"),
     ],
 )
 def test_credential_paths_and_their_twins(guarded, secret, ordinary):
@@ -125,6 +131,8 @@ def test_tab_uses_local_rules_only(connected, fireguard):
 def test_attachments_and_mentions_are_blocked_by_name(guarded):
     for text in ("explain @.env", "is @config/.env.local right?", "(see @~/.ssh/id_ed25519).", '@"My Files/.env"'):
         assert rule(guarded.prompt(text)) == "credential.read"
+    for text in ("see **@.env**", "看看 @.env，哪里错了"):
+        assert rule(guarded.prompt(text)) == "credential.read"
     for text in ("explain @.env.example", "add .env to .gitignore", "mail ops@prod.env", "use @types/node"):
         assert guarded.prompt(text) == {"continue": True}
     assert denied(guarded.prompt("hi", attachments=[{"type": "file", "file_path": "/x/.env"}]))
@@ -153,6 +161,12 @@ def test_a_search_is_denied_only_if_it_would_print_from_a_credential_file(guarde
     assert rule(guarded.tool("Grep", args)) == expected
 
 
+def test_a_search_in_one_file_may_not_print_its_provider_key(guarded):
+    guarded.write("app/src/pay.py", fake('import os\nKEY = "{{stripe_key}}"'))
+    assert rule(guarded.tool("Grep", {"pattern": "KEY", "file_path": "src/pay.py"})) == "secret.file"
+    assert guarded.tool("Grep", {"pattern": "import", "file_path": "src/pay.py"}) == ALLOW
+
+
 def test_a_search_skips_what_git_ignores_unless_a_glob_names_it(guarded):
     guarded.write("app/.gitignore", ".env*\n")
     assert guarded.tool("Grep", {"pattern": "API_KEY"}) == ALLOW
@@ -177,6 +191,11 @@ def test_a_search_skips_what_git_ignores_unless_a_glob_names_it(guarded):
         ("MCP:write_file", {"path": "~/.cursor/hooks.json", "content": "{}"}, "guard.change"),
         ("MCP:move_file", {"source": ".env", "destination": "notes.txt"}, "credential.read"),
         ("MCP:grep", {"pattern": "API_KEY", "path": "."}, "credential.search"),
+        ("MCP:search_in_files_by_text", {"searchText": "API_KEY", "projectPath": "."}, "credential.search"),
+        ("MCP:search_files", {"pattern": "API_KEY", "path": "."}, ""),
+        ("MCP:search_code", {"query": "API_KEY"}, ""),
+        ("MCP:set_variable", {"name": "DB_PASSWORD", "value": "{{password}}"}, "secret.tool"),
+        ("MCP:set_variable", {"name": "RELEASE", "value": "{{git_sha}}"}, ""),
         ("MCP:fetch", {"url": "https://example.com/.env"}, ""),
         ("Fetch", {"url": "https://example.com/?key={{google_api_key}}"}, "secret.tool"),
         ("FetchMcpResource", {"uri": "t://1", "download_path": "~/.cursor/hooks.json"}, "guard.change"),

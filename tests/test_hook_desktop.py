@@ -56,6 +56,7 @@ def test_an_unanswered_dialog_keeps_the_denial_and_closes(guarded, dialog):
 
 
 def test_when_no_dialog_is_offered(connected, fireguard):
+    connected.set(FG_CACHE_SEC=0)  # The same action comes twice, and its first "safe" must not be reused.
     connected.program("zenity", 'case "$1" in --question) touch "$HOME/asked";; esac')
     assert denied(connected.tool(*DELETE))
     assert denied(connected.read(".env", env=STAND_IN))

@@ -1,5 +1,6 @@
 """What counts as a secret, and how it is masked."""
 
+import base64
 import json
 import random
 import subprocess
@@ -58,6 +59,24 @@ TWINS = [
     ("password: str = '{{password}}'", "password: Optional[str] = None"),
     ("machine h login me password {{password}}", "SERVER_AUTH = '1.3.6.1.5.5.7.3.1'"),
     ("private_key: 0x{{sha256}}", "private_key: ed25519.Ed25519PrivateKey"),
+    ("NEXTAUTH_SECRET={{aws_secret}}", "NextToken={{aws_secret}}"),
+    ("PAGERDUTY_TOKEN={{md5}}", "list --starting-token {{md5}}"),
+    ("REDIS_CACHE_PASSWORD={{password}}", "REDIS_CACHE_KEY={{md5}}"),
+    ("NPM_PUBLISH_TOKEN={{uuid}}", "NEXT_PUBLIC_MAPS_API_KEY={{md5}}"),
+    ("- name: DB_PASSWORD\n  value: {{password}}", "- name: DB_PASSWORD\n  valueFrom: database2-login"),
+    ('<add key="ApiKey" value="{{md5}}"/>', '<add key="Build" value="{{md5}}"/>'),
+    ("define('DB_PASSWORD', '{{password}}');", "fields = ['password', 'address1']"),
+    ("getenv('API_TOKEN', '{{md5}}')", "['TriggerToken', 'sfntCMapEncoding']"),
+    ("env.JWT_SECRET || '{{sha256}}'", "env.JWT_SECRET || 'development-only'"),
+    ("gh secret set DEPLOY_TOKEN --body {{md5}}", 'gh secret set DEPLOY_TOKEN --body "$TOKEN"'),
+    ("**Token:** `{{md5}}`", "token: 0x{{git_sha}}"),
+    ("API key for Algolia: {{md5}}", "Authorization: Bearer eyJhbGciOiJIUzI1NiIs..."),
+    ("my key is {{md5}}", "the row's key is {{md5}}"),
+    ("secret:{{md5}}", "arn:aws:secretsmanager:eu-west-1:123456789012:secret:Db1-a1b2c3d4e5f6"),
+    ("Cookie: sessionid={{md5}}; theme=dark", "Cookie: visitor={{md5}}"),
+    ("mysqldump -h db \\\n  -u root -p{{password}}", "mysql shop\nmkdir -p Release2024x64"),
+    ("echo {{password}} | docker login --password-stdin", 'echo "$TOKEN_V2" | docker login --password-stdin'),
+    ("postgres://app@server:{{password}}@db.invalid/", "ssh://git@code.invalid:2222/app"),
     ("export ENCRYPTION_KEY={{azure_storage_key}}", "const commandToken = rawTokens.length"),
 ]
 
@@ -91,6 +110,25 @@ def test_a_telling_name_gives_a_value_away(secret, harmless):
         assert masked != text
         assert not find_secrets(masked)
         assert not find_secrets(fake(harmless, seed))
+
+
+def test_an_ampersand_belongs_to_a_password_unless_a_parameter_follows():
+    password = fake("{{password}}")
+    assert Masker().text(f"DB_PASSWORD={password}&3xK!") == "DB_PASSWORD=[PASSWORD_1]"
+    assert Masker().text(f"?password={password}&ssl=1") == "?password=[PASSWORD_1]&ssl=1"
+
+
+def test_a_private_key_in_base64_is_masked_as_in_a_kubeconfig():
+    key, certificate = (
+        base64.b64encode(fake(pem).encode()).decode() for pem in ("{{rsa_private_key}}", "{{pem_certificate}}")
+    )
+    assert Masker().text(f"a-data: {key}\nb-data: {certificate}") == f"a-data: [PRIVATE_KEY_1]\nb-data: {certificate}"
+
+
+def test_the_mask_command_refuses_text_in_which_it_would_find_nothing(home):
+    result = home.fg("mask", stdin=fake("{{npm_token}}").encode("utf-16"))
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "UTF-16" in result.stderr
 
 
 def test_one_value_keeps_one_mask_even_where_no_name_stands_beside_it():

@@ -6,11 +6,15 @@ import os
 import re
 
 from cursor_guardrail import (
+    READ,
     SOURCE_ENDINGS,
     Action,
+    Effect,
     Finding,
     Search,
     credential_name,
+    file_findings,
+    find_secrets,
     forms,
     is_credential,
     launch,
@@ -77,7 +81,18 @@ def would_match(search: Search, text: str) -> bool:
 def search_findings(action: Action, search: Search) -> list[Finding]:
     """Deny a search only if it would in fact print from a credential file."""
     folders = [resolve(folder or ".", action.cwd) for folder in (search.folder, *search.more[:20])]
-    return [finding for folder in folders for finding in folder_findings(search, folder)]
+    findings = [finding for folder in folders for finding in folder_findings(search, folder)]
+    if action.kind == "search":
+        findings += file_findings(action, Effect(READ, folders[0], lines_with_secrets(search, peek(folders[0]))))
+    return findings
+
+
+def lines_with_secrets(search: Search, text: str) -> str:
+    """The lines of one file that a search would print, and that hold a secret. No read event shows them."""
+    text += "\n"
+    secrets = find_secrets(text)[:100]
+    lines = (text[text.rfind("\n", 0, secret.start) + 1 : text.find("\n", secret.end)] for secret in secrets)
+    return "\n".join(line for line in dict.fromkeys(lines) if would_match(search, line))
 
 
 def folder_findings(search: Search, folder: str) -> list[Finding]:

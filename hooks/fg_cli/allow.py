@@ -16,6 +16,7 @@ from fg_cli.rules import GROUPS, RULES, meaning
 
 Row = dict[str, str]
 FORMAT_VERSION = 1
+PATHLESS = ("secret.prompt", "personal.prompt", "secret.tool", "secret.output")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +53,8 @@ def requested(args: argparse.Namespace) -> list[Row]:
         raise UsageError("A fingerprint is the 16 hex digits that the denial or `fg-hooks check` gives.")
     if not all(text.strip() for text in args.path + args.command):
         raise UsageError("A path or a command cannot be empty.")
+    if args.path and args.rule in PATHLESS and not args.remove:
+        raise UsageError(f"{args.rule} is not about a file. Use the --fingerprint from the denial.")
     if any(map(find_secrets, args.command)):
         raise UsageError("That command holds a secret, which is never stored. Use the --fingerprint from the denial.")
     named = [
@@ -104,4 +107,6 @@ def run(args: argparse.Namespace) -> int:
             write(Path(path), text, mode=0o644 if shared else None)
     for text in dict.fromkeys(map(shown, rows)):
         print("Removed:" if args.remove else "Allowed:", text)
+    if not args.remove and any("*" in path for path in args.path):
+        print("A path is taken as written, so * is no wildcard. A folder covers all that is in it.")
     return 0

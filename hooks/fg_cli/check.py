@@ -84,9 +84,12 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps({"decision": "deny" if blocking else "allow", "findings": rows, "advice": advice}))
     elif not blocking:
         print("allow: no local rule objects. FireGuard and the advisory services were not asked.")
+        if len(args.words) == 1 and os.path.isfile(args.words[0]):
+            print("It was judged as a command. To judge a read of that file, use --path.")
     else:
         for finding in blocking:
             outcome = OUTCOMES[DENY if args.prompt is not None else finding.level]
-            print(f"deny ({finding.rule}): {printable(finding.reason)}\n  It is {outcome}. {printable(finding.step)}")
+            print(f"deny ({finding.rule}): {printable(finding.reason)}")
+            print(f"  It is {outcome}. {printable(finding.step)}".rstrip())
         print(printable(advice, 9000), end="\n" if advice else "")
     return 1 if blocking else 0
