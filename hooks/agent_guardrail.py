@@ -26,6 +26,9 @@ def refuse(host: str, error: Exception) -> int:
 
 
 if __name__ == "__main__":
+    # As in fg_start.py: a teammate whose old Python runs a project's entry is told so, and is not locked out.
+    if sys.version_info < (3, 9):  # noqa: UP036
+        sys.exit("fg needs Python 3.9 or newer.")
     host, event = [*sys.argv[1:], "", ""][:2]
     sys.path.append(os.path.dirname(os.path.abspath(__file__)))
     try:

@@ -391,10 +391,10 @@ CREDENTIAL_FILES = words(
     composer/auth.json .codex/auth.json doctl/config.yaml github-copilot/apps.json github-copilot/hosts.json
     .fly/config.yml .kaggle/kaggle.json .wrangler/config/default.toml configstore/firebase-tools.json hcloud/cli.toml
     netlify/config.json .config/stripe/config.toml solana/id.json .snowflake/connections.toml .cloudflared/cert.pem
-    .m2/settings-security.xml .streamlit/secrets.toml default/cookies network/cookies cookies.binarycookies etc/shadow
+    .m2/settings-security.xml default/cookies network/cookies cookies.binarycookies etc/shadow
     etc/gshadow k3s/k3s.yaml serviceaccount/token rootkey.csv .huggingface/token huggingface/stored_tokens
     .azure/msal_token_cache.bin .composer/auth.json pypoetry/auth.toml opencode/auth.json .gemini/oauth_creds.json
-    com.vercel.cli/auth.json""",
+    com.vercel.cli/auth.json kubeconfig.yaml kubeconfig.yml secrets.json secrets.yml secrets.yaml secrets.toml""",
     "/",
 )
 CREDENTIAL_FOLDERS = words(
@@ -413,13 +413,13 @@ TOOL_FOLDER = r"/(\.config|\.local/share|appdata/\w+|library/application support
 LOGIN_WORDS = set(words("credential credentials creds token tokens secret secrets auth apikey password"))
 DATA_ENDINGS = words(".json .yml .yaml .toml .ini .conf .cfg .txt .db .bin .xml")
 SSH_PUBLIC = words("config known_hosts authorized_keys allowed_signers")
-KEY_WORDS = {"key", "privkey", "private", "privatekey", "priv", "secret"}
+KEY_WORDS = {"key", "privkey", "private", "privatekey", "priv", "secret", "secrets"}
 BY_CONTENT = words(
     """.pem .asc .tfvars .tfvars.json /.npmrc /.yarnrc.yml /.envrc /.flaskenv /credentials /auth.json /token.json
-    /secrets.json /secrets.yml /secrets.yaml /secrets.toml /gradle.properties /.m2/settings.xml /local.settings.json"""
+    /gradle.properties /.m2/settings.xml /local.settings.json /wp-config.php _history"""
 )
 TEMPLATE_WORDS = set(words("example examples sample template tmpl tpl dist defaults schema pub public"))
-SOURCE_ENDINGS = words(".py .js .mjs .cjs .ts .tsx .go .rs .rb .java .md .rst .html .j2")
+SOURCE_ENDINGS = words(".py .js .mjs .cjs .ts .tsx .go .rs .rb .java .kt .c .h .cpp .cs .swift .md .rst .html .j2")
 BACKUP_ENDINGS = words(".bak .backup .old .orig .save .copy .fg-backup ~")
 
 
@@ -430,7 +430,8 @@ def credential_name(path: str) -> str:
         path = path[:-1] if path[-1] == "~" else path.rpartition(".")[0]
     name = path.rpartition("/")[2]
     parts = set(name.replace("-", ".").replace("_", ".").split("."))
-    if name.endswith((".pub", *SOURCE_ENDINGS)) or (name.endswith(".json") and "/locales/" in path):
+    wording = (name.endswith(".json") and "/locales/" in path) or "/templates/secrets." in path  # translations, charts
+    if name.endswith((".pub", *SOURCE_ENDINGS)) or wording:
         return ""
     if any(folder in path for folder in CREDENTIAL_FOLDERS):
         return "" if path.rpartition("/.ssh/")[2].startswith(SSH_PUBLIC) else "always"
@@ -441,7 +442,9 @@ def credential_name(path: str) -> str:
         or name.endswith(CREDENTIAL_ENDINGS)
         or name.startswith(CREDENTIAL_STARTS)
         or (parts & LOGIN_WORDS and (name.endswith(DATA_ENDINGS) or "." not in name) and in_tool_folder(path[1:]))
-        or (name.endswith((".pem", ".key", ".asc", ".der")) and parts & KEY_WORDS)
+        or (name.endswith((".pem", ".key", ".asc", ".der", ".tfvars")) and parts & KEY_WORDS)
+        or (parts & LOGIN_WORDS and path.endswith("/secrets/" + name) and name.endswith(".txt"))
+        or (path.endswith("/.kube/" + name) and (name.startswith("config") or name.endswith(DATA_ENDINGS)))
         or (name.endswith(".json") and ({"service", "account"} <= parts or {"serviceaccountkey", "adminsdk"} & parts))
         or (name.endswith(".json") and name.startswith("client_secret"))
         or (name.startswith("ssh_host_") and name.endswith("_key"))
@@ -457,7 +460,8 @@ def credential_name(path: str) -> str:
 def in_home(path: str, tail: str) -> bool:
     """Is a folded path `tail` right inside this user's home, or in what looks like another's?"""
     home = path.removesuffix("/" + tail)
-    return home != path and (home == HOME.lower() or posixpath.dirname(home.rpartition(":")[2]) in ("/home", "/users"))
+    known = home in (HOME.lower(), "/root") or posixpath.dirname(home.rpartition(":")[2]) in ("/home", "/users")
+    return home != path and known
 
 
 def in_tool_folder(path: str) -> bool:
@@ -589,11 +593,13 @@ KEY_NAMES = words(
     subscription admin shared storage consumer"""
 )
 NAME_WORDS = b"pass pw secret token key credential auth bearer basic identified sig= cookie:".split()
+NOT_SECRET_ENDINGS = "ID|UUID|NAME|FILE|PATH|DIR|UR[LI]|ARN|REF|HASH|SHA|DIGEST|CHECK|FINGER|PUB|ADDR|VERSION|SALT"
 BARE = r"[!#-%*+\--:=?-Z^_a-z|~]"  # printable, less the quotes, brackets and separators that end a value in code
 NAMED_VALUE = rf"""(?aix)
-    (?P<word> pass(word|wd|phrase)? | pwd? | (?<!\d:)secret | token | key | credentials? | auth(orization)? | bearer
-        | basic | sig | identified | cookie:[ ][\w.-]{{0,30}}?(sess|sid)\w{{0,9}} )
-    ([_-]?(base|value|prod|production|live|staging|dev|\d\d?))?
+    (?P<word> pass(word|wd|phrase|wort|e)? | pwd? | (?<!\d:)secret | token | key | credentials? | auth(orization)?
+        | bearer | basic | sig | identified | cookie:[ ][\w.-]{{0,30}}?(sess|sid)\w{{0,9}} )
+    ( [_-]?(base|value|prod|production|live|staging|dev|\d\d?)                  # a qualifier that leaves it a secret
+    | (?-i:(_(?!{NOT_SECRET_ENDINGS})[A-Z0-9]{{1,12}}){{1,3}}) )?
     (\\?["'`]\]? | \*\* | [ ]\(\w+\) | :[ ]str(ing)?(?=[ ]?=))?                 # a closing quote, a remark or a type
     ( [,\s]{{1,20}}["']?value["']?[=:][ ]? | [ ](--body|--value|\||-)[ ]        # the value as the next field,
     | (,[ ]? | [ ](\|\||\?\?)[ ] | (?<=word)\()(?=["'])                         # as an argument or a default,
@@ -609,6 +615,9 @@ PASSWORD_PLACES = [
     (" -a ", f" -a {ARGUMENT}", "redis-cli "),
     ("-u", rf""" (?:-u|--user)[ =]?["']?[\w.@-]{{1,64}}:{ARGUMENT}""", r"(curl|http)\b"),
     ("--password-stdin", rf"""echo {ARGUMENT}["']? ?\|[^|\n]{{0,200}}--password-stdin""", ""),
+    ("-SecureString ", f"-SecureString (?:-String )?{ARGUMENT}", ""),
+    ("password", rf"""se {ARGUMENT}["']? (?:as|for) [\w ]{{0,30}}password""", r"(?i)\bus$"),
+    *((word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-~]{{8,256}})", "") for word in ("密码", "パスワード", "пароль")),
 ]
 MEDIA_KEYS = ("data", "base64", "blob")
 PERSONAL = {
@@ -718,7 +727,7 @@ def named_value(text: str, match: re.Match[str]) -> Secret | None:
     else:
         # In prose, a hash or an id may well follow a word like "token". So may a value that was cut short to hide it.
         named = telling or word == "bearer" or set(lead) & set("-_") or text.endswith("ization: ", 0, match.start())
-        an_id = sign == " " and not named and not value.strip("0123456789abcdef-")
+        an_id = sign == " " and (not named or before == "signing") and not value.strip("0123456789abcdef-")
         elided = not password and len(value) < 32 and match[0].endswith("...")
         found = looks_random(value) and not (an_id or elided)
     return Secret("PASSWORD" if password else "SECRET", text, start, start + len(value), False) if found else None
@@ -1378,7 +1387,7 @@ def describe(action: Action) -> str:
         # The whole of a secret that straddles the cut must be seen, to be masked.
         excerpt = masker.text((effect.text or "")[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
         path = resolve(effect.path, action.cwd)
-        if is_credential(path, effect.text):
+        if is_credential(path) or is_credential(path, effect.text):
             excerpt, private = "", private or effect.verb != READ
         files.append(f"{masker.text(effect.path)}\n{excerpt}".rstrip("\n"))
     if action.kind in ("prompt", "shell", "subagent"):

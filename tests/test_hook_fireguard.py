@@ -267,6 +267,12 @@ def test_of_a_credential_file_only_the_path_is_sent(connected, fireguard):
     assert [(b".env.new" in body, b"unremarkable" in body) for body in sent] == [(True, False)] * 4
 
 
+def test_that_holds_for_a_file_that_only_its_content_marks_as_credentials(connected, fireguard):
+    connected.write("app/.npmrc", fake("_authToken={{npm_token}}\npin=1\n"))
+    connected.tool("StrReplace", {"file_path": ".npmrc", "old_string": "pin=1", "new_string": "pin=unremarkable"})
+    assert fireguard.checks == ["Tool use: StrReplace\n.npmrc"]
+
+
 @pytest.mark.parametrize("disabled", ["", "secret"])
 def test_a_fresh_secret_sent_down_every_route_is_found_nowhere(connected, fireguard, disabled):
     connected.set(FG_DISABLE=disabled)

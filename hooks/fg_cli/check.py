@@ -26,6 +26,7 @@ from cursor_guardrail import (
 )
 from fg_cli.errors import UsageError
 from fg_cli.options import load_settings
+from fg_hosts._dialect import project_root
 
 OUTCOMES = {DENY: "denied", ASK: "denied, unless the user allows it once in the dialog"}
 
@@ -60,18 +61,8 @@ def action_from(args: argparse.Namespace, settings: Settings) -> Action:
         action.effects = [Effect(REPLACE, args.write, given("-")) if args.write else Effect(DELETE, args.delete or "")]
     else:
         action = Action("shell", settings, given(line or args.command or ""))
-    action.cwd, action.roots, action.local_only = cwd, [workspace(cwd)], True
+    action.cwd, action.roots, action.local_only = cwd, [project_root(cwd)], True
     return action
-
-
-def workspace(cwd: str) -> str:
-    """The git repository around a folder, as an agent would have opened it, or else the folder."""
-    folder = cwd
-    while not os.path.exists(f"{folder}/.git"):
-        if folder == os.path.dirname(folder):
-            return cwd
-        folder = os.path.dirname(folder)
-    return folder
 
 
 def run(args: argparse.Namespace) -> int:
