@@ -608,12 +608,13 @@ NAMED_VALUE = rf"""(?aix)
     ( \\?["'`](?P<quoted>[!#-&(-\[\]-_a-~]{{6,}}) | (?P<bare>{BARE}{{6,}}(&(?![\w.-]{{1,40}}[=;]){BARE}+)?) )"""
 ARGUMENT = r"""["']?([^\s"']{8,256})"""
 # Passwords with no name beside them: the mark that every such place has, its pattern, and the programs it holds for.
+# No pattern starts with a space, which source text has so many of that the search would be several times slower.
 PASSWORD_PLACES = [
     ("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,256})@""", ""),
-    (" -p", f" -p ?{ARGUMENT}", r"mysql|mariadb|sshpass|mongo|login\b"),
-    (" -P", f" -P ?{ARGUMENT}", r"sqlcmd|\b(un)?zip "),
-    (" -a ", f" -a {ARGUMENT}", "redis-cli "),
-    ("-u", rf""" (?:-u|--user)[ =]?["']?[\w.@-]{{1,64}}:{ARGUMENT}""", r"(curl|http)\b"),
+    ("-p", f"-p(?<= -p) ?{ARGUMENT}", r"mysql|mariadb|sshpass|mongo|login\b"),
+    ("-P", f"-P(?<= -P) ?{ARGUMENT}", r"sqlcmd|\b(un)?zip "),
+    ("-a ", f"-a(?<= -a) {ARGUMENT}", "redis-cli "),
+    ("-u", rf"""-(?<= -)(?:u|-user)[ =]?["']?[\w.@-]{{1,64}}:{ARGUMENT}""", r"(curl|http)\b"),
     ("--password-stdin", rf"""echo {ARGUMENT}["']? ?\|[^|\n]{{0,200}}--password-stdin""", ""),
     ("-SecureString ", f"-SecureString (?:-String )?{ARGUMENT}", ""),
     ("password", rf"""se {ARGUMENT}["']? (?:as|for) [\w ]{{0,30}}password""", r"(?i)\bus$"),
