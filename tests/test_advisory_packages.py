@@ -1,6 +1,7 @@
 """Which packages a command names, and which of them are public. The commands are data, and are never run."""
 
 import os
+import re
 
 import pytest
 from hypothesis import given
@@ -13,11 +14,16 @@ from fg_checks._advisory_installers import MANAGERS
 PRIVATE = "https://packages.corp.example/simple"
 
 
+def with_urls(text):
+    """<url> stands for a private registry, and any other <name> for an address of that public one's operator."""
+    return re.sub(r"<(pypi|npmjs|golang|rubygems)>", r"https://www.\1.org", text.replace("<url>", PRIVATE))
+
+
 @pytest.fixture
 def packages(home, monkeypatch):
     def packages(command, **variables):
         monkeypatch.setattr(os, "environ", {**home.env, **variables})
-        action = Action("shell", Settings(""), command)
+        action = Action("shell", Settings(""), with_urls(command))
         action.cwd = str(home.workspace)
         return ", ".join(" ".join(package).strip() for package in installed_packages(action)[0])
 
@@ -141,28 +147,28 @@ def test_npx_fetches_nothing_when_the_project_has_the_program(home, packages):
         ("BUN_CONFIG_REGISTRY=<url> bun add a", "bun add a"),
         ("npm config set registry <url> && npm i a", "npm config set fund false && npm i a"),
         ("echo registry=<url> >> .npmrc && npm i a", "echo fund=false >> .npmrc && npm i a"),
-        ("pip install -i <url> a", "pip install -i https://pypi.org/simple a"),
+        ("pip install -i <url> a", "pip install -i <pypi>/simple a"),
         ("pip install a --extra-index-url=<url>", "pip install a"),
         ("pip install a --no-index", "pip install a"),
         ("pip install a -f wheels", "PIP_FIND_LINKS=wheels pip install a"),
         ("env PIP_INDEX_URL=<url> pip install a", "PIP_INDEX_URL=<url> npm i a"),
-        ("pip install -i https://pypi.org.corp.example/ a", "pip install a"),
+        ("pip install -i <pypi>.corp.example/ a", "pip install a"),
         ("pipx install a --pip-args '--index-url <url>'", "pipx install a"),
         ("uv add a --index corp=<url>", "uv add a --index-strategy first-index"),
         ("UV_DEFAULT_INDEX=<url> uvx a", "uvx a"),
         ("poetry add a --source corp", "poetry add a --source PyPI"),
         ("cargo add a --registry corp", "cargo add a --registry crates-io"),
         ("CARGO_REGISTRY_DEFAULT=corp cargo install a", "cargo install a"),
-        ("GOPROXY=<url> go get x.io/a", "GOPROXY=https://proxy.golang.org,direct go get x.io/a"),
+        ("GOPROXY=<url> go get x.io/a", "GOPROXY=<golang>,direct go get x.io/a"),
         ("GOPRIVATE='*.io/corp' go get x.io/corp/a", "GOPRIVATE='*.io/corp' go get x.io/corporation"),
         ("go env -w GOPRIVATE=x.io && go get x.io/a", "go env && go get x.io/a"),
-        ("gem install a --source <url>", "gem install a -s https://rubygems.org"),
+        ("gem install a --source <url>", "gem install a -s <rubygems>"),
         ("composer create-project a/b --repository <url>", "composer create-project a/b"),
     ],
 )
 def test_a_private_registry_in_the_command(packages, setting, install):
-    assert packages(setting.replace("<url>", PRIVATE)) == ""
-    assert packages(install.replace("<url>", PRIVATE)) != ""
+    assert packages(setting) == ""
+    assert packages(install) != ""
 
 
 @pytest.mark.parametrize(
@@ -186,7 +192,7 @@ def test_a_private_registry_in_the_command(packages, setting, install):
         ("app/bunfig.toml", '[install.scopes]\n"@corp" = "<url>"', "bun add @corp/a"),
         (".config/pip/pip.conf", "[global]\nindex-url=<url>", "pip install a"),
         (".config/pip/pip.conf", "[global]\nindex_url: <url>", "pip install a"),
-        (".pip/pip.conf", "[install]\nextra-index-url =\n  https://pypi.org/simple\n  <url>", "pip install a"),
+        (".pip/pip.conf", "[install]\nextra-index-url =\n  <pypi>/simple\n  <url>", "pip install a"),
         ("app/.venv/pip.conf", "[global]\nindex-url = <url>", ".venv/bin/pip install a"),
         ("app/needs.txt", "--extra-index-url <url>\nb==1", "pip install -r needs.txt a"),
         ("app/pyproject.toml", '[[tool.uv.index]]\nname = "corp"\nurl = "<url>"', "uv add a"),
@@ -197,13 +203,13 @@ def test_a_private_registry_in_the_command(packages, setting, install):
         (".cargo/config.toml", '[source.crates-io]\nreplace-with = "corp"', "cargo add a"),
         ("app/.cargo/config.toml", '[registry]\ndefault = "corp"', "cargo add a"),
         (".config/go/env", "GOPRIVATE=other.io,x.io/*", "go get x.io/a"),
-        (".gemrc", "---\n:sources:\n- https://rubygems.org/\n- <url>\n:verbose: true", "gem install a"),
+        (".gemrc", "---\n:sources:\n- <rubygems>/\n- <url>\n:verbose: true", "gem install a"),
         ("app/composer.json", '{"repositories": [{"type": "composer", "url": "<url>"}]}', "composer require a/b"),
     ],
 )
 def test_a_private_registry_in_a_settings_file(home, packages, file, text, install):
     assert packages(install) != ""
-    home.write(file, text.replace("<url>", PRIVATE))
+    home.write(file, with_urls(text))
     assert packages(install) == ""
 
 
@@ -211,23 +217,23 @@ def test_a_private_registry_in_a_settings_file(home, packages, file, text, insta
     "file, text, install",
     [
         (".npmrc", "# registry=<url>\n;registry=<url>\n//corp.example/:always-auth=true\nproxy=<url>", "npm i a"),
-        (".npmrc", "registry=https://registry.npmjs.org/ # not <url>", "npm i a"),
+        (".npmrc", "registry=<npmjs>/ # not <url>", "npm i a"),
         (".npmrc", "@corp:registry=<url>", "npm i @other/a"),
         (".npmrc", "@corp:registry=<url>", "npm i corp"),
-        (".npmrc", "registry=<url>\n@open:registry=https://registry.npmjs.org", "npm i @open/a"),
-        (".npmrc", "registry=<url>", "npm i a --registry https://registry.npmjs.org"),
+        (".npmrc", "registry=<url>\n@open:registry=<npmjs>", "npm i @open/a"),
+        (".npmrc", "registry=<url>", "npm i a --registry <npmjs>"),
         (".npmrc", "registry=<url>", "pip install a"),
         ("app/.yarnrc.yml", "npmScopes:\n  corp:\n    npmRegistryServer: <url>", "yarn add a"),
         (".config/pip/pip.conf", "[global]\nextra-index-url =\nno-index = false\nproxy = <url>", "pip install a"),
         ("app/pyproject.toml", '[project.urls]\nindex = "<url>"\nurl = "<url>"', "uv add a"),
-        ("app/pyproject.toml", '[tool.uv]\nextra-index-url = [\n  "https://pypi.org/simple",\n]', "uv add a"),
+        ("app/pyproject.toml", '[tool.uv]\nextra-index-url = [\n  "<pypi>/simple",\n]', "uv add a"),
         (".cargo/config.toml", '[registries.corp]\nindex = "<url>"', "cargo add a"),
-        (".gemrc", ":sources:\n- https://rubygems.org/\n:backtrace: false\ngem: --no-document", "gem install a"),
+        (".gemrc", ":sources:\n- <rubygems>/\n:backtrace: false\ngem: --no-document", "gem install a"),
         ("app/composer.json", '{"homepage": "<url>", "repositories": ', "composer require a/b"),
     ],
 )
 def test_settings_that_leave_the_package_public(home, packages, file, text, install):
-    home.write(file, text.replace("<url>", PRIVATE))
+    home.write(file, with_urls(text))
     assert packages(install) != ""
 
 

@@ -1,11 +1,12 @@
 """Cursor's events, answered by the command that Cursor would run."""
 
 import json
+import shlex
 import shutil
 
 import pytest
 
-from support import ROOT, cases, denied, fake
+from support import ROOT, cases, denied, fake, need
 
 GATES = (
     "preToolUse",
@@ -300,6 +301,13 @@ def test_a_check_that_prints_does_not_spoil_the_reply(guarded):
         guarded.command("preToolUse"), json.dumps(guarded.payload("beforeShellExecution", command="ls"))
     )
     assert json.loads(result.stdout) == ALLOW
+
+
+def test_a_harmless_command_starts_no_child_process(guarded):
+    trace = [need("strace"), "-f", "-e", "trace=execve", *shlex.split(guarded.command("beforeShellExecution")[-1])]
+    result = guarded.run(trace, json.dumps(guarded.payload("beforeShellExecution", command="ls")))
+    assert json.loads(result.stdout) == ALLOW
+    assert result.stderr.count("execve(") == 1
 
 
 def test_nothing_is_loaded_from_the_workspace(guarded):

@@ -22,10 +22,8 @@ if TYPE_CHECKING:
 
     Pairs = list[tuple[str, str]]
 
-PUBLIC_HOSTS = words(
-    """registry.npmjs.org registry.npmjs.com registry.yarnpkg.com pypi.org pypi.python.org index.crates.io
-    proxy.golang.org rubygems.org packagist.org repo.packagist.org"""
-)
+# A public registry is known by its operator's domain, under whichever of its names it is reached.
+PUBLIC_HOST = r"([\w-]+\.)*((npmjs|pypi|python|golang|rubygems|packagist)\.org|(npmjs|yarnpkg)\.com|crates\.io)"
 PUBLIC_WORDS = words("pypi crates-io direct off false 0")
 
 # Keys are matched whole, in lower case and with - for _. `main` replaces the public registry, and the strongest one
@@ -154,7 +152,9 @@ def settings_files(names: str, cwd: str, variables: Mapping[str, str]) -> Iterat
 def is_public(value: str) -> bool:
     """Whatever cannot be told to be public, such as a registry's nickname or an unset variable, is private."""
     hosts = re.findall(r"://(?:[^/@\s]*@)?([^/:\s\"',|]*)", value.lower())
-    return all(host in PUBLIC_HOSTS for host in hosts) if hosts else value.strip("\"' ").lower() in PUBLIC_WORDS
+    if hosts:
+        return all(re.fullmatch(PUBLIC_HOST, host) for host in hosts)
+    return value.strip("\"' ").lower() in PUBLIC_WORDS
 
 
 def sets_private_registry(argv: list[str]) -> bool:
