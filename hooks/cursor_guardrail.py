@@ -892,6 +892,14 @@ def prune_records() -> None:
                 os.unlink(entry.path)
 
 
+def carry_news(notice: str, *chat: str, hold: bool) -> str:
+    """A chat's waiting news with this notice added. With `hold`, it all waits on for an event that can show it."""
+    with Record("news", *chat) as news:
+        notice = f"{news.pop('text', '')}\n{notice}".strip()[-9000:]
+        news.update({"text": notice} if hold else {})
+    return notice
+
+
 def audit(action: Action, verdict: Verdict, started: float) -> None:
     """Append one line of metadata. The log never changes a verdict, so its own faults end here."""
     if action.settings.values["FG_AUDIT"] == "off":
@@ -1032,6 +1040,19 @@ def reply_findings(reply: Json, kind: str) -> list[Finding]:
     return []
 
 
+def timeouts_in_a_row(settings: Settings, health: Json) -> int:
+    """Another install's shorter time-outs do not count."""
+    return int(health["timeouts"]) if health.get("waited", 0) >= settings.request_timeout else 0
+
+
+def pause_left(settings: Settings, health: Json) -> float:
+    """The seconds for which calls to FireGuard are still paused, or 0."""
+    if not settings.fails_open or timeouts_in_a_row(settings, health) < PAUSE_AFTER:
+        return 0
+    age: float = time.time() - health["time"]
+    return PAUSE_SECONDS - age if 0 <= age < PAUSE_SECONDS else 0
+
+
 def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
     """FireGuard's findings on an already masked text. How the asking went is left in the verdict."""
     settings, chat, now, limit = action.settings, action.chat, time.time(), action.settings.request_timeout
@@ -1039,9 +1060,9 @@ def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
         if 0 <= now - safe.get("time", 0) < float(settings.values["FG_CACHE_SEC"]):
             verdict.fireguard = "cached"
             return []
-    with Record("health", settings.service) as health:  # Another install's shorter time-outs do not count here.
-        timeouts = health["timeouts"] if health.get("waited", 0) >= limit else 0
-    if settings.fails_open and timeouts >= PAUSE_AFTER and 0 <= now - health["time"] < PAUSE_SECONDS:
+    with Record("health", settings.service) as health:
+        timeouts = timeouts_in_a_row(settings, health)
+    if pause_left(settings, health):
         verdict.fireguard = "paused"
         return unchecked(settings, chat, health["cause"])
     try:
@@ -1233,16 +1254,17 @@ def path_findings(action: Action, effect: Effect) -> list[Finding]:
     """The path rules. Tools and lowered shell commands both come here."""
     path = resolve(effect.path, action.cwd)
     places = forms(path)
-    shown = printable(places[0], 200)
     if effect.verb == READ:
+        if not is_credential(path, effect.text):
+            return []
         step = "Use it without printing it, read a template such as .env.example, or ask the user for what you need."
-        found = Finding("credential.read", f"{shown} is a credential file.", step, path=places[0])
-        return [found] if is_credential(path, effect.text) else []
+        return [Finding("credential.read", f"{printable(places[0], 200)} is a credential file.", step, path=places[0])]
     if any(is_guard(place, effect.verb, action.settings) for place in places):
         return [guard_change(places[0])]
     if effect.verb != EDIT and is_credential(path) and (before := peek(path).strip()):
         kept = set(before.split("\n")) <= set((effect.text or "").replace("\r", "").split("\n"))
         if effect.verb == DELETE or not kept:
+            shown = printable(places[0], 200)
             reason = f"This would {effect.verb} {shown}, and its credentials may exist nowhere else."
             return [Finding("credential.replace", reason, "Append to it, or use a new file name.", ASK, places[0])]
     return []
@@ -1384,6 +1406,9 @@ def describe(action: Action) -> str:
     masker, text, files, private = Masker(action.settings.personal), action.text, [], False
     for start, end in sorted(set(action.withheld), reverse=True):
         text = text[:start] + "[WITHHELD]" + text[end:]
+    if action.kind in ("prompt", "shell", "subagent"):
+        label = {"prompt": "", "shell": "Shell command to execute:\n", "subagent": f"Subagent start ({action.tool}):\n"}
+        return masker.text(label[action.kind] + text)
     for effect in action.effects:
         # The whole of a secret that straddles the cut must be seen, to be masked.
         excerpt = masker.text((effect.text or "")[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
@@ -1391,9 +1416,6 @@ def describe(action: Action) -> str:
         if is_credential(path) or is_credential(path, effect.text):
             excerpt, private = "", private or effect.verb != READ
         files.append(f"{masker.text(effect.path)}\n{excerpt}".rstrip("\n"))
-    if action.kind in ("prompt", "shell", "subagent"):
-        label = {"prompt": "", "shell": "Shell command to execute:\n", "subagent": f"Subagent start ({action.tool}):\n"}
-        return masker.text(label[action.kind] + text)
     if action.kind in ("read", "output"):
         return ("File read request: " if action.kind == "read" else "Applied file edit: ") + "\n".join(files)
     head = masker.text(f"{'MCP call' if action.kind == 'mcp' else 'Tool use'}: {action.tool}")
@@ -1686,9 +1708,8 @@ class Cursor:
         refusal = {"permission": "deny", "user_message": verdict.message, "agent_message": verdict.message}
         if (event == "afterShellExecution" and verdict.notice) or (event == "beforeSubmitPrompt" and not denied):
             # The first of these events can show nothing, so its news waits for the chat's next prompt.
-            with Record("news", str(payload.get("conversation_id"))) as news:
-                verdict.notice = f"{news.pop('text', '')} {verdict.notice}".strip()[-9000:]
-                news.update({"text": verdict.notice} if event == "afterShellExecution" else {})
+            chat = str(payload.get("conversation_id"))
+            verdict.notice = carry_news(verdict.notice, chat, hold=event == "afterShellExecution")
         notice = {"user_message": verdict.notice, "additional_context": verdict.notice} if verdict.notice else {}
         if not isinstance(event, str):
             return {"continue": False, **refusal}  # Prompts obey one verb, and gates the other.

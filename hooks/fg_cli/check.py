@@ -25,7 +25,7 @@ from cursor_guardrail import (
     way_out,
 )
 from fg_cli.errors import UsageError
-from fg_cli.options import load_settings
+from fg_cli.options import add_config_flag, load_settings
 from fg_hosts._dialect import project_root
 
 OUTCOMES = {DENY: "denied", ASK: "denied, unless the user allows it once in the dialog"}
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--path", "--read", dest="path", metavar="FILE", help="a file to be read")
     parser.add_argument("--write", metavar="FILE", help="a file to be written, with its text on standard input")
     parser.add_argument("--delete", metavar="FILE", help="a file to be deleted")
-    parser.add_argument("--config", metavar="FILE", help="use this config.env, not the installed one")
+    add_config_flag(parser)
     parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from cursor_guardrail import PAUSE_AFTER, PAUSE_SECONDS, Record, Settings, has_display, printable, which
+from cursor_guardrail import Record, Settings, has_display, pause_left, printable, which
 from fg_cli import checkup, installs, trials, vendor
 from fg_cli.auditlog import read_log
 from fg_cli.checkup import OK, PROBLEM, WARNING, Result
@@ -63,9 +63,8 @@ def history(install: Install, settings: Settings, log: list[dict[str, Any]]) -> 
         message = f"Recent fail-open: {count} passed without FireGuard's check in the last 24 hours."
         message += f" FireGuard {cause}." if cause else ""
         yield Result("fail-open", WARNING, message, "To deny instead, set FIRERAVEN_FAIL_MODE=closed.")
-    timeouts = health["timeouts"] if health.get("waited", 0) >= settings.request_timeout else 0
-    if settings.fails_open and timeouts >= PAUSE_AFTER and 0 <= age < PAUSE_SECONDS:
-        message = f"Calls to FireGuard are paused for {PAUSE_SECONDS - age:.0f} s more, after time-outs in a row."
+    if left := pause_left(settings, health):
+        message = f"Calls to FireGuard are paused for {left:.0f} s more, after time-outs in a row."
         yield Result("pause", WARNING, message, "They resume by themselves.")
 
 

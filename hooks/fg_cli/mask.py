@@ -8,12 +8,12 @@ import sys
 
 from cursor_guardrail import Masker
 from fg_cli.errors import Problem
-from fg_cli.options import load_settings
+from fg_cli.options import add_config_flag, load_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--personal", action="store_true", help="mask personal data too, as FG_MASK_PERSONAL_DATA does")
-    parser.add_argument("--config", metavar="FILE", help="use this config.env, not the installed one")
+    add_config_flag(parser)
 
 
 def run(args: argparse.Namespace) -> int:

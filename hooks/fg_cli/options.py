@@ -9,8 +9,12 @@ from cursor_guardrail import Settings
 from fg_cli.errors import Problem
 
 
-def add_settings_flags(parser: argparse.ArgumentParser) -> None:
+def add_config_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", help="use this config.env, not the installed one")
+
+
+def add_settings_flags(parser: argparse.ArgumentParser) -> None:
+    add_config_flag(parser)
     parser.add_argument("--local", action="store_true", help="local rules only: never call FireGuard")
 
 

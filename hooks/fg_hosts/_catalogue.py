@@ -61,7 +61,6 @@ class Host:
     user_folder = project_folder = ""
     system_folders: dict[str, str] = {}  # by sys.platform; "linux" stands for every other Unix
     files = {"user": "hooks.json", "project": "hooks.json", "system": "hooks.json"}
-    owns_file = False  # The file holds nothing but fg's entries.
     vendor_file = ""  # beside fg's file, where the vendor's installer uses another
     version: int | None = None  # the top-level "version" that the file needs
     comments = False
@@ -213,7 +212,7 @@ class CopilotHost(Host):
     user_folder, project_folder = ".copilot", ".github"
     system_folders = managed("/etc/github-copilot", "/etc/github-copilot", "C:/ProgramData/GitHub/Copilot")
     files = {"user": "hooks/fg.json", "project": "hooks/fg.json", "system": "policy.d/fg.json"}
-    owns_file, vendor_file, version, nested = True, "fireraven-fireguard.json", 1, False
+    vendor_file, version, nested = "fireraven-fireguard.json", 1, False
     gates, others = ("userPromptSubmitted", "preToolUse"), words("postToolUse postToolUseFailure sessionStart")
     command_key, windows_key, timeout_key = "bash", "powershell", "timeoutSec"
     fail_open = "; exit 0"

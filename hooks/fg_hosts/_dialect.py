@@ -11,11 +11,11 @@ from cursor_guardrail import (
     Action,
     BadInput,
     Cursor,
-    Record,
     Settings,
     TooLarge,
     Verdict,
     audit_edit,
+    carry_news,
     field,
     inside,
     named_effects,
@@ -167,9 +167,7 @@ class Dialect(Cursor):
         """What the model can be told now. Where a gate cannot tell it anything, the news waits for the result."""
         if self.EARLY_CONTEXT or stage == PROMPT or (stage == BEFORE and not notice):
             return notice
-        with Record("news", self.name, str(payload.get("session_id"))) as news:
-            notice = f"{news.pop('text', '')}\n{notice}".strip()[-9000:]
-            news.update({"text": notice} if stage == BEFORE else {})
+        notice = carry_news(notice, self.name, str(payload.get("session_id")), hold=stage == BEFORE)
         return "" if stage == BEFORE else notice
 
     def context(self, event: str, text: str) -> Json:
