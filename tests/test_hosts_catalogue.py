@@ -77,6 +77,14 @@ def test_entries_use_each_hosts_unit_and_fail_closed_key():
     assert [tool for tool in tools if re.search(handlers["cursor"]["matcher"], tool)] == tools[2:]
 
 
+def test_cursors_after_events_are_registered_for_shell_commands(home):
+    hooks = json.loads(home.install().hooks_json.read_text())["hooks"]
+    tools = ["MCP:query", "Shell", "WriteShellStdin", "ShellX", "Read"]
+    for event, seen in (("postToolUse", tools[:2]), ("postToolUseFailure", ["Shell"])):
+        (entry,) = hooks[event]
+        assert [tool for tool in tools if re.search(entry["matcher"], tool)] == seen
+
+
 def test_cursors_view_of_every_sample_file():
     for case in cases("configs.jsonl"):
         problems = parse(HOSTS["cursor"], case["text"])[1]

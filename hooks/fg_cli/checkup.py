@@ -87,7 +87,9 @@ def entry_faults(
 ) -> Iterator[tuple[str, str, str]]:
     host = install.host
     if entry.get("matcher", "") not in ("", "*", ".*", host.matchers.get(event)):
-        yield PROBLEM, "has a matcher that lets actions by", "Remove the matcher from that entry."
+        # Install sets the matcher of its own entry, but a group's may serve other tools too.
+        fix = "Remove the matcher from that entry." if host.nested else ""
+        yield PROBLEM, "has a matcher that lets actions by", fix
     if event not in host.gates:
         return
     timeout = handler.get(host.timeout_key)

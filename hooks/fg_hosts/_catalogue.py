@@ -158,9 +158,14 @@ class CursorHost(Host):
     system_folders = managed("/etc/cursor", "Cursor", "C:/ProgramData/Cursor")
     version, comments, nested = 1, True, False
     gates = ("beforeSubmitPrompt", *Cursor.GATES)
-    others = words("afterFileEdit afterShellExecution postToolUse sessionStart")
+    others = words("afterFileEdit afterShellExecution postToolUse postToolUseFailure sessionStart")
     # Shell and Read have events of their own. MCP stays in, since Cloud Agents raise no other event for it.
-    matchers = {"preToolUse": "^(?!(Shell|Read)$)", "postToolUse": "^MCP:"}
+    matchers = {
+        "preToolUse": "^(?!(Shell|Read)$)",
+        # Only these two can tell the model about a command, and the second follows one that fails.
+        "postToolUse": "^(MCP:|Shell$)",
+        "postToolUseFailure": "^Shell$",
+    }
     fail_closed, fixed = {"failClosed": True}, {}
 
     def arguments(self, event: str) -> list[str]:
