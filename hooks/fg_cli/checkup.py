@@ -16,11 +16,12 @@ from fg_cli.configure import nearest
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
 from fg_cli.interpreter import ask
+from fg_cli.ownership import is_here, own_handlers
 from fg_cli.receipt import Receipt, fingerprint
 from fg_cli.registration import Registration
 from fg_cli.rules import GROUPS, meaning
 from fg_hosts._activity import inactive
-from fg_hosts._configs import parse
+from fg_hosts._configs import parse, started
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 
@@ -39,7 +40,7 @@ def reinstall(install: Install) -> str:
 
 def registration(install: Install, settings: Settings) -> Iterator[Result]:
     host, path = install.host, install.file
-    file = Registration(host, path)
+    file = Registration(install)
     if file.before is None:
         yield Result("registration", PROBLEM, f"{path} is missing.", reinstall(install))
         return
@@ -50,7 +51,7 @@ def registration(install: Install, settings: Settings) -> Iterator[Result]:
         yield Result("registration", PROBLEM, f"{host.title} drops all of {path}: {reason}.", fix)
     for note in file.shadowed():
         yield Result("registration", WARNING, note, "Merge the two.")
-    if vendor.commands(install, [file, *vendor.other_file(install)]):
+    if vendor.commands([file, *vendor.other_file(install)]):
         yield Result("registration", PROBLEM, f"The vendor's hook is registered in {host.title}.", reinstall(install))
     elif config:
         faults = list(entries(install, config, settings))
@@ -63,16 +64,16 @@ def registration(install: Install, settings: Settings) -> Iterator[Result]:
 
 def entries(install: Install, config: dict[str, Any], settings: Settings) -> Iterator[Result]:
     """Each kind of fault once, with the events that have it."""
-    host, shapes = install.host, set()
+    host, shapes, own = install.host, set(), own_handlers(install, config)
     faults: dict[tuple[str, str, str], list[str]] = {}
     for event in host.events:
-        handlers = [(path, handler) for path, handler in host.own_handlers(config) if path[1] == event]
+        handlers = [(path, handler) for path, handler in own if path[1] == event]
         found = (
             [] if len(handlers) == 1 else [(PROBLEM, "is registered twice" if handlers else "is not registered", "")]
         )
         for path, handler in handlers:
             found += entry_faults(install, event, handler, config["hooks"][event][path[2]], settings)
-            shapes.add(host.command(handler).replace(f" {event}", ""))
+            shapes.add(host.command(handler).replace(f" {event}", "").replace(f"'{event}'", ""))
         for fault in dict.fromkeys(found):
             faults.setdefault(fault, []).append(event)
     for (status, what, fix), events in faults.items():
@@ -86,6 +87,11 @@ def entry_faults(
     install: Install, event: str, handler: dict[str, Any], entry: dict[str, Any], settings: Settings
 ) -> Iterator[tuple[str, str, str]]:
     host = install.host
+    start = started(host.command(handler))
+    if start and not is_here(install, start):
+        yield PROBLEM, f"starts {start.script}, and not the copy in {install.live_folder}", ""
+    if start and install.scope == "project" and not start.optional:
+        yield WARNING, "can block everything on a branch that lacks its script", ""
     if entry.get("matcher", "") not in ("", "*", ".*", host.matchers.get(event)):
         # Install sets the matcher of its own entry, but a group's may serve other tools too.
         fix = "Remove the matcher from that entry." if host.nested else ""

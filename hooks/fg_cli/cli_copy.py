@@ -49,6 +49,11 @@ def is_ours(launcher: Path) -> bool:
     return MARK in peek(str(launcher), 200)
 
 
+def starts_fg(program: str) -> bool:
+    """Is this fg's command line: the launcher, a script of pip's, or a clone's `fg`?"""
+    return is_ours(Path(program)) or "from fg_cli.main import main" in peek(program)
+
+
 def install(python: str, scope: str = "user", root: str = "") -> None:
     """Lay both down. A launcher that pip or pipx put there is theirs, and stays."""
     folder, launcher = places(scope, root)

@@ -10,10 +10,12 @@ from typing import Any
 
 from fg_cli.installs import Install
 from fg_cli.interpreter import ask
+from fg_hosts._configs import IF_PRESENT
 
 ISOLATED = "-I -S"  # No variable, site folder or working folder can put code into the hook, and it starts sooner.
 POWERSHELL = "powershell -NoProfile -NonInteractive -ExecutionPolicy Bypass -File"
 FIXED_TIMEOUT = 600  # above the longest deadline that the settings allow
+NOT_IN_CHECKOUT = "fg: the hook of this project is not in this checkout, so it checks nothing."
 
 
 def quote(word: str) -> str:
@@ -38,9 +40,24 @@ def windows_command(install: Install, python: str, py: bool) -> str:
     return f"{program} {ISOLATED} {double_quote((install.live_folder / install.host.script).as_posix())}"
 
 
-def project_command(install: Install, program: str, windows: bool) -> str:
+def absence_notice(install: Install, event: str) -> str:
+    """Python that prints the host's own form of a notice."""
+    reply = install.host.notice(event, NOT_IN_CHECKOUT)
+    if isinstance(reply, str):
+        return f"print({reply!r})"
+    return f"print(__import__('json').dumps({reply!r}))"
+
+
+def project_command(install: Install, event: str, program: str, windows: bool) -> str:
+    """A host keeps its entries when a checkout takes the script away, and takes Python's exit 2 for a denial.
+
+    So Python itself looks for the script. That costs no process, and is one simple command in sh and in PowerShell,
+    as long as the code holds no double quote, $, backtick or backslash.
+    """
     folder = install.host.project_path(install.root, windows)
-    return " ".join([program, ISOLATED, *(double_quote(f"{folder}/{script}") for script in scripts(install))])
+    code = f"{IF_PRESENT} else {absence_notice(install, event)}"
+    paths = [double_quote(f"{folder}/{script}") for script in scripts(install)]
+    return " ".join([program, ISOLATED, "-c", f'"{code}"', *paths])
 
 
 def timeout(install: Install, deadline: float) -> int:
@@ -51,8 +68,8 @@ def handler(install: Install, event: str, python: str, deadline: float) -> dict[
     """The object that registers the hook for an event."""
     host, windows = install.host, ""
     if install.scope == "project":  # The same bytes, whichever system installs it.
-        posix = project_command(install, "python3", False)
-        windows = project_command(install, "py -3", True) if host.windows_key else ""
+        posix = project_command(install, event, "python3", False)
+        windows = project_command(install, event, "py -3", True) if host.windows_key else ""
     elif sys.platform == "win32":
         posix = windows = windows_command(install, python, bool(ask("py", "-3")))
     else:

@@ -88,7 +88,7 @@ class Edit:
             project.refuse_key(install, self.text)
         self.settings = settings_file.as_settings(self.text, install.config)
         if install.host.timeout_key and self.settings.deadline > Settings(str(install.config)).deadline:
-            self.file = Registration(install.host, install.file)
+            self.file = Registration(install)
             needed = commands.timeout(install, self.settings.deadline) * install.host.timeout_unit
             for path in self.file.places():
                 self.file.lengthen(path, needed)

@@ -31,7 +31,7 @@ def targets(args: argparse.Namespace) -> list[Install]:
     scope, root = installs.chosen_scope(args)
     found = installs.installed(scope, root) + (installs.shared_installs() if scope == "user" else [])
     if not args.agent or "all" in args.agent:
-        return [install for install in found if not vendor.alone(install)]
+        return found
     return [install for install in found if install.host.name in args.agent]
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import glob
+import itertools
 import os
+import re
 import stat
 import sys
 import tempfile
@@ -37,7 +40,7 @@ def write(path: Path, content: str | bytes, mode: int | None = None, backup: boo
     """Replace a file in one step, and say whether its bytes changed.
 
     A symlink stays, and its target is written. The owner stays, and so does the mode unless one is given. A new file is
-    private by default. With `backup`, the old bytes go to backup_path(path) first.
+    private by default. With `backup`, the old bytes are backed up first.
     """
     data = content if isinstance(content, bytes) else content.encode("utf-8", "surrogateescape")
     target, old = Path(os.path.realpath(path)), read_bytes(path)
@@ -49,15 +52,44 @@ def write(path: Path, content: str | bytes, mode: int | None = None, backup: boo
                 target.chmod(mode or old_mode)
             return False
         if backup and old is not None:
-            swap_in(backup_path(path), old, old_mode, before)
+            back_up(path, old, old_mode, before)
         swap_in(target, data, mode or old_mode, before)
     except OSError as error:
         raise Problem(f"{path} cannot be written: {error.strerror}.") from None
     return True
 
 
-def backup_path(path: Path) -> Path:
-    return path.with_name(path.name + BACKUP_SUFFIX)
+def backups(path: Path) -> list[Path]:
+    """A file's backups: NAME.fg-backup, NAME.2.fg-backup and so on."""
+    form = re.escape(path.name) + r"(\.\d+)?" + re.escape(BACKUP_SUFFIX)
+    found = sorted(path.parent.glob("*" + BACKUP_SUFFIX))
+    return [backup for backup in found if re.fullmatch(form, backup.name)]
+
+
+def free_backup_path(path: Path) -> Path:
+    # The suffix comes last: the hook knows a credential file's backup by it, and no host loads it.
+    numbered = (f"{path.name}.{number}" for number in itertools.count(2))
+    names = itertools.chain([path.name], numbered)
+    places = (path.with_name(name + BACKUP_SUFFIX) for name in names)
+    return next(place for place in places if not os.path.lexists(place))
+
+
+def holds(path: Path, data: bytes | None) -> bool:
+    """Is this a file of its own, not a link, with exactly these bytes?"""
+    try:
+        return data is not None and not path.is_symlink() and read_bytes(path) == data
+    except Problem:
+        return False
+
+
+def back_up(path: Path, data: bytes, mode: int, owner: os.stat_result | None = None) -> Path:
+    """Keep a file's bytes beside it, and say where. No backup is replaced, and none is repeated."""
+    for backup in backups(path):
+        if holds(backup, data):
+            return backup
+    backup = free_backup_path(path)
+    swap_in(backup, data, mode, owner)
+    return backup
 
 
 def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None = None) -> None:
@@ -80,10 +112,16 @@ def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None 
 
 
 def sweep(path: Path) -> None:
-    """Remove what a killed write of this file left behind."""
-    for folder, name in map(os.path.split, (str(backup_path(path)), os.path.realpath(path))):
-        for leftover in Path(folder).glob(f"{TEMPORARY_PREFIX}*.{name}~"):
-            leftover.unlink(missing_ok=True)
+    """Remove what a killed write of this file, or of a backup of it, left behind."""
+    target = Path(os.path.realpath(path))
+    sweep_folder(target.parent, glob.escape(target.name))
+    sweep_folder(path.parent, f"{glob.escape(path.name)}*{BACKUP_SUFFIX}")
+
+
+def sweep_folder(folder: Path, names: str = "*") -> None:
+    random_part = "[a-z0-9_]" * 8  # as mkstemp makes it
+    for leftover in folder.glob(f"{TEMPORARY_PREFIX}{random_part}.{names}~"):
+        leftover.unlink(missing_ok=True)
 
 
 def remove_empty(*folders: Path) -> None:

@@ -184,7 +184,10 @@ def python_for(install: Install, named: str | None) -> str:
 
 def closing_words(scope: str, root: str) -> None:
     launcher = cli_copy.places(scope, root)[1]
-    if launcher.exists():
+    if launcher.exists() and not cli_copy.starts_fg(str(launcher)):
+        entry = cli_copy.places(scope, root)[0] / "fg"
+        say(f"{launcher} is another program, and stays. Where fg names `fg-hooks`, run `python3 {entry}`.")
+    elif launcher.exists():
         near = cli_copy.on_path(launcher) or (scope == "system" and root)
         say(
             f"The command line is {launcher}." + ("" if near else f" Add {launcher.parent} to PATH to call it by name.")

@@ -14,8 +14,10 @@ from pathlib import Path
 from cursor_guardrail import EXCEPTIONS_FILE, HOME, STATE, lock, open_state, peek
 from fg_cli.errors import Problem, UsageError
 from fg_cli.jsonc import Document, JsoncError
-from fg_cli.receipt import RECEIPT
+from fg_cli.ownership import own_handlers
+from fg_cli.receipt import Receipt
 from fg_hosts._catalogue import HOSTS, Host
+from fg_hosts._configs import STARTER, is_fg_hook
 
 LOCK_SECONDS = 120
 
@@ -64,13 +66,14 @@ class Install:
 
     def exists(self) -> bool:
         """Is any part of it there? Settings alone do not count, since uninstall keeps those."""
-        if os.path.exists(self.folder / RECEIPT):
+        if Receipt.is_in(self.folder):
+            return True
+        if os.path.exists(self.folder / STARTER) and is_fg_hook(str(self.folder / self.host.script)):
             return True
         try:
-            registered = self.host.own_handlers(Document(peek(str(self.file))).get())
+            return bool(own_handlers(self, Document(peek(str(self.file))).get()))
         except JsoncError:
-            registered = []
-        return bool(registered) or os.path.exists(self.folder / "fg_start.py")
+            return False
 
 
 def candidates(scope: str, root: str) -> list[Install]:

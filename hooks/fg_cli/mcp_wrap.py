@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,23 @@ def own_words(entry: Any) -> int:
 
 
 def is_fg(entry: Any) -> bool:
-    return bool(re.search(r"(^|[/\\])fg(-hooks(\.cmd|\.exe)?)?$", str(part(entry).get("command"))))
+    """Does a server's command start fg? Other programs are named so too, so the file decides."""
+    command = resolve(re.sub(r"^\$\{(userHome|(env:)?HOME)\}", "~", str(part(entry).get("command"))))
+    if not re.search(r"(^|/)fg(-hooks(\.cmd|\.exe)?)?$", command):
+        return False
+    program = command if "/" in command else shutil.which(command) or ""
+    if os.path.isfile(program):
+        return cli_copy.starts_fg(os.path.abspath(program))
+    # The launcher was removed, is not on this PATH, or lay in a home that has moved.
+    return bool(re.fullmatch(r"(.*/\.local/bin/)?fg-hooks(\.cmd|\.exe)?", command))
+
+
+def provide_launcher(dry_run: bool) -> None:
+    if not os.path.exists(LAUNCHER):
+        if not dry_run:
+            cli_copy.install(lasting_python())
+    elif not cli_copy.starts_fg(LAUNCHER):
+        raise Problem(f"Wrapped servers would start {LAUNCHER}, which is not fg's. Rename that program first.")
 
 
 def obstacle(entry: Any) -> str:
@@ -193,8 +210,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.undo:
         settings = load_settings(args.config, args.local)  # A proxy without settings would not start its server.
         flags = [*(["--config", settings.path] if args.config else []), *["--local"] * args.local]
-        if not args.dry_run and not os.path.exists(LAUNCHER):
-            cli_copy.install(lasting_python())
+        provide_launcher(args.dry_run)
     change_all(paths, flags, args.dry_run)
     print("This was a dry run: nothing was changed." if args.dry_run else "Restart the agent to apply any change.")
     return 0

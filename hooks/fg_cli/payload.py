@@ -6,12 +6,14 @@ import functools
 import os
 import shutil
 import subprocess
+from collections.abc import Collection
 from pathlib import Path
 
 from cursor_guardrail import EXCEPTIONS_FILE, HERE
 from fg_cli import files
 from fg_cli.errors import Problem
 from fg_cli.receipt import RECEIPT, Receipt, fingerprint
+from fg_hosts._configs import FORWARDER_MARK
 
 Bundle = dict[str, bytes]  # by name within the folder
 
@@ -20,12 +22,11 @@ SCRIPTS = ("cursor_guardrail.py", "agent_guardrail.py", "fg_start.py", "run_curs
 PACKAGES = ("fg_checks", "fg_hosts", "fg_cli", "fg_proxy")
 ENTRIES = ("fg", "fg_start.py", "agent_guardrail.py", "cursor_guardrail.py")  # each may import those after it
 STAGE_PREFIX = ".fg-next-"
-FORWARDER_MARK = b"# An upgrade of fg is under way. If this file stays, run `fg-hooks install` again.\n"
 FORWARDER = """import os, runpy, sys
 here = os.path.dirname(os.path.abspath(__file__))
 stage = os.path.join(here, {stage!r})
 sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) != os.path.realpath(here)]
-sys.argv[:{paths}] = [os.path.join(stage, os.path.basename(path)) for path in sys.argv[:{paths}]]
+sys.argv[:{paths}] = [os.path.join(stage, os.path.basename(path)) for path in [__file__, *sys.argv[1:{paths}]]]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
@@ -73,9 +74,8 @@ def save_foreign(folder: Path, names: list[str], receipt: Receipt) -> list[Path]
     saved = []
     for name in names:
         data = files.read_bytes(folder / name)
-        if data and fingerprint(data) != receipt.laid.get(name) and not data.startswith(FORWARDER_MARK):
-            saved.append(files.backup_path(folder / name))
-            files.swap_in(saved[-1], data, 0o600)
+        if data and fingerprint(data) != receipt.laid.get(name) and not data.startswith(FORWARDER_MARK.encode()):
+            saved.append(files.back_up(folder / name, data, 0o600))
     return saved
 
 
@@ -91,7 +91,7 @@ def bridge(folder: Path, wanted: Bundle) -> None:
         put(stage / name, data)
     for name in (name for name in ENTRIES if name in wanted):
         forwarder = FORWARDER.format(stage=stage.name, paths=2 if name == "fg_start.py" else 1)
-        put(folder / name, FORWARDER_MARK + forwarder.encode())
+        put(folder / name, (FORWARDER_MARK + forwarder).encode())
 
 
 def lay_down(folder: Path, wanted: Bundle, receipt: Receipt) -> list[Path]:
@@ -128,12 +128,13 @@ def tidy(folder: Path) -> None:
     for stage in folder.glob(STAGE_PREFIX + "*"):
         shutil.rmtree(stage, ignore_errors=True)
     for part in (folder, *(folder / package for package in PACKAGES)):
-        files.sweep(part / "*")
+        files.sweep_folder(part)
 
 
-def take_away(folder: Path, wanted: Bundle) -> list[Path]:
+def take_away(folder: Path, wanted: Bundle, spared: Collection[str] = ()) -> list[Path]:
     """Remove fg's files and no others. Return the backups of those that had been edited."""
     receipt = Receipt.load(folder)
+    receipt.laid = {name: mark for name, mark in receipt.laid.items() if name not in spared}
     saved = save_foreign(folder, list(receipt.laid), receipt)
     differing = stale(folder, wanted)
     for name in {**receipt.laid, **wanted}:

@@ -8,8 +8,9 @@ from cursor_guardrail import KEY, PROJECT, setting_value
 from fg_cli import commands, files, payload, project, settings_file, vendor
 from fg_cli.errors import Problem
 from fg_cli.installs import Install, installed
+from fg_cli.ownership import scripts_of_others
 from fg_cli.receipt import Receipt
-from fg_cli.registration import Registration, is_guard
+from fg_cli.registration import GUARDS, Registration
 
 
 class Plan:
@@ -18,8 +19,9 @@ class Plan:
         self.install, self.receipt = install, Receipt.load(install.folder)
         self.notes: list[str] = []
         self.exceptions: str | None = None
-        self.registrations = [Registration(install.host, install.file), *vendor.other_file(install)]
-        self.vendor_commands = vendor.commands(install, self.registrations)
+        self.registrations = [Registration(install), *vendor.other_file(install)]
+        self.vendor_commands = vendor.commands(self.registrations)
+        self.refuse_to_displace()
         self.old_config = settings_file.read(install.config)
         self.config = self.starting_config() if self.old_config is None else self.old_config
         if install.scope != "project":
@@ -30,8 +32,18 @@ class Plan:
         handlers = {event: commands.handler(install, event, python, deadline) for event in events}
         self.registrations[0].register(handlers, self.receipt)
         for other in self.registrations[1:]:
-            other.drop(other.places(is_guard), Receipt())
+            other.drop(other.places(GUARDS), Receipt())
         self.receipt.python = "" if install.scope == "project" else python
+
+    def refuse_to_displace(self) -> None:
+        """A backup would keep another tool's script, but its entry would start fg's in its place."""
+        folder, file = self.install.folder, self.registrations[0]
+        for name in scripts_of_others(self.install, file.get()):
+            if name in payload.bundle() and (folder / name).exists():
+                raise Problem(
+                    f"{file.path} runs {folder / name}, which is not fg's, and fg needs that name. "
+                    "Rename the script there and in its entry, and run this again."
+                )
 
     def starting_config(self) -> str:
         for first in installed(self.install.scope, self.install.root):

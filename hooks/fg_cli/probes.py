@@ -16,6 +16,7 @@ from typing import Any
 from cursor_guardrail import PROBE_CHAT
 from fg_cli.commands import quote
 from fg_cli.installs import Install
+from fg_cli.ownership import own_handlers
 from fg_hosts._probes import outcome, probe
 
 PROBE_SECONDS = 30
@@ -35,7 +36,7 @@ def fake_token() -> str:
 class Prober:
     def __init__(self, install: Install, config: dict[str, Any], workspace: str, apart: bool) -> None:
         self.install, self.workspace = install, workspace
-        self.commands = {path[1]: install.host.command(item) for path, item in install.host.own_handlers(config)}
+        self.commands = {path[1]: install.host.command(item) for path, item in own_handlers(install, config)}
         self.env = {name: value for name, value in os.environ.items() if not name.endswith("_PROJECT_DIR")}
         if apart:  # Root must leave no state in the home of the user behind sudo, nor a packager outside the stage.
             self.env.update(dict.fromkeys(("HOME", "XDG_STATE_HOME", "LOCALAPPDATA"), workspace), SHELL="")

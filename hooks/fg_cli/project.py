@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 
 from cursor_guardrail import KEY, which
-from fg_cli import files, payload, settings_file
+from fg_cli import commands, files, payload, settings_file
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
 
@@ -36,7 +36,8 @@ def hidden_from_git(install: Install) -> str:
     result = subprocess.run([git, "check-ignore", *names], cwd=install.root, capture_output=True, check=False)
     if not (ignored := result.stdout.decode(errors="replace").splitlines()):
         return ""
-    effect = "not be guarded" if names[0] in ignored else "be blocked"
+    script = (install.folder / commands.scripts(install)[0]).relative_to(install.root).as_posix()
+    effect = "not be guarded" if {names[0], script} & set(ignored) else "be blocked"
     return f"Git ignores {len(ignored)} file(s) of the guard, such as {ignored[0]}, so teammates would {effect}."
 
 

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fg_cli import files
+from fg_cli.errors import Problem
 
 RECEIPT = "fg_install.receipt"  # not .json: Copilot loads every such file in its hooks folder
 OWN_NAME = r"(fg_\w+/)?(\w+\.(py|ps1)|config\.env\.example)|fg"
@@ -30,16 +31,26 @@ class Receipt:
     blanks: dict[str, str] = field(default_factory=dict)  # the white space in each empty container, by its dotted path
 
     @classmethod
-    def load(cls, folder: Path) -> Receipt:
-        """A missing or damaged receipt reads as an empty one. A project's comes from others, so names are checked."""
+    def read(cls, folder: Path) -> Receipt | None:
+        """None if it is missing or damaged. A project's comes from others, so names are checked."""
         try:
-            receipt = cls(**json.loads(files.read(folder / RECEIPT) or "{}"))
+            fields = json.loads(files.read(folder / RECEIPT) or "")
+            receipt = cls(**fields)
             texts = [receipt.python, receipt.original, receipt.document, *receipt.added, *receipt.laid.values()]
             spaces = "".join(receipt.blanks.values())
-            names = all(re.fullmatch(OWN_NAME, name) for name in receipt.laid)
-            return receipt if names and all(isinstance(text, str) for text in texts) and not spaces.strip() else cls()
-        except (ValueError, TypeError, AttributeError, RecursionError):
-            return cls()
+            names = "laid" in fields and all(re.fullmatch(OWN_NAME, name) for name in receipt.laid)
+            return receipt if names and all(isinstance(text, str) for text in texts) and not spaces.strip() else None
+        except (Problem, ValueError, TypeError, AttributeError, RecursionError):
+            return None
+
+    @classmethod
+    def load(cls, folder: Path) -> Receipt:
+        """A missing or damaged receipt reads as an empty one."""
+        return cls.read(folder) or cls()
+
+    @classmethod
+    def is_in(cls, folder: Path) -> bool:
+        return cls.read(folder) is not None
 
     def save(self, folder: Path) -> None:
         files.write(folder / RECEIPT, json.dumps(asdict(self), indent=2) + "\n", 0o644)

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from fg_cli import files
+from fg_cli.installs import Install
 from fg_cli.jsonc import BOM, Document, Keys
+from fg_cli.ownership import Owner, owner
 from fg_cli.receipt import Receipt, fingerprint
-from fg_hosts._catalogue import Host, is_own, is_vendor
 
-
-def is_guard(command: Any) -> bool:
-    return is_own(command) or is_vendor(command)
+GUARDS = (Owner.FG, Owner.VENDOR)
 
 
 class Registration(Document):
     """One host's file of hooks. `notes` gathers what the user should be told about the edits."""
 
-    def __init__(self, host: Host, path: Path) -> None:
-        self.host, self.path, self.before = host, path, files.read(path)
+    def __init__(self, install: Install, path: Path | None = None) -> None:
+        """`path` names a file other than the install's own."""
+        self.install, self.host, self.path = install, install.host, path or install.file
+        self.before = files.read(self.path)
         self.notes: list[str] = []
-        super().__init__(self.before or "", str(path))
+        self.owners: dict[str, Owner] = {}  # by command
+        super().__init__(self.before or "", str(self.path))
 
     def encode(self, value: Any, indent: str | None = None) -> str:
         # Cursor takes // and /* for the start of a comment, even inside a string.
@@ -32,10 +34,23 @@ class Registration(Document):
     def fingerprint(self) -> str:
         return fingerprint(self.text.encode("utf-8", "surrogateescape"))
 
-    def places(self, claims: Callable[[Any], bool] = is_own) -> list[Keys]:
-        """The paths of the handlers whose command, for any system, is claimed."""
-        keys = (self.host.command_key, self.host.windows_key)
-        return [path for path, handler in self.host.handlers(self.get()) if any(claims(handler.get(k)) for k in keys)]
+    def owner(self, handler: dict[str, Any]) -> Owner:
+        """Whose a handler is, by its command for any system."""
+        for key in (self.host.command_key, self.host.windows_key):
+            command = str(handler.get(key))
+            if command not in self.owners:
+                self.owners[command] = owner(self.install, command, self.path.name == self.host.vendor_file)
+            if self.owners[command] is not Owner.OTHER:
+                return self.owners[command]
+        return Owner.OTHER
+
+    def places(self, owners: Collection[Owner] = (Owner.FG,)) -> list[Keys]:
+        """The paths of these owners' handlers."""
+        return [path for path, handler in self.host.handlers(self.get()) if self.owner(handler) in owners]
+
+    def commands(self, owners: Collection[Owner]) -> list[str]:
+        """These owners' commands, each once."""
+        return list(dict.fromkeys(self.host.command(self.get(path)) for path in self.places(owners)))
 
     def check_shape(self) -> None:
         shapes: list[tuple[Keys, tuple[type, ...], str]] = [((), (dict,), "an object")]
@@ -78,10 +93,14 @@ class Registration(Document):
         for key in [key for key in needed if not self.find([key])]:
             self.append((), needed[key], key)
             receipt.added.append(key)
+        replaced = self.commands(GUARDS)
         for event, handler in handlers.items():
+            self.owners[handler[self.host.command_key]] = Owner.FG
             self.put(event, handler)
         firsts = {path[1]: path for path in reversed(self.places()) if path[1] in handlers}
-        self.drop([path for path in self.places(is_guard) if path not in firsts.values()], receipt)
+        self.drop([path for path in self.places(GUARDS) if path not in firsts.values()], receipt)
+        kept = self.commands(GUARDS)
+        self.notes += [f"Replaced the entry that ran: {command}" for command in replaced if command not in kept]
         self.notes += self.shadowed()
 
     def put(self, event: str, handler: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+from pathlib import Path
 
 from fg_cli import files
 from fg_cli.errors import Problem
@@ -17,15 +18,21 @@ def preview_edit(file: Registration) -> None:
         say("  " + line)
 
 
+def backup_base(install: Install, file: Registration) -> Path:
+    """What a host file's backups are named after. A project's go where git ignores them."""
+    return install.folder / file.path.name if install.scope == "project" else file.path
+
+
 def save(install: Install, file: Registration) -> None:
-    """Write a host's file, and say so. A project's backup goes where git ignores it."""
+    """Write a host's file, and say so."""
     if file.text != file.before:
         if files.read(file.path) != file.before:
             raise Problem(f"Another program changed {file.path} just now. Run this again.")
-        beside = install.folder / file.path.name if install.scope == "project" else file.path
+        kept = ""
         if file.before is not None:
-            files.write(files.backup_path(beside), file.before, file.path.stat().st_mode & 0o777)
+            status, old = file.path.stat(), file.before.encode("utf-8", "surrogateescape")
+            backup = files.back_up(backup_base(install, file), old, status.st_mode & 0o777)
+            kept = f" The old file is {backup}."
         files.write(file.path, file.text, install.settings_mode if file.before is None else None)
-        backup = "" if file.before is None else f" The old file is {files.backup_path(beside)}."
-        say(f"  Wrote {file.path}.{backup}")
+        say(f"  Wrote {file.path}.{kept}")
     files.sweep(file.path)

@@ -21,6 +21,7 @@ from cursor_guardrail import (
 from fg_cli.auditlog import read_log
 from fg_cli.checkup import OK, PROBLEM, WARNING, Result, reinstall
 from fg_cli.installs import Install
+from fg_cli.ownership import own_handlers
 from fg_cli.probes import Answer, Prober, fake_token, prober
 from fg_hosts._configs import load
 
@@ -46,7 +47,7 @@ def summary(answer: Answer) -> str:
 
 
 def guards(install: Install, settings: Settings) -> Iterator[Result]:
-    if not install.host.own_handlers(config := load(install.host, str(install.file))):
+    if not own_handlers(install, config := load(install.host, str(install.file))):
         return
     started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     with prober(install, config) as probe:

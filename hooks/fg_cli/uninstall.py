@@ -8,13 +8,14 @@ import os
 from pathlib import Path
 
 from cursor_guardrail import AUDIT_LOG
-from fg_cli import cli_copy, files, installs, payload, project, vendor
+from fg_cli import cli_copy, files, installs, payload, project
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
 from fg_cli.mcp_wrap import unwrap_all
+from fg_cli.ownership import scripts_of_others
 from fg_cli.receipt import Receipt
 from fg_cli.registration import Registration
-from fg_cli.saving import preview_edit, save
+from fg_cli.saving import backup_base, preview_edit, save
 from fg_cli.terminal import complain, say
 
 
@@ -23,11 +24,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show what would change, and write nothing")
 
 
+def leave_project(install: Install, file: Registration) -> None:
+    """Backups that hold nothing more than the file and fg's entries go. Git must still ignore the rest."""
+    for backup in files.backups(backup_base(install, file)):
+        for text in (file.text, file.before or ""):
+            if files.holds(backup, text.encode("utf-8", "surrogateescape")):
+                backup.unlink()
+    if kept := sorted(install.folder.rglob("*" + files.BACKUP_SUFFIX)):
+        say(f"  Kept the backups, and the rule that hides them from git: {', '.join(map(str, kept))}")
+    else:
+        project.ignore_rules(install, False)
+
+
 def uninstall_one(install: Install, dry_run: bool) -> None:
     """The entries go first: Python exits 2 for a missing script, which hosts take for a denial."""
     say(f"{install.title}:")
     try:
-        file = Registration(install.host, install.file)
+        file = Registration(install)
     except Problem as error:
         raise Problem(f"{error} Mend that and run this again. Nothing was changed for {install.title}.") from None
     keep = file.unregister(Receipt.load(install.folder))
@@ -40,11 +53,11 @@ def uninstall_one(install: Install, dry_run: bool) -> None:
         say(f"  Removed {file.path}, which the install had made.")
     elif file.before is not None:
         save(install, file)
-    for backup in payload.take_away(install.folder, payload.bundle()):
+    spared = scripts_of_others(install, file.get())
+    for backup in payload.take_away(install.folder, payload.bundle(), spared):
         say(f"  One of fg's files had been edited. It is kept as {backup}.")
     if install.scope == "project":
-        (install.folder / (file.path.name + files.BACKUP_SUFFIX)).unlink(missing_ok=True)  # Git has the history.
-        project.ignore_rules(install, False)
+        leave_project(install, file)
     say(f"  Removed the hook from {install.folder}. Restart any {install.host.title} session that is still open.")
     if kept := [str(path) for path in (install.config, install.exceptions) if path.exists()]:
         say(f"  Kept the settings: {' and '.join(kept)}")
@@ -63,7 +76,7 @@ def remove_command_line(scope: str, root: str, needed: bool, dry_run: bool) -> N
 
 
 def ours(candidates: list[Install]) -> list[Install]:
-    return [install for install in candidates if install.exists() and not vendor.alone(install)]
+    return [install for install in candidates if install.exists()]
 
 
 def run(args: argparse.Namespace) -> int:
@@ -80,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
                 sound = False
         if not present:
             for install in chosen or installs.candidates(scope, root)[:1]:
-                Registration(install.host, install.file)  # A broken file may hide entries, so it is named.
+                Registration(install)  # A broken file may hide entries, so it is named.
             say(f"There is no such {scope} install, so no hook was removed.")
         shared = installs.shared_installs() if scope == "user" else []
         last = sound and all(install in present for install in ours(installs.candidates(scope, root)))

@@ -10,11 +10,12 @@ from cursor_guardrail import SETTINGS, setting_value
 from fg_cli import settings_file
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
-from fg_cli.receipt import Receipt
-from fg_cli.registration import Registration, is_guard
-from fg_hosts._catalogue import HOSTS, is_vendor
+from fg_cli.ownership import VENDOR_FOLDER as SUBFOLDER
+from fg_cli.ownership import Owner, in_vendors_folder
+from fg_cli.registration import Registration
+from fg_hosts._catalogue import HOSTS
+from fg_hosts._configs import started
 
-SUBFOLDER = "fireraven"
 FILES = "_bootstrap.py core adapters assets config.example.env VERSION install_meta.json update.log state".split()
 
 
@@ -27,19 +28,17 @@ def is_setting(name: str) -> bool:
 def other_file(install: Install) -> list[Registration]:
     """The vendor's own file of hooks, on a host where it does not share ours."""
     path = install.file.parent / install.host.vendor_file
-    return [Registration(install.host, path)] if install.host.vendor_file and path.exists() else []
+    return [Registration(install, path)] if install.host.vendor_file and path.exists() else []
 
 
-def commands(install: Install, registrations: list[Registration]) -> list[str]:
-    """The vendor's live commands. Its Cursor script has the name of ours, so there the folder tells them apart."""
-    handlers = [file.get(path) for file in registrations for path in file.places(is_guard)]
-    beside = (install.folder / FILES[0]).exists() and not Receipt.load(install.folder).laid
-    found = map(install.host.command, handlers)
-    return [command for command in found if beside or is_vendor(command) or in_subfolder(command)]
+def commands(registrations: list[Registration]) -> list[str]:
+    """The vendor's live commands."""
+    return [command for file in registrations for command in file.commands([Owner.VENDOR])]
 
 
 def in_subfolder(command: str) -> bool:
-    return bool(re.search(rf"hooks[/\\]{SUBFOLDER}[/\\]", command))
+    start = started(command)
+    return start is not None and in_vendors_folder(start)
 
 
 def settings(install: Install) -> dict[str, str]:
@@ -67,14 +66,9 @@ def leftovers(install: Install) -> Iterator[str]:
             yield f"{folder / 'state'} holds raw prompts and file text that the vendor's hook stored."
 
 
-def alone(install: Install) -> bool:
-    """Is this the vendor's install, which fg has never taken over?"""
-    return not (install.folder / "fg_start.py").exists() and install in still_running()
-
-
 def still_running() -> Iterator[Install]:
     """The hosts on which the vendor's hook is registered. Its self-update can remove fg's entries from Cursor."""
     for install in map(Install, HOSTS.values()):
         with contextlib.suppress(Problem):
-            if commands(install, [Registration(install.host, install.file), *other_file(install)]):
+            if commands([Registration(install), *other_file(install)]):
                 yield install

@@ -8,7 +8,7 @@ import re
 
 from cursor_guardrail import inside, part, peek, resolve
 from fg_hosts._catalogue import HOSTS, Host
-from fg_hosts._configs import load, strict, without_comments
+from fg_hosts._configs import live_handlers, load, strict, without_comments
 from fg_hosts._dialect import project_root
 
 TYPE_CHECKING = False
@@ -163,7 +163,7 @@ def codex(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
     if scope == "system":
         return
     file, state, waiting = host.file(scope, root), toml_values(config), []
-    for (_, event, group, _, at), handler in host.own_handlers(load(host, file)):
+    for (_, event, group, _, at), handler in live_handlers(host, load(host, file), scope, root):
         name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
         keys = [("hooks", "state", f"{path}:{name}:{group}:{at}") for path in (file, os.path.realpath(file))]
         if any(state.get((*key, "enabled")) == "false" for key in keys):
@@ -177,7 +177,7 @@ def codex(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
 
 def windsurf(host: Host, scope: str, root: str, cwd: str) -> Iterator[Inactive]:
     devin = HOSTS["devin"]
-    if devin.own_handlers(load(devin, devin.file())):
+    if any(live_handlers(devin, load(devin, devin.file()))):
         return
     reason = "Windsurf 3.9.19 is reported to have replaced Cascade with Devin Local, which reads other hooks."
     yield Inactive(reason, "On such a build, run `fg-hooks install --agent devin` too.", warning=True)

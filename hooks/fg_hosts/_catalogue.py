@@ -6,7 +6,6 @@ _configs reads a host's file as the host does, _activity says why an entry might
 from __future__ import annotations
 
 import os
-import re
 import sys
 
 from cursor_guardrail import Cursor, part, which, words
@@ -19,32 +18,6 @@ if TYPE_CHECKING:
     from cursor_guardrail import Json
 
 SCOPES = ("system", "user", "project")  # the most trusted first
-OWN_SCRIPTS = words("cursor_guardrail.py agent_guardrail.py run_cursor_guardrail.ps1")
-VENDOR_SCRIPT = r"(run_)?(claude|codex|devin|windsurf|(github_)?copilot)_guardrail\.(py|ps1)"
-SCRIPT = r"""([^\s/\\"']+\.(?:py|ps1|sh))(?=$|[\s"';])"""
-INTERPRETER = r"""(?i)(^|[\s/\\"'])(python[\w.]*|pypy[\w.]*|py|powershell|pwsh)(\.exe)?["']?\s|\s-I -S\s"""
-
-
-def script_of(command: Any) -> str:
-    """The name of the script that a command starts. One that is only an argument, as to sha256sum, does not count."""
-    if not isinstance(command, str) or not (first := re.search(SCRIPT, command)):
-        return ""
-    lead = command[: first.start()].lstrip("& ")
-    itself = re.fullmatch(r"""\S*|"[^"]*|'[^']*""", lead)
-    if not itself and (not re.search(INTERPRETER, lead) or " -m " in lead):
-        return ""
-    started = re.search(SCRIPT, command[first.end() :]) if first[1] == "fg_start.py" else first
-    return started[1] if started else ""
-
-
-def is_own(command: Any) -> bool:
-    """Does a command start fg? The vendor's Cursor hook has the same name, so it counts too."""
-    return script_of(command) in OWN_SCRIPTS
-
-
-def is_vendor(command: Any) -> bool:
-    """Does a command start the vendor's hook for a host other than Cursor?"""
-    return bool(re.fullmatch(VENDOR_SCRIPT, script_of(command)))
 
 
 def absolute(path: str) -> str:
@@ -106,12 +79,20 @@ class Host:
         """The project's hooks folder as a command names it. It may hold a variable, so it needs double quotes."""
         return f"{self.project_folder}/hooks"
 
+    def working_folder(self, scope: str = "user", root: str = "") -> str:
+        """Where the host runs this scope's hooks, or nothing if that depends on the session."""
+        return root if scope == "project" else ""
+
     def found(self) -> bool:
         return os.path.isdir(self.home()) or bool(which(*self.programs))
 
     def arguments(self, event: str) -> list[str]:
         """What follows the script in the command."""
         return [self.name]
+
+    def notice(self, event: str, text: str) -> Json | str:
+        """The reply that lets an event pass and tells the user something."""
+        return {"systemMessage": text}
 
     def handler(self, event: str, posix: str, windows: str = "", seconds: int = 600, closed: bool = True) -> Json:
         """The object that holds the command. `closed` makes the host block a gate whose hook cannot run."""
@@ -143,9 +124,6 @@ class Host:
                 elif isinstance(group := part(entry).get("hooks"), list):
                     yield from ((("hooks", event, at, "hooks", n), part(item)) for n, item in enumerate(group))
 
-    def own_handlers(self, config: Any) -> list[tuple[tuple[Any, ...], Json]]:
-        return [(keys, handler) for keys, handler in self.handlers(config) if is_own(self.command(handler))]
-
 
 def managed(linux: str, mac: str, windows: str) -> dict[str, str]:
     return {"linux": linux, "darwin": mac if mac[0] == "/" else f"/Library/Application Support/{mac}", "win32": windows}
@@ -168,8 +146,14 @@ class CursorHost(Host):
     }
     fail_closed, fixed = {"failClosed": True}, {}
 
+    def working_folder(self, scope: str = "user", root: str = "") -> str:
+        return root if scope == "project" else self.home(scope, root)
+
     def arguments(self, event: str) -> list[str]:
         return []
+
+    def notice(self, event: str, text: str) -> Json | str:
+        return {"permission": "allow", "user_message": text, "additional_context": text}
 
 
 class ClaudeHost(Host):
@@ -225,6 +209,9 @@ class CopilotHost(Host):
     def arguments(self, event: str) -> list[str]:
         return [self.name, event]  # Its payloads do not name their event.
 
+    def notice(self, event: str, text: str) -> Json | str:
+        return {"type": "progress", "message": text}
+
 
 class DevinHost(Host):
     name, title, programs = "devin", "Devin", ("devin",)
@@ -241,6 +228,10 @@ class DevinHost(Host):
     def project_path(self, root: str, windows: bool = False) -> str:
         return "${DEVIN_PROJECT_DIR:-.}/.devin/hooks"
 
+    def notice(self, event: str, text: str) -> Json | str:
+        # It documents no message for the user, so the model is told.
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
 
 class WindsurfHost(Host):
     name, title, programs = "windsurf", "Windsurf (Cascade)", ("windsurf",)
@@ -250,6 +241,9 @@ class WindsurfHost(Host):
     nested, windows_key, timeout_key, fixed = False, "powershell", "", {"show_output": True}
     gates = words("pre_user_prompt pre_run_command pre_read_code pre_write_code pre_mcp_tool_use")
     others = words("post_write_code post_mcp_tool_use")
+
+    def notice(self, event: str, text: str) -> Json | str:
+        return text
 
     def handler(self, event: str, posix: str, windows: str = "", seconds: int = 600, closed: bool = True) -> Json:
         # Only exit code 2 blocks, and PowerShell would turn it into 1.

@@ -1,12 +1,16 @@
-"""Read a file of hooks exactly as its host does, and name whatever would make the host drop it."""
+"""Read a file of hooks exactly as its host does, and name whatever would make the host drop it.
+
+The last section reads an entry's command as the host's shell does, to find the script that it starts.
+"""
 
 from __future__ import annotations
 
 import json
 import os
 import re
+import shlex
 
-from cursor_guardrail import Cursor, open_regular, part, printable, words
+from cursor_guardrail import Cursor, open_regular, part, peek, printable, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -139,3 +143,116 @@ def is_javascript_regex(pattern: str) -> bool:
         return pattern == "*" or bool(re.compile(re.sub(r"\(\?<(?:[=!]|\w+>)", "(?:", plain)))
     except (re.error, OverflowError, RecursionError):
         return False
+
+
+# ---- What an entry starts
+
+STARTER, POWERSHELL_STARTER = "fg_start.py", "run_cursor_guardrail.ps1"
+# How a project's entry begins its `python -c`: it runs the script that follows, if that is there.
+IF_PRESENT = "exec(open(__file__,'rb').read()) if __import__('os').path.exists(__file__:=__import__('sys').argv.pop(1))"
+FORWARDER_MARK = "# An upgrade of fg is under way. If this file stays, run `fg-hooks install` again.\n"
+HOOK_MARK = '\n"""fg\'s hook'  # Both hook scripts have begun their docstring so in every release.
+INTERPRETER = r"(?i)(.*/)?(python[\w.]*|pypy[\w.]*|py|powershell|pwsh)(\.exe)?"
+HOME_PREFIX = r"(~|\$HOME|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%)/"
+PROJECT_PREFIX = r"(\$\{?\w+_PROJECT_DIR(:-\.)?\}?|\$\(git rev-parse --show-toplevel\))/"
+
+
+class Start:
+    """A command that starts a script: `lead` is the words before the script, and `arguments` those after."""
+
+    def __init__(self, lead: list[str], script: str, arguments: list[str]) -> None:
+        self.starter = ""
+        if os.path.basename(script) == STARTER and arguments:
+            self.starter, script, arguments = script, arguments[0], arguments[1:]
+        self.lead, self.script, self.arguments = lead, script, arguments
+        self.name = os.path.basename(script)
+
+    @property
+    def optional(self) -> bool:
+        """Does it let events pass when the script is gone?"""
+        return bool(self.lead) and self.lead[-1].startswith(IF_PRESENT)
+
+    def fits(self, host: Host) -> bool:
+        """Has the script the name of this host's, and the arguments that fg's would need?"""
+        if host.name == "cursor":
+            return self.name in (host.script, POWERSHELL_STARTER) and not self.arguments
+        return self.name == host.script and self.arguments[:1] == [host.name]
+
+    def place(self, host: Host, scope: str, root: str) -> str:
+        """The script's full path, or nothing if that depends on the session."""
+        if prefix := re.match(HOME_PREFIX, self.script):
+            return os.path.expanduser("~/" + self.script[prefix.end() :])
+        if prefix := re.match(PROJECT_PREFIX, self.script):
+            return os.path.join(root, self.script[prefix.end() :]) if scope == "project" else ""
+        if is_absolute(self.script):
+            return self.script
+        folder = host.working_folder(scope, root)
+        if not folder or self.script.startswith(("$", "%", "~")):
+            return ""
+        return os.path.normpath(os.path.join(folder, self.script))
+
+
+def is_absolute(path: str) -> bool:
+    """On any system, since dot files travel."""
+    return path.startswith("/") or path[1:3] == ":/"
+
+
+def first_command(line: str) -> list[str]:
+    """A line's words up to its first `;`, with Windows' backslashes as slashes."""
+    line = re.sub(r"""\\(?![ '"$])""", "/", line.replace("\0", ""))
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=";")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        found = list(lexer)
+    except ValueError:  # The vendor does not quote its paths, so one may hold a lone quote.
+        found = line.split()
+    return found[: found.index(";")] if ";" in found else found
+
+
+def started(command: Any) -> Start | None:
+    """What a command starts. A script that is only an argument, as to sha256sum, does not count."""
+    found = first_command(command) if isinstance(command, str) else []
+    at = next((at for at, word in enumerate(found) if word.endswith((".py", ".ps1", ".sh"))), None)
+    if at is None:
+        return None
+    lead, script = found[:at], found[at]
+    if lead not in ([], ["&"]) and not runs_a_script(lead):
+        return None
+    # An unquoted path with a space in it, as the vendor writes it.
+    while len(lead) > 1 and not ends_lead(lead[-1]):
+        if is_absolute(script):
+            return None
+        script = f"{lead.pop()} {script}"
+    return Start(lead, script, found[at + 1 :])
+
+
+def runs_a_script(lead: list[str]) -> bool:
+    if "-m" in lead or ("-c" in lead and not lead[-1].startswith(IF_PRESENT)):
+        return False
+    return lead[1:3] == ["-I", "-S"] or any(re.fullmatch(INTERPRETER, word) for word in lead)
+
+
+def ends_lead(word: str) -> bool:
+    return word.startswith(("-", IF_PRESENT)) or bool(re.fullmatch(INTERPRETER, word))
+
+
+def is_fg_hook(script: str) -> bool:
+    """Other tools use the names of fg's scripts too, so only the text can tell."""
+    opening = peek(script, 200)
+    return HOOK_MARK in opening or opening.startswith(FORWARDER_MARK)
+
+
+def lies_in(script: str, folder: str) -> bool:
+    return bool(script) and os.path.realpath(os.path.dirname(script)) == os.path.realpath(folder)
+
+
+def live_handlers(host: Host, config: Json, scope: str = "user", root: str = "") -> Iterator[tuple[Any, Json]]:
+    """The handlers that really start this scope's copy of fg, each after its path of keys."""
+    folder = host.folder(scope, root)
+    if not is_fg_hook(os.path.join(folder, host.script)):
+        return
+    for keys, handler in host.handlers(config):
+        start = started(host.command(handler))
+        if start and start.fits(host) and lies_in(start.place(host, scope, root), folder):
+            if os.path.exists(os.path.join(folder, os.path.basename(start.starter or start.script))):
+                yield keys, handler

@@ -99,7 +99,7 @@ def from_devin(payload: Json, tool: str) -> bool:
 def guards_itself(name: str, events: list[str], tool: str, root: str) -> bool:
     """Is fg registered for one of these events in a file that this host loads, with its script in place?"""
     from fg_hosts._catalogue import HOSTS
-    from fg_hosts._configs import load
+    from fg_hosts._configs import live_handlers, load
 
     if not (host := HOSTS.get(name)):
         return False
@@ -110,14 +110,13 @@ def guards_itself(name: str, events: list[str], tool: str, root: str) -> bool:
         places += [] if os.path.dirname(HERE) == HOSTS["claude"].home() else [("project", project_root(root))]
     for scope, place in places:
         file, folder = host.file(scope, place), host.folder(scope, place)
-        # The vendor's hook for Cursor has the same name and place as fg's, but no checks beside it.
-        in_place = all(os.path.exists(os.path.join(folder, piece)) for piece in (host.script, "fg_checks"))
-        config = load(host, file) if in_place else {}
+        # A lone copy of the hook has no checks, so it does not do all that this one would.
+        config = load(host, file) if os.path.isfile(os.path.join(folder, "fg_checks", "shell.py")) else {}
         if config.get("disableAllHooks") or (scope == "project" and os.path.realpath(file) != file):
             continue  # Cursor refuses a project's file behind a symlink.
-        for keys, handler in host.own_handlers(config):
+        for keys, _ in live_handlers(host, config, scope, place):
             entry = config["hooks"][keys[1]][keys[2]]
-            if keys[1] in events and host.script in host.command(handler) and matches(entry, keys[1], tool):
+            if keys[1] in events and matches(entry, keys[1], tool):
                 return True
     return False
 
