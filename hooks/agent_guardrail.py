@@ -8,15 +8,32 @@ import os
 import sys
 
 
-def refuse(host: str, error: Exception) -> int:
+def scope_flags(folder: str) -> str:
+    """The flags by which fg-hooks finds this install."""
+    import re
+    import shlex
+
+    if sys.argv[0] == "-c":  # Only a project's entry starts a script so.
+        return " --project"
+    managed = r"(?:C:)?(.*)/(etc|Library/Application Support|ProgramData|Program Files)/[^.]+/hooks"
+    match = re.fullmatch(managed, folder.replace("\\", "/"))
+    if not match or match[1] == os.path.expanduser("~"):
+        return ""
+    return f" --system --root {shlex.quote(match[1])}" if match[1] else " --system"
+
+
+def refuse(host: str, folder: str, error: Exception) -> int:
     """Block with no help from any other file: most hosts carry on past a crash."""
     import json
 
+    flags = scope_flags(folder)
     message = (
-        f"Blocked by fg (setup.damaged): the guard for '{host}' in {sys.path[-1]} is incomplete or damaged "
-        f"({type(error).__name__}). The user can run `fg-hooks install --agent {host}` to mend it, "
-        f"or `fg-hooks uninstall --agent {host}` to remove it."
+        f"Blocked by fg (setup.damaged): the guard for '{host}' in {folder} is incomplete or damaged "
+        f"({type(error).__name__}). The user can run `fg-hooks install --agent {host}{flags}` to mend it, "
+        f"or `fg-hooks uninstall --agent {host}{flags}` to remove it."
     )
+    if flags == " --project":  # A teammate may have no fg-hooks.
+        message += " Or restore that folder from git, and delete the __pycache__ folders in it."
     reply = {"decision": "deny" if host == "gemini" else "block", "reason": message}
     if host == "copilot":
         reply.update(permissionDecision="deny", permissionDecisionReason=message)
@@ -30,10 +47,11 @@ if __name__ == "__main__":
     if sys.version_info < (3, 9):  # noqa: UP036
         sys.exit("fg needs Python 3.9 or newer.")
     host, event = [*sys.argv[1:], "", ""][:2]
-    sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+    folder = os.path.dirname(os.path.abspath(__file__))
+    sys.path.append(folder)
     try:
         from cursor_guardrail import main
 
         main(__import__(f"fg_hosts.{host}", fromlist=["DIALECT"]).DIALECT(event).caller)
     except Exception as error:
-        sys.exit(refuse(host, error))
+        sys.exit(refuse(host, folder, error))

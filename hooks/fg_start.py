@@ -6,6 +6,34 @@ Python compiles a script anew at every start, but an imported module only once. 
 import os
 import sys
 
+
+def scope_flags(folder: str) -> str:
+    """The flags by which fg-hooks finds this install."""
+    import re
+    import shlex
+
+    if sys.argv[0] == "-c":  # Only a project's entry starts a script so.
+        return " --project"
+    managed = r"(?:C:)?(.*)/(etc|Library/Application Support|ProgramData|Program Files)/[^.]+/hooks"
+    match = re.fullmatch(managed, folder.replace("\\", "/"))
+    if not match or match[1] == os.path.expanduser("~"):
+        return ""
+    return f" --system --root {shlex.quote(match[1])}" if match[1] else " --system"
+
+
+def refuse(folder: str, error: Exception) -> None:
+    import json
+
+    flags = scope_flags(folder)
+    message = (
+        f"Blocked by fg (setup.damaged): {sys.argv[1]} is missing or damaged ({type(error).__name__}). "
+        f"The user can run `fg-hooks install{flags}` to mend it, or `fg-hooks uninstall{flags}` to remove the guard."
+    )
+    if flags == " --project":  # A teammate may have no fg-hooks.
+        message += f" Or restore {folder} from git, and delete the __pycache__ folders in it."
+    print(json.dumps({"continue": False, "permission": "deny", "user_message": message, "agent_message": message}))
+
+
 if __name__ == "__main__":
     # Exit 1 blocks under failClosed, but does not lock out a teammate whose old Python runs a project's entry.
     if sys.version_info < (3, 9):  # noqa: UP036
@@ -15,12 +43,6 @@ if __name__ == "__main__":
     try:
         main = __import__(file.removesuffix(".py")).main
     except Exception as error:
-        import json
-
-        message = (
-            f"Blocked by fg (setup.damaged): {sys.argv[1]} is missing or damaged ({type(error).__name__}). "
-            "The user can run `fg-hooks install` to mend it, or `fg-hooks uninstall` to remove the guard."
-        )
-        print(json.dumps({"continue": False, "permission": "deny", "user_message": message, "agent_message": message}))
+        refuse(folder, error)
     else:
         main()

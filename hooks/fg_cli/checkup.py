@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from cursor_guardrail import KEY, PROJECT, Settings, which
-from fg_cli import allow, payload, project, settings_file, vendor
-from fg_cli.configure import nearest
+from fg_cli import allow, bytecode, certificates, payload, project, settings_file, vendor
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
 from fg_cli.interpreter import ask
 from fg_cli.ownership import is_here, own_handlers
-from fg_cli.receipt import Receipt, fingerprint
+from fg_cli.receipt import RECEIPT, Receipt
 from fg_cli.registration import Registration
 from fg_cli.rules import GROUPS, meaning
+from fg_cli.settings_file import nearest
 from fg_hosts._activity import inactive
 from fg_hosts._configs import parse, started
 
@@ -109,9 +109,11 @@ def entry_faults(
 
 
 def code(install: Install) -> Iterator[Result]:
-    current = {name: fingerprint(data) for name, data in payload.bundle().items()}
+    current = payload.fingerprints(payload.bundle())
     laid = Receipt.load(install.folder).laid or current
     missing, changed = payload.damage(install.folder, laid)
+    if (install.folder / RECEIPT).exists() and not Receipt.is_in(install.folder):
+        changed.append(RECEIPT)
     for names, state in ((missing, "Missing from"), (changed, "Changed since the install, in")):
         if names:
             yield Result("files", PROBLEM, f"{state} {install.folder}: {', '.join(names)}.", reinstall(install))
@@ -119,6 +121,13 @@ def code(install: Install) -> Iterator[Result]:
         yield Result("files", OK, f"All {len(laid)} files in {install.folder} are as installed.")
         if laid != current:
             yield Result("files", WARNING, "The hook is from another release than this command.", reinstall(install))
+
+
+def cache(install: Install) -> Iterator[Result]:
+    if damaged := bytecode.damaged(payload.sources(install.folder)):
+        names = ", ".join(source.relative_to(install.folder).as_posix() for source in damaged)
+        message = f"The cached bytecode is damaged, in {install.folder}: {names}."
+        yield Result("files", PROBLEM, message, reinstall(install))
 
 
 def modes(install: Install) -> Iterator[Result]:
@@ -198,6 +207,11 @@ def activity(install: Install) -> Iterator[Result]:
             yield Result("active", PROBLEM, message, "Put the file itself there.")
 
 
+def roots(install: Install, settings: Settings) -> Iterator[Result]:
+    if fault := certificates.fault(install, settings):
+        yield Result("certificates", PROBLEM, *fault)
+
+
 def read_all(install: Install, settings: Settings) -> Iterator[Result]:
     steps = {
         "registration": registration(install, settings),
@@ -205,10 +219,12 @@ def read_all(install: Install, settings: Settings) -> Iterator[Result]:
         "modes": modes(install),
         "settings": values(install, settings),
         "active": activity(install),
+        "certificates": roots(install, settings),
     }
     for check, results in steps.items():
         try:
             yield from results
         except (Problem, OSError) as error:
             message = str(error).removesuffix(" Nothing was changed.")
-            yield Result(check, PROBLEM, message, "Mend that file, and run `fg-hooks doctor` again.")
+            fix = reinstall(install) if check == "files" else "Mend that file, and run `fg-hooks doctor` again."
+            yield Result(check, PROBLEM, message, fix)

@@ -16,7 +16,11 @@ ENTRY = b"""import os
 import sys
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-from fg_cli.main import main
+try:
+    from fg_cli.main import main
+except Exception:  # Python trusts bytecode that was cut short, and this command is what mends it.
+    sys.pycache_prefix, sys.dont_write_bytecode = os.devnull, True
+    from fg_cli.main import main
 
 sys.exit(main())
 """
@@ -57,11 +61,10 @@ def starts_fg(program: str) -> bool:
 def install(python: str, scope: str = "user", root: str = "") -> None:
     """Lay both down. A launcher that pip or pipx put there is theirs, and stays."""
     folder, launcher = places(scope, root)
-    receipt = Receipt.load(folder)
-    payload.lay_down(folder, bundle(), receipt)
-    receipt.save(folder)
+    payload.lay_down(folder, bundle(), Receipt.load(folder))
+    payload.tidy(folder)
     if is_ours(launcher) or not launcher.exists():
-        payload.put(launcher, launcher_text(python, places(scope)[0] / "fg").encode())
+        payload.put(launcher, os.fsencode(launcher_text(python, places(scope)[0] / "fg")))
     files.sweep(launcher)
 
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import difflib
 import os
 import sys
 
 from cursor_guardrail import ENTERPRISE, KEY, PROJECT, SETTINGS, Settings, split_setting
-from fg_cli import commands, files, installs, payload, project, settings_file, terminal
+from fg_cli import certificates, commands, files, installs, payload, project, settings_file, terminal
 from fg_cli.errors import Problem, UsageError
 from fg_cli.install import SHARED_KEY
 from fg_cli.installs import Install
 from fg_cli.registration import Registration
 from fg_cli.saving import save
+from fg_cli.settings_file import nearest
 from fg_cli.terminal import complain, say
 
 NOT_AS_ARGUMENT = (
@@ -30,11 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--list", action="store_true", help="show the settings in force, without the key")
     parser.add_argument("--key", "--api-key", nargs="?", const="", help=argparse.SUPPRESS)  # to refuse it unechoed
     installs.add_target_flags(parser, "all that are installed")
-
-
-def nearest(name: str) -> str:
-    close = difflib.get_close_matches(name, SETTINGS, 1, 0.7) or [known for known in SETTINGS if known.endswith(name)]
-    return f" Did you mean {close[0]}?" if close else ""
 
 
 def parse_setting(text: str) -> tuple[str, str]:
@@ -136,6 +131,8 @@ def run(args: argparse.Namespace) -> int:
             for name in changes if edit.settings.enterprise else ():
                 if changes[name] and ENTERPRISE.get(name, changes[name]) != changes[name]:
                     say(f"  {name} has no effect while FG_PRESET is enterprise.")
+            if fault := certificates.fault(edit.install, edit.settings):
+                say("  " + " ".join(fault))
             if edit.settings.problem:
                 say(f"  Everything is blocked until this is mended: {edit.settings.problem}")
     return 0 if all(edit.settings.missing or not edit.settings.problem for edit in edits) else 1

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cursor_guardrail import Record, Settings, has_display, pause_left, printable, which
-from fg_cli import checkup, installs, trials, vendor
+from fg_cli import agents, checkup, installs, trials, vendor
 from fg_cli.auditlog import read_log
 from fg_cli.checkup import OK, PROBLEM, WARNING, Result
 from fg_cli.installs import Install
@@ -40,9 +40,26 @@ def absences(args: argparse.Namespace, found: list[Install]) -> Iterator[Result]
     for install in installs.named(args, scope, root):
         if all(install.host is not other.host for other in found):
             yield Result("install", PROBLEM, f"{install.title} is not guarded.", checkup.reinstall(install))
+    unguarded = agents.unguarded(scope, root)
     if not found and set(args.agent) <= {"all"}:
-        fix = checkup.reinstall(installs.candidates(scope, root)[0])
-        yield Result("install", PROBLEM, "The guard is not installed.", fix)
+        first = [*unguarded, *installs.candidates(scope, root)][0]
+        yield Result("install", PROBLEM, "The guard is not installed.", checkup.reinstall(first))
+    for install in unguarded:
+        if install.host.name not in args.agent:
+            message = f"{install.host.title} is on this machine, and is not guarded."
+            yield Result("unguarded", WARNING, message, checkup.reinstall(install))
+
+
+def conclusion(args: argparse.Namespace, problems: int) -> str:
+    """An agent without the guard is the user's choice, and no problem. But the last line must not hide it."""
+    unguarded = agents.unguarded(*installs.chosen_scope(args))
+    if not unguarded:
+        return f"Found {problems} problem(s)." if problems else "Found no problem."
+    state = f"Found {problems} problem(s)." if problems else "What is installed works."
+    titles = ", ".join(install.host.title for install in unguarded)
+    if len(unguarded) == len(agents.found()):
+        return f"{state} No agent that was found on this machine is guarded: {titles}."
+    return f"{state} Not guarded: {titles}."
 
 
 def history(install: Install, settings: Settings, log: list[dict[str, Any]]) -> Iterator[Result]:
@@ -75,10 +92,11 @@ def examine(install: Install, live: bool, log: list[dict[str, Any]], calls: dict
     if not live:
         yield Result("command", WARNING, "A project's own code was not run.", "If you trust it, add --project.")
     else:
+        yield from checkup.cache(install)
         yield from trials.guards(install, settings)
         if not (settings.local or settings.problem):
             if settings.service not in calls:
-                calls[settings.service] = trials.fireguard(settings)
+                calls[settings.service] = trials.fireguard(install, settings)
             yield calls[settings.service]
     yield from past
 
@@ -124,5 +142,5 @@ def run(args: argparse.Namespace) -> int:
                 say(f"  {LABELS[result.status]}  " + result.message.replace("\n", " "))
                 if result.fix:
                     say(f"        Fix: {result.fix}")
-        say(f"Found {problems} problem(s)." if problems else "Found no problem.")
+        say(conclusion(args, problems))
     return 1 if problems else 0

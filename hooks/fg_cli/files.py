@@ -92,6 +92,15 @@ def back_up(path: Path, data: bytes, mode: int, owner: os.stat_result | None = N
     return backup
 
 
+def move_aside(path: Path) -> Path:
+    """Give something a backup's name, whatever it is."""
+    for backup in backups(path):
+        if path.is_file() and os.access(path, os.R_OK) and holds(backup, path.read_bytes()):
+            path.unlink()
+            return backup
+    return path.rename(free_backup_path(path))
+
+
 def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None = None) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     # No host loads a name that ends in ~, and the guard still knows a copy of config.env by it.

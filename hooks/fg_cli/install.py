@@ -5,22 +5,55 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from cursor_guardrail import KEY, PROJECT, printable, setting_value
-from fg_cli import cli_copy, files, installs, payload, project, settings_file, terminal, vendor
+from cursor_guardrail import KEY, PROJECT, setting_value
+from fg_cli import (
+    agents,
+    bytecode,
+    certificates,
+    checkup,
+    cli_copy,
+    files,
+    installs,
+    payload,
+    project,
+    settings_file,
+    terminal,
+    vendor,
+)
+from fg_cli.checkpoint import Checkpoint
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
-from fg_cli.interpreter import lasting_python, named_python
+from fg_cli.interpreter import named_python
+from fg_cli.ownership import own_handlers
 from fg_cli.plan import Plan
-from fg_cli.probes import prober
+from fg_cli.probes import Answer, launch_fix, login_shell
+from fg_cli.proof import prove
 from fg_cli.receipt import Receipt
 from fg_cli.saving import preview_edit, save
 from fg_cli.terminal import complain, say
 from fg_hosts._activity import inactive
 from fg_hosts._catalogue import HOSTS
-from fg_hosts._configs import parse
+from fg_hosts._configs import load, parse
 
 SHARED_KEY = "Every user of the machine can read the key in {}, because the hook runs as each of them."
+
+
+@dataclass
+class Request:
+    """What the flags and the user's answers ask of an install."""
+
+    changes: dict[str, str] = field(default_factory=dict)
+    account: dict[str, str] = field(default_factory=dict)  # only for an install that lacks one
+    python: str = ""
+
+    def plan(self, install: Install) -> Plan:
+        plan = Plan(install, self.changes, self.python)
+        if self.account and plan.settings.missing:
+            return Plan(install, {**self.changes, **self.account}, self.python)
+        return plan
 
 
 def sources(text: str) -> str:
@@ -31,7 +64,7 @@ def sources(text: str) -> str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    installs.add_target_flags(parser, "cursor; all means those found on this machine")
+    installs.add_target_flags(parser, "cursor and every installed host; all means those found on this machine")
     parser.add_argument("--local", action="store_true", help="local rules only: no account, and no call to FireGuard")
     advisories = "check package installs, which sends package names out: osv, wellworn or both (default: both)"
     parser.add_argument("--advisories", nargs="?", const="both", type=sources, metavar="SOURCES", help=advisories)
@@ -46,13 +79,20 @@ def targets(args: argparse.Namespace, scope: str, root: str) -> list[Install]:
         args.agent += [host.name for host in hosts]
         if not hosts:
             raise Problem(f"Found no agent on this machine. Name one with --agent: {', '.join(HOSTS)}.")
-    args.agent = args.agent or ["cursor"]
+    if not args.agent:
+        args.agent = ["cursor", *(install.host.name for install in installs.installed(scope, root))]
     return installs.named(args, scope, root)
 
 
-def ask_for_account(chosen: dict[Install, str]) -> dict[str, str]:
+def outdated(scope: str, root: str) -> list[Install]:
+    """The installs of another release. They share one command line, and must all read what it stores."""
+    current = payload.fingerprints(payload.bundle())
+    laid = {install: Receipt.load(install.folder).laid for install in installs.installed(scope, root)}
+    return [install for install, marks in laid.items() if marks and marks != current]
+
+
+def ask_for_account(install: Install, python: str) -> dict[str, str]:
     """The key and the project ID, if the first install lacks them, or the choice of local rules."""
-    install, python = next(iter(chosen.items()))
     try:
         missing = Plan(install, {}, python).settings.missing
     except Problem:
@@ -67,24 +107,65 @@ def ask_for_account(chosen: dict[Install, str]) -> dict[str, str]:
     return answers
 
 
-def apply(plan: Plan, python: str) -> None:
-    """Settings come first and the host's file last, so that whatever is registered always works."""
-    install, receipt = plan.install, plan.receipt
-    if not receipt.laid:
-        receipt.save(install.folder)  # so that uninstall finds what a killed install leaves
+def lay_down(plan: Plan) -> list[Path]:
+    """Write all but the host's file, and return the backups that were made."""
+    install = plan.install
     if install.scope == "project":
         project.ignore_rules(install, True)
     keep_mode = install.scope == "project" and plan.old_config is not None
     files.write(install.config, plan.config, None if keep_mode else install.settings_mode)
     if plan.exceptions:
         files.write(install.exceptions, plan.exceptions, install.settings_mode)
-    for backup in payload.lay_down(install.folder, payload.bundle(), receipt):
-        say(f"  Replaced a file that fg had not written. The old one is {backup}.")
+    backups = payload.lay_down(install.folder, payload.bundle(), plan.receipt)
     if install.scope == "system":
-        payload.precompile(install.folder, install.live_folder, list(receipt.laid), python)
-    receipt.save(install.folder)
+        bytecode.precompile(install.folder, install.live_folder, list(plan.receipt.laid), plan.python)
+    return backups
+
+
+def apply(plan: Plan) -> None:
+    """The host's file comes last, after the proof, so that whatever is registered always works."""
+    install = plan.install
+    checkpoint = Checkpoint(install)
+    try:
+        backups = lay_down(plan)
+        proof = prove(install, plan.registrations[0].get())
+    except BaseException:
+        with contextlib.suppress(Problem, OSError):  # The first error is the one to name.
+            checkpoint.restore()
+        raise
+    if proof.failure:
+        checkpoint.restore()
+        proof.show()
+        raise Problem(failure(install, proof.failure))
+    payload.tidy(install.folder)
     for file in plan.registrations:
         save(install, file)
+    for backup in backups:
+        say(f"  Replaced a file that fg had not written. The old one is {backup}.")
+    show_notes(plan)
+    say(f"  The hook is in {install.folder}, and its settings are in {install.config}.")
+    proof.show()
+
+
+def failure(install: Install, answer: Answer) -> str:
+    """Say that the proof failed, what to do, and what guards the agent meanwhile."""
+    fix = launch_fix(install, answer) or "Mend what the answer above names, and run this again."
+    if answer.verdict == "error" and (shell := login_shell(install, os.environ)):
+        fix += f" {install.host.title} starts its hooks through your shell, {shell}."
+    message = f"The guard does not answer as it should, so nothing was changed for {install.title}. {fix}"
+    config = load(install.host, str(install.file))
+    if not own_handlers(install, config):
+        return f"{message} Until then fg does not guard it."
+    missing = payload.damage(install.folder, Receipt.load(install.folder).laid)[0]
+    if missing or prove(install, config).failure:
+        way_out = install.command("uninstall")
+        return f"{message} The earlier install does not work either. If it blocks you, run {way_out}."
+    return f"{message} The earlier install still guards it."
+
+
+def show_notes(plan: Plan) -> None:
+    for note in [*plan.notes, *plan.registrations[0].notes]:
+        say("  " + note)
 
 
 def preview(plan: Plan) -> None:
@@ -95,21 +176,7 @@ def preview(plan: Plan) -> None:
         say(f"  Would write {install.config}.")
     for file in plan.registrations:
         preview_edit(file)
-
-
-def demonstrate(plan: Plan) -> list[str]:
-    """Show the registered command's answers to a harmless action and a forbidden one. Return what is wrong."""
-    install, settings = plan.install, plan.settings
-    with prober(install, plan.registrations[0].get(), apart=install.scope == "system") as probe:
-        harmless, forbidden = probe.send("shell", "ls"), probe.send("read", file=".env")
-    for label, answer in (("Harmless action, run `ls`", harmless), ("Forbidden action, read .env", forbidden)):
-        verdict = {"pass": "allowed", "deny": "denied"}.get(answer.verdict, answer.verdict)
-        say(f"  {label}: {verdict}")
-        say("    " + printable(answer.text or answer.reply or "(no objection)", 900))
-    disabled = {"credential", "credential.read"} & set(settings.values["FG_DISABLE"].split(","))
-    expected = ("deny" if settings.problem else "pass", "pass" if disabled and not settings.problem else "deny")
-    wrong = (harmless.verdict, forbidden.verdict) != expected
-    return [f"The guard does not answer as it should. Run {install.command('doctor')}."] if wrong else []
+    show_notes(plan)
 
 
 def advice(plan: Plan) -> list[str]:
@@ -135,6 +202,8 @@ def advice(plan: Plan) -> list[str]:
         if hidden := project.hidden_from_git(install):
             notes.append(f"{hidden} {project.UNIGNORE}")
     notes += [f"{found.reason} {found.fix}" for found in inactive(install.host, install.scope, install.root)]
+    if fault := certificates.fault(install, settings):
+        notes.append(" ".join(fault))
     if settings.missing:
         place = "the environment" if install.scope == "project" else install.config
         notes.append(
@@ -146,40 +215,52 @@ def advice(plan: Plan) -> list[str]:
 
 
 def obstacles(plan: Plan) -> list[str]:
-    """What, in the user's own files, keeps a finished install from working."""
-    host, file, problem = plan.install.host, plan.registrations[0], plan.settings.problem
-    found = [f"{host.title} will drop all of {file.path}: {reason}." for reason in parse(host, file.text)[1]]
-    if problem and not problem.startswith((KEY, PROJECT)):
-        found.append(f"Everything is blocked until this is mended: {problem}")
-    return found
+    """What, in the user's own file, keeps a finished install from working."""
+    host, file = plan.install.host, plan.registrations[0]
+    return [f"{host.title} will drop all of {file.path}: {reason}." for reason in parse(host, file.text)[1]]
 
 
-def install_one(install: Install, changes: dict[str, str], python: str, dry_run: bool) -> list[str]:
+def install_one(install: Install, request: Request, dry_run: bool) -> list[str]:
     """Return the problems that are left."""
     say(f"{install.title}:")
     try:
-        plan = Plan(install, changes, python)
+        plan = request.plan(install)
+        plan.refuse_invalid_settings()
     except Problem as error:
         return [f"{error} Nothing was changed for {install.title}."]
     problems = obstacles(plan)
-    preview(plan) if dry_run else apply(plan, python)
-    for note in [*plan.notes, *plan.registrations[0].notes]:
+    if dry_run:
+        preview(plan)
+        return problems
+    apply(plan)
+    try:
+        cli_copy.install(plan.python, install.scope, install.root)
+    except (Problem, OSError) as error:
+        problems.append(f"The guard is installed, but fg-hooks is not: {error}")
+    for note in advice(plan):
         say("  " + note)
-    if not dry_run:
-        say(f"  The hook is in {install.folder}, and its settings are in {install.config}.")
-        try:
-            cli_copy.install(python, install.scope, install.root)
-        except (Problem, OSError) as error:
-            problems.append(f"The guard is installed, but fg-hooks is not: {error}")
-        problems += demonstrate(plan)
-        for note in advice(plan):
-            say("  " + note)
     return problems
 
 
-def python_for(install: Install, named: str | None) -> str:
-    earlier = "" if install.scope == "project" else Receipt.load(install.folder).python
-    return named_python(named) if named else lasting_python(earlier, install.scope == "system")
+def see_to_shared(install: Install) -> None:
+    """The denial that led here may have come from a project's guard or the system's, which need their own flags."""
+    results = list(checkup.code(install))
+    if install.scope == "system":
+        results += checkup.cache(install)
+    else:
+        for source in payload.sources(install.folder):
+            bytecode.forget(source)  # Git ignores it, and what a repository supplies is not safe to load.
+    if any(result.status == checkup.PROBLEM for result in results):
+        say(f"The guard of {install.title} is damaged. Run {install.command('install')}.")
+
+
+def what_is_left(scope: str, root: str) -> None:
+    """Name what this command did not cover, with the command that does."""
+    for other in installs.shared_installs() if scope == "user" else ():
+        with contextlib.suppress(Problem, OSError):  # Doctor names what cannot be read.
+            see_to_shared(other)
+    for other in agents.unguarded(scope, root):
+        say(f"{other.host.title} is on this machine, and is not guarded. Run {other.command('install')}.")
 
 
 def closing_words(scope: str, root: str) -> None:
@@ -198,23 +279,39 @@ def closing_words(scope: str, root: str) -> None:
         say(f"{other.title} runs the vendor's hook, whose updater can remove fg. Run {other.command('install')}.")
 
 
+def requested(args: argparse.Namespace, first: Install) -> Request:
+    request = Request(python=named_python(args.python) if args.python else "")
+    if args.local:
+        request.changes["FG_BACKEND"] = "local"
+    if args.advisories is not None:
+        request.changes["FG_ADVISORIES"] = args.advisories
+    if first.scope != "project" and not (args.local or args.dry_run) and terminal.available():
+        request.account = ask_for_account(first, request.python)
+    return request
+
+
 def run(args: argparse.Namespace) -> int:
     scope, root = installs.chosen_scope(args)
     payload.verify_source()
-    chosen = {install: python_for(install, args.python) for install in targets(args, scope, root)}
-    changes = {"FG_BACKEND": "local"} if args.local else {}
-    changes.update({} if args.advisories is None else {"FG_ADVISORIES": args.advisories})
+    chosen = targets(args, scope, root)
+    requests = dict.fromkeys(chosen, requested(args, chosen[0]))
+    for install in outdated(scope, root):
+        requests.setdefault(install, Request())  # The flags are only for the hosts that were named.
     sound = True
-    if scope != "project" and not (args.local or args.dry_run) and terminal.available():
-        changes.update(ask_for_account(chosen))
     with contextlib.nullcontext() if args.dry_run else installs.changing(scope, root):
-        for install, python in chosen.items():
+        for install, request in requests.items():
             try:
-                problems = install_one(install, changes, python, args.dry_run)
+                problems = install_one(install, request, args.dry_run)
             except (Problem, OSError) as error:
                 problems = [str(error)]
             for problem in problems:
                 complain(problem)
                 sound = False
-    say("This was a dry run. Nothing was written.") if args.dry_run else closing_words(scope, root)
+    if args.dry_run:
+        say("This was a dry run. Nothing was written.")
+    else:
+        for source in bytecode.damaged(payload.sources(payload.SOURCE)):  # in a clone, or pip's copy
+            bytecode.forget(source)
+        closing_words(scope, root)
+        what_is_left(scope, root)
     return 0 if sound else 1

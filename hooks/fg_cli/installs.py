@@ -58,11 +58,15 @@ class Install:
     def title(self) -> str:
         return self.host.title + ("" if self.scope == "user" else f" ({self.scope})")
 
-    def command(self, verb: str) -> str:
-        """The fg-hooks command that acts on this install."""
+    @property
+    def scope_flags(self) -> str:
         scope = "" if self.scope == "user" else f" --{self.scope}"
         stage = f" --root {shlex.quote(self.root)}" if self.scope == "system" and self.root else ""
-        return f"`fg-hooks {verb} --agent {self.host.name}{scope}{stage}`"
+        return scope + stage
+
+    def command(self, verb: str) -> str:
+        """The fg-hooks command that acts on this install."""
+        return f"`fg-hooks {verb} --agent {self.host.name}{self.scope_flags}`"
 
     def exists(self) -> bool:
         """Is any part of it there? Settings alone do not count, since uninstall keeps those."""

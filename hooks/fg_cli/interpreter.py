@@ -18,6 +18,12 @@ APPLE_TOOLS = ("/Library/Developer/CommandLineTools/usr/bin/python3", "/Applicat
 QUESTION = """import _blake2, json, ssl, sys
 assert sys.version_info >= (3, 9)
 print(json.dumps([sys.executable, sys.prefix != sys.base_prefix, getattr(sys, "_base_executable", "")]))"""
+# OpenSSL loads a file of roots at once, but looks in a folder of them only on need.
+ROOTS_QUESTION = """import glob, os, ssl
+paths = ssl.get_default_verify_paths()
+folders = os.environ.get(paths.openssl_capath_env, paths.openssl_capath).split(os.pathsep)
+in_folder = any(glob.glob(os.path.join(glob.escape(folder), "*.0")) for folder in folders if folder)
+print(in_folder or ssl.create_default_context().cert_store_stats()["x509"] > 0)"""
 
 
 @functools.cache
@@ -34,6 +40,17 @@ def ask(*command: str) -> str:
         return command[0] if command[0] in STEADY else str(executable)
     outside = [path for path in (base, os.path.realpath(executable)) if path and path != executable]
     return ask(outside[0]) if outside else ""
+
+
+@functools.cache
+def lacks_roots(python: str) -> bool:
+    """Has it no root certificates, like python.org's build for macOS? It is started as the hook is."""
+    command = [python, "-I", "-S", "-c", ROOTS_QUESTION]
+    try:
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return False  # It does not work at all, which other checks name.
+    return result.stdout.strip() == b"False"
 
 
 def candidates() -> Iterator[str]:
@@ -53,11 +70,16 @@ def shared_safely(python: str) -> bool:
     return all((status := place.stat()).st_uid == 0 and status.st_mode & 0o003 == 0o001 for place in places)
 
 
-def lasting_python(earlier: str = "", shared: bool = False) -> str:
-    """`earlier` is kept while it works, since a changed entry costs Codex's trust. `shared` is for a system install."""
+def lasting_python(earlier: str = "", shared: bool = False, tls: bool = False) -> str:
+    """`earlier` is kept while it works. `shared` is for a system install. `tls` prefers one with root certificates."""
+    rootless = ""
     for path in dict.fromkeys([earlier, *candidates()]):
         if os.path.isfile(path) and (python := ask(path)) and (not shared or shared_safely(python)):
-            return python
+            if not (tls and lacks_roots(python)):
+                return python
+            rootless = rootless or python
+    if rootless:
+        return rootless
     kind = "that every user can run and only root can change" if shared else "outside a virtual environment"
     raise Problem(f"Found no working Python 3.9 or newer {kind}. Install one, or name one with --python PATH.")
 

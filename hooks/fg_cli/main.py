@@ -8,8 +8,6 @@ import io
 import os
 import sys
 
-from fg_cli.errors import Problem
-
 COMMANDS = {
     "install": ("fg_cli.install", "guard an agent, and prove that the guard answers"),
     "uninstall": ("fg_cli.uninstall", "remove the guard, and keep the settings and the log"),
@@ -27,6 +25,9 @@ COMMANDS = {
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
+    from fg_cli import home
+
+    home.adopt()
     parser = argparse.ArgumentParser(prog="fg-hooks", description="A guard for coding agents.")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (module_name, summary) in COMMANDS.items():
@@ -38,13 +39,33 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
+def parse_from_source(argv: list[str]) -> argparse.Namespace:
+    """Python trusts bytecode that was cut short. This command is what mends it, so it must start without."""
+    sys.pycache_prefix, sys.dont_write_bytecode = os.devnull, True
+    try:
+        return parse(argv)
+    except (SyntaxError, ImportError) as error:
+        sys.exit(f"fg: This copy of fg is damaged: {error}. Install from a fresh copy.")
+
+
 def main() -> int:
     if sys.version_info < (3, 9):  # noqa: UP036
         sys.exit("fg needs Python 3.9 or newer.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = parse(sys.argv[1:])
     try:
+        args = parse(sys.argv[1:])
+    except Exception:
+        args = parse_from_source(sys.argv[1:])
+    return run(args)
+
+
+def run(args: argparse.Namespace) -> int:
+    from fg_cli import home
+    from fg_cli.errors import Problem
+
+    try:
+        home.check()
         code: int = args.run(args)
         sys.stdout.flush()
         return code

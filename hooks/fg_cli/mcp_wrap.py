@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from cursor_guardrail import LAUNCHER, STATE, part, peek, printable, resolve, unpacked
-from fg_cli import cli_copy, files
+from fg_cli import cli_copy, files, home
 from fg_cli.errors import Problem, UsageError
 from fg_cli.interpreter import lasting_python
 from fg_cli.jsonc import Document
@@ -210,6 +210,8 @@ def run(args: argparse.Namespace) -> int:
     if not args.undo:
         settings = load_settings(args.config, args.local)  # A proxy without settings would not start its server.
         flags = [*(["--config", settings.path] if args.config else []), *["--local"] * args.local]
+        for word in (LAUNCHER, *flags):
+            home.require_text(word)
         provide_launcher(args.dry_run)
     change_all(paths, flags, args.dry_run)
     print("This was a dry run: nothing was changed." if args.dry_run else "Restart the agent to apply any change.")

@@ -7,6 +7,7 @@ import os
 
 from cursor_guardrail import Settings
 from fg_cli.errors import Problem
+from fg_cli.installs import installed_configs
 
 
 def add_config_flag(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +22,6 @@ def add_settings_flags(parser: argparse.ArgumentParser) -> None:
 def load_settings(config: str | None = None, local: bool = False) -> Settings:
     """The named or installed settings. `local` needs no install, and keeps all but the backend of one that exists."""
     if config is None:
-        from fg_cli.installs import installed_configs
-
         config = next(map(str, installed_configs()), "")
         if not config and not local:
             raise Problem("The guard is not installed. Run `fg-hooks install`, or pass --config FILE or --local.")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import shutil
-import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from cursor_guardrail import EXCEPTIONS_FILE, HERE
-from fg_cli import files
+from fg_cli import bytecode, files
 from fg_cli.errors import Problem
 from fg_cli.receipt import RECEIPT, Receipt, fingerprint
 from fg_hosts._configs import FORWARDER_MARK
@@ -19,7 +19,9 @@ Bundle = dict[str, bytes]  # by name within the folder
 
 SOURCE = Path(HERE)  # hooks/ in a clone, site-packages from a wheel, or the CLI's own copy
 SCRIPTS = ("cursor_guardrail.py", "agent_guardrail.py", "fg_start.py", "run_cursor_guardrail.ps1")
-PACKAGES = ("fg_checks", "fg_hosts", "fg_cli", "fg_proxy")
+# A release has whichever of these folders it needs.
+HOOK_PACKAGES = ("fg_checks", "fg_hosts", "fg_workspace", "fg_shell", "fg_rules", "fg_advisories")
+PACKAGES = (*HOOK_PACKAGES, "fg_cli", "fg_proxy")
 ENTRIES = ("fg", "fg_start.py", "agent_guardrail.py", "cursor_guardrail.py")  # each may import those after it
 STAGE_PREFIX = ".fg-next-"
 FORWARDER = """import os, runpy, sys
@@ -32,7 +34,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 
 @functools.cache  # An upgrade that runs from a stage removes that stage before it ends.
-def bundle(packages: tuple[str, ...] = PACKAGES[:2]) -> Bundle:
+def bundle(packages: tuple[str, ...] = HOOK_PACKAGES) -> Bundle:
     paths = [SOURCE / name for name in SCRIPTS]
     paths += [path for package in packages for path in sorted((SOURCE / package).glob("[!.]*.py"))]
     return {path.relative_to(SOURCE).as_posix(): path.read_bytes() for path in paths}
@@ -53,10 +55,21 @@ def damage(folder: Path, laid: dict[str, str]) -> tuple[list[str], list[str]]:
     return [name for name, data in found.items() if data is None], changed
 
 
+def fingerprints(wanted: Bundle) -> dict[str, str]:
+    return {name: fingerprint(data) for name, data in wanted.items()}
+
+
+def sources(folder: Path) -> list[Path]:
+    """All the Python that the guard in a folder may load, the user's own checks too."""
+    inner = [path for package in PACKAGES for path in sorted((folder / package).glob("*.py"))]
+    return [*(folder / name for name in SCRIPTS if name.endswith(".py")), *inner]
+
+
 def verify_source() -> None:
     """The CLI's own copy must be whole, or an install from it would take a check for one that was dropped."""
-    if missing := damage(SOURCE, Receipt.load(SOURCE).laid)[0]:
-        raise Problem(f"{SOURCE / missing[0]} is missing. Install from a fresh copy of fg. Nothing was changed.")
+    for names, state in zip(damage(SOURCE, Receipt.load(SOURCE).laid), ("is missing", "has changed")):
+        if names:
+            raise Problem(f"{SOURCE / names[0]} {state}. Install from a fresh copy of fg. Nothing was changed.")
 
 
 def put(path: Path, data: bytes) -> None:
@@ -69,86 +82,128 @@ def stale(folder: Path, wanted: Bundle) -> list[str]:
     return [name for name, data in wanted.items() if files.read_bytes(folder / name) != data]
 
 
-def save_foreign(folder: Path, names: list[str], receipt: Receipt) -> list[Path]:
+def stages(folder: Path) -> list[Path]:
+    """The copies that upgrades made here. Each is named by a fingerprint, and holds only fg's names."""
+    ours = {*SCRIPTS, *ENTRIES, *PACKAGES, RECEIPT, "config.env", EXCEPTIONS_FILE, "__pycache__"}
+    found = []
+    for stage in folder.glob(STAGE_PREFIX + "*"):
+        named = re.fullmatch("[0-9a-f]{16}", stage.name.removeprefix(STAGE_PREFIX))
+        if named and stage.is_dir() and not stage.is_symlink():
+            if all(name in ours or name.startswith(files.TEMPORARY_PREFIX) for name in os.listdir(stage)):
+                found.append(stage)
+    return found
+
+
+def written(folder: Path) -> dict[str, set[str]]:
+    """The fingerprints of what fg put here, by name: the receipt's, and those of an upgrade that was killed."""
+    known: dict[str, set[str]] = {}
+    for place in (folder, *stages(folder)):
+        for name, mark in Receipt.load(place).laid.items():
+            known.setdefault(name, set()).add(mark)
+    return known
+
+
+def is_forwarder(data: bytes | None) -> bool:
+    return data is not None and data.startswith(FORWARDER_MARK.encode())
+
+
+def save_foreign(folder: Path, names: Iterable[str]) -> list[Path]:
     """Back up those of these files that fg did not write, or that were edited since."""
-    saved = []
+    saved, known = [], written(folder)
     for name in names:
         data = files.read_bytes(folder / name)
-        if data and fingerprint(data) != receipt.laid.get(name) and not data.startswith(FORWARDER_MARK.encode()):
+        if data and fingerprint(data) not in known.get(name, ()) and not is_forwarder(data):
             saved.append(files.back_up(folder / name, data, 0o600))
     return saved
+
+
+def clear_the_way(folder: Path, wanted: Bundle) -> list[Path]:
+    """Rename what has one of fg's names and cannot be read as fg's, such as a folder in a file's place."""
+    paths = [folder / name for name in wanted]
+    parents = dict.fromkeys(path.parent for path in paths if path.parent != folder)
+    obstacles = [path for path in parents if os.path.lexists(path) and not path.is_dir()]
+    obstacles += [path for path in paths if path.exists() and not (path.is_file() and os.access(path, os.R_OK))]
+    if (folder / RECEIPT).exists() and not Receipt.is_in(folder):
+        obstacles.append(folder / RECEIPT)
+    return [files.move_aside(path) for path in obstacles]
 
 
 def bridge(folder: Path, wanted: Bundle) -> None:
     """Send every entry to a whole copy of the new release, so that no event ever meets a mix of two releases."""
     stage = folder / (STAGE_PREFIX + fingerprint(b"".join(wanted.values())))
-    laid = Receipt.load(folder).laid
+    laid = written(folder)
     own_checks = [path.relative_to(folder).as_posix() for path in (folder / "fg_checks").glob("*")]
     for name in ("config.env", EXCEPTIONS_FILE, *own_checks):
         if name not in wanted and name not in laid and (folder / name).is_file():
             files.write(stage / name, (folder / name).read_bytes(), (folder / name).stat().st_mode & 0o777)
     for name, data in wanted.items():
+        bytecode.forget(stage / name)
         put(stage / name, data)
+    Receipt(laid=fingerprints(wanted)).save(stage)
     for name in (name for name in ENTRIES if name in wanted):
         forwarder = FORWARDER.format(stage=stage.name, paths=2 if name == "fg_start.py" else 1)
         put(folder / name, (FORWARDER_MARK + forwarder).encode())
 
 
+def in_order(names: Iterable[str]) -> list[str]:
+    """The order in which to replace a folder's files behind a bridge.
+
+    The hook denies if its receipt lists a check that is missing. So the receipt follows the checks, and the entries,
+    which bring events back to the folder, come last.
+    """
+    last = [RECEIPT, *reversed(ENTRIES)]
+    return sorted(names, key=lambda name: last.index(name) if name in last else -1)
+
+
 def lay_down(folder: Path, wanted: Bundle, receipt: Receipt) -> list[Path]:
-    """Make a folder hold this release, and list it in the receipt. Return the backups that were made."""
-    dropped = [name for name in receipt.laid if name not in wanted]
+    """Make a folder hold this release, and list it in the receipt. Return the backups. `tidy` finishes the job."""
+    saved = clear_the_way(folder, wanted)
+    if not Receipt.is_in(folder):
+        receipt.save(folder)  # so that uninstall finds what a killed install leaves
+    dropped = [name for name in written(folder) if name not in wanted]
     changed = stale(folder, wanted) + dropped
-    saved = save_foreign(folder, changed, receipt)
-    if len(changed) > 1 and any((folder / name).exists() for name in ENTRIES):
+    saved += save_foreign(folder, changed)
+    if changed and any((folder / name).exists() for name in ENTRIES):
         bridge(folder, wanted)
     for name in dropped:
         delete(folder, name)
-    for name in sorted(wanted, key=lambda name: -ENTRIES.index(name) if name in ENTRIES else -len(ENTRIES)):
-        if name in changed:
-            delete_bytecode(folder / name)  # Python would keep it, were the size and the second the same.
-        put(folder / name, wanted[name])
-    receipt.laid = {name: fingerprint(data) for name, data in wanted.items()}
-    tidy(folder)
+    # Bytecode may be damaged, and Python would keep it for a new source of the same size and second.
+    for source in sources(folder):
+        bytecode.forget(source)
+    receipt.laid = fingerprints(wanted)
+    for name in in_order([*wanted, RECEIPT]):
+        if name == RECEIPT:
+            receipt.save(folder)
+        else:
+            put(folder / name, wanted[name])
     return saved
-
-
-def delete_bytecode(path: Path) -> None:
-    for cached in (path.parent / "__pycache__").glob(path.stem + ".*.pyc"):
-        cached.unlink(missing_ok=True)
 
 
 def delete(folder: Path, name: str) -> None:
     path = folder / name
     if path.parent.resolve() == folder.resolve() / os.path.dirname(name):  # not through a link to someone's clone
         path.unlink(missing_ok=True)
-        delete_bytecode(path)
+        bytecode.forget(path)
 
 
 def tidy(folder: Path) -> None:
-    for stage in folder.glob(STAGE_PREFIX + "*"):
+    """Remove what only an upgrade needed, and the folders that it left empty."""
+    for stage in stages(folder):
         shutil.rmtree(stage, ignore_errors=True)
-    for part in (folder, *(folder / package for package in PACKAGES)):
+    for part in (*(folder / package for package in PACKAGES), folder):
         files.sweep_folder(part)
+        files.remove_empty(part / "__pycache__", part)
 
 
 def take_away(folder: Path, wanted: Bundle, spared: Collection[str] = ()) -> list[Path]:
     """Remove fg's files and no others. Return the backups of those that had been edited."""
-    receipt = Receipt.load(folder)
-    receipt.laid = {name: mark for name, mark in receipt.laid.items() if name not in spared}
-    saved = save_foreign(folder, list(receipt.laid), receipt)
+    laid = [name for name in written(folder) if name not in spared]
+    saved = save_foreign(folder, laid)
     differing = stale(folder, wanted)
-    for name in {**receipt.laid, **wanted}:
-        if name in receipt.laid or name not in differing:
+    for name in dict.fromkeys([*laid, *wanted]):
+        if name in laid or name not in differing:
             delete(folder, name)
     tidy(folder)
     (folder / RECEIPT).unlink(missing_ok=True)
-    parts = [*(folder / package for package in PACKAGES), folder]
-    files.remove_empty(*(path for part in parts for path in (part / "__pycache__", part)))
+    files.remove_empty(folder)
     return saved
-
-
-def precompile(folder: Path, live_folder: Path, names: list[str], python: str) -> None:
-    """Users cannot write bytecode beside root's files. This kind is checked by hash, as packaging changes dates."""
-    options = ["-q", "--invalidation-mode=checked-hash", "-s", str(folder), "-p", str(live_folder)]
-    paths = [str(folder / name) for name in names if name.endswith(".py")]
-    subprocess.run([python, "-I", "-m", "compileall", *options, *paths], stdin=subprocess.DEVNULL, check=False)

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import KEY, PROJECT, setting_value
-from fg_cli import commands, files, payload, project, settings_file, vendor
+from fg_cli import certificates, commands, files, home, payload, project, settings_file, vendor
 from fg_cli.errors import Problem
 from fg_cli.installs import Install, installed
+from fg_cli.interpreter import lasting_python
 from fg_cli.ownership import scripts_of_others
 from fg_cli.receipt import Receipt
 from fg_cli.registration import GUARDS, Registration
 
 
 class Plan:
-    def __init__(self, install: Install, changes: dict[str, str], python: str) -> None:
-        """`changes` are the settings that the flags and the user's answers ask for."""
+    def __init__(self, install: Install, changes: dict[str, str], python: str = "") -> None:
+        """`changes` are the settings that the flags and the user's answers ask for, and `python` is --python."""
         self.install, self.receipt = install, Receipt.load(install.folder)
         self.notes: list[str] = []
         self.exceptions: str | None = None
@@ -28,12 +29,30 @@ class Plan:
             self.import_settings()
         self.change_settings(changes)
         self.settings = settings_file.as_settings(self.config, install.config)
+        self.python = python = python or self.choose_python()
+        for path in (python, install.live_folder) if install.scope != "project" else ():
+            home.require_text(path)
         deadline, events = self.settings.deadline, install.host.events
         handlers = {event: commands.handler(install, event, python, deadline) for event in events}
         self.registrations[0].register(handlers, self.receipt)
         for other in self.registrations[1:]:
             other.drop(other.places(GUARDS), Receipt())
         self.receipt.python = "" if install.scope == "project" else python
+
+    def choose_python(self) -> str:
+        install = self.install
+        earlier = "" if install.scope == "project" else self.receipt.python  # A project's receipt comes from others.
+        shared = install.scope == "system"
+        # To be skipped altogether is worse than to miss a service, so a trusted command stays while it works.
+        if install.host.pins_command and earlier and lasting_python(earlier, shared) == earlier:
+            return earlier
+        return lasting_python(earlier, shared, tls=certificates.needed(self.settings))
+
+    def refuse_invalid_settings(self) -> None:
+        """A key may come later. Any other fault would block everything as soon as the hook is registered."""
+        draft = settings_file.as_settings(self.config + "\nFG_BACKEND=local", self.install.config)
+        if draft.problem:
+            raise Problem(f"{draft.problem} That would block everything, so mend it first.")
 
     def refuse_to_displace(self) -> None:
         """A backup would keep another tool's script, but its entry would start fg's in its place."""

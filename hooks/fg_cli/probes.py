@@ -9,7 +9,7 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,10 +27,16 @@ class Answer:
     verdict: str  # pass, deny, mask or error
     text: str
     reply: str = ""  # as the hook gave it
+    noisy: bool = False  # Something else printed beside the hook.
 
 
 def fake_token() -> str:
     return "ghp_" + "".join(secrets.choice("BCDFGHJKLM") + secrets.choice("npqrstvw") + "7" for _ in range(12))
+
+
+def login_shell(install: Install, env: Mapping[str, str]) -> str:
+    """Cursor uses a login shell, so a profile that prints anything spoils every reply."""
+    return env.get("SHELL", "") if install.host.name == "cursor" else ""
 
 
 class Prober:
@@ -54,8 +60,7 @@ class Prober:
             for script in ("fg_start.py", self.install.host.script):
                 live, staged = self.install.live_folder / script, self.install.folder / script
                 command = command.replace(quote(str(live)), quote(str(staged)))
-        # Cursor uses a login shell, so a profile that prints anything spoils every reply.
-        login = self.env.get("SHELL") if self.install.host.name == "cursor" else ""
+        login = login_shell(self.install, self.env)
         return [login, "-lc", command] if login else ["/bin/sh", "-c", command]
 
     def send(self, kind: str, text: str = "", file: str = "") -> Answer:
@@ -69,7 +74,7 @@ class Prober:
                 self.shell(self.commands[event]),
                 input=json.dumps(payload).encode(),
                 capture_output=True,
-                cwd=install.root if install.scope == "project" else install.file.parent,
+                cwd=install.root if install.scope == "project" else install.folder.parent,
                 env=self.env,
                 timeout=PROBE_SECONDS,
             )
@@ -78,7 +83,18 @@ class Prober:
         except (OSError, ValueError) as error:
             return Answer("error", str(error))
         out, err = (stream.decode(errors="replace").strip() for stream in (result.stdout, result.stderr))
-        return Answer(*outcome(install.host, event, out, err, result.returncode), reply=out or err)
+        verdict, text = outcome(install.host, event, out, err, result.returncode)
+        noisy = verdict == "error" and result.returncode == 0 and bool(out)
+        return Answer(verdict, text, out or err, noisy)
+
+
+def launch_fix(install: Install, answer: Answer) -> str:
+    """What the user can do if the fault lies around the hook, where an install cannot mend it."""
+    if answer.noisy:
+        return "Make your shell's login profile print nothing."
+    if install.scope == "project" and answer.verdict != "deny":
+        return "Put Python 3.9 or newer on PATH as `python3`."
+    return ""
 
 
 @contextlib.contextmanager

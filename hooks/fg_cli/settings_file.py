@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import difflib
 import re
 import tempfile
 from pathlib import Path
 
-from cursor_guardrail import KEY, Settings, find_secrets, setting_value, split_setting
+from cursor_guardrail import KEY, SETTINGS, Settings, find_secrets, setting_value, split_setting
 from fg_cli import files
 from fg_cli.errors import Problem
 
@@ -31,6 +32,11 @@ def values(text: str) -> dict[str, str]:
             name, value, _ = split_setting(line) or ("", "", "")
             found.update({name: value} if value else {})
     return found
+
+
+def nearest(name: str) -> str:
+    close = difflib.get_close_matches(name, SETTINGS, 1, 0.7) or [known for known in SETTINGS if known.endswith(name)]
+    return f" Did you mean {close[0]}?" if close else ""
 
 
 def checked(name: str, value: str) -> str:

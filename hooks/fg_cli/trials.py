@@ -19,10 +19,11 @@ from cursor_guardrail import (
     within,
 )
 from fg_cli.auditlog import read_log
+from fg_cli.certificates import ADD_ROOTS
 from fg_cli.checkup import OK, PROBLEM, WARNING, Result, reinstall
 from fg_cli.installs import Install
 from fg_cli.ownership import own_handlers
-from fg_cli.probes import Answer, Prober, fake_token, prober
+from fg_cli.probes import Answer, Prober, fake_token, launch_fix, prober
 from fg_hosts._configs import load
 
 # The kind of action, the rule that must stop it, what it is in words, its text and its file.
@@ -34,10 +35,10 @@ TRIALS = (
     ("mcp", "secret.tool", "A secret in an MCP call", "{token}", ""),
 )
 FIXES = {
-    "rejected": f"Set a valid {KEY} with `fg-hooks configure`.",
+    "rejected": "Set a valid {key} {where}.",
     "credits": "Add credits to the FireGuard account.",
-    PROJECT: "Set the right project with `fg-hooks configure --project-id ID`.",
-    "certificate": "Add the issuer to this machine's trusted certificates, or name its file in SSL_CERT_FILE.",
+    PROJECT: "Set the right project with `fg-hooks configure{flags} --project-id ID`.",
+    "certificate": f"{ADD_ROOTS} Behind a proxy, trust its issuer, or name that one's file in SSL_CERT_FILE.",
     "": "Check the network, any proxy variables, and FIRERAVEN_API_URL.",
 }
 
@@ -65,16 +66,15 @@ def guards(install: Install, settings: Settings) -> Iterator[Result]:
             yield judged(install, settings, kind, rule, what, answer)
             if kind == "prompt" and answer.verdict in ("deny", "mask"):
                 yield resend(install, probe, answer, token)
-    yield logged(settings, started, traces)
+    yield logged(install, settings, started, traces)
 
 
 def cure(install: Install, answer: Answer) -> str:
     if "setup.check" in answer.text:
         return f"Mend or remove that check. If it is a bundled one, run {install.command('install')}."
-    if install.scope == "project":
-        return f"Put Python 3.9 or newer on PATH as `python3`, or run {install.command('install')}."
-    noise = answer.text.startswith("exit code 0") and "no reply" not in answer.text
-    return "Make your shell's login profile print nothing." if noise else reinstall(install)
+    if fix := launch_fix(install, answer):
+        return f"{fix} If the guard's files are damaged, run {install.command('install')}."
+    return reinstall(install)
 
 
 def judged(install: Install, settings: Settings, kind: str, rule: str, what: str, answer: Answer) -> Result:
@@ -97,16 +97,23 @@ def resend(install: Install, probe: Prober, first: Answer, token: str) -> Result
     return Result("masked-resend", OK, "Its masked copy passes.")
 
 
-def logged(settings: Settings, started: str, traces: list[str]) -> Result:
+def logged(install: Install, settings: Settings, started: str, traces: list[str]) -> Result:
     if settings.values["FG_AUDIT"] == "off":
-        return Result("log", WARNING, "The audit log is off.", "Run `fg-hooks configure FG_AUDIT=on`.")
+        return Result("log", WARNING, "The audit log is off.", f"Run {install.command('configure FG_AUDIT=on')}.")
     written = {line.get("trace") for line in read_log() if line["time"] >= started}
     if not written or not written.issuperset(traces):
         return Result("log", PROBLEM, f"The probes did not reach {AUDIT_LOG}.", f"Make {STATE} writable, with room.")
     return Result("log", OK, f"The probes are in {AUDIT_LOG}.")
 
 
-def fireguard(settings: Settings) -> Result:
+def service_fix(install: Install, cause: str) -> str:
+    flags = install.scope_flags
+    where = "in the environment" if install.scope == "project" else f"with `fg-hooks configure{flags}`"
+    fix = next(fix for word, fix in FIXES.items() if word in cause)
+    return fix.format(key=KEY, where=where, flags=flags)
+
+
+def fireguard(install: Install, settings: Settings) -> Result:
     started, url = time.monotonic(), settings.values["FIRERAVEN_API_URL"]
     try:
         reply = within(settings.request_timeout, lambda: check_input(settings, "fg-doctor", "Hello."))
@@ -114,7 +121,7 @@ def fireguard(settings: Settings) -> Result:
     except (ServiceError, TimeoutError, TooLarge) as error:
         cause = str(error) if isinstance(error, ServiceError) else f"is unavailable ({error})"
         effect = "pass without its check" if settings.fails_open else "are denied"
-        fix = next(fix for word, fix in FIXES.items() if word in cause)
+        fix = service_fix(install, cause)
         return Result("fireguard", PROBLEM, f"FireGuard at {url} {cause}, so actions {effect}.", fix)
     if findings:
         message = f'FireGuard at {url} answers, but blocks the prompt "Hello."'

@@ -46,6 +46,7 @@ class Host:
     fail_closed: Json = {}
     fail_open = ""  # ends the command, where the host blocks by itself if a command cannot start
     fixed: Json = {"type": "command"}
+    pins_command = False  # The host skips an entry whose command has changed, until the user trusts it again.
 
     @property
     def events(self) -> tuple[str, ...]:
@@ -175,6 +176,7 @@ class CodexHost(Host):
     user_folder = project_folder = ".codex"
     system_folders = managed("/etc/codex", "/etc/codex", "C:/ProgramData/OpenAI/Codex")
     windows_key, fail_closed = "commandWindows", {"onFailure": "block"}
+    pins_command = True
 
     def project_path(self, root: str, windows: bool = False) -> str:
         # Hooks run where the session started, which may be below the repository's root. No variable names that root.

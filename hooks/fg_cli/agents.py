@@ -1,0 +1,36 @@
+"""The agents that are in use on this machine, and those of them that no install guards."""
+
+from __future__ import annotations
+
+import os
+
+from cursor_guardrail import which
+from fg_cli import files
+from fg_cli.installs import Install, installed, shared_installs
+from fg_hosts._catalogue import HOSTS, Host
+
+
+def in_use(host: Host) -> bool:
+    """A host's folder is no sign of it when all that is in there came from fg."""
+    install = Install(host)
+    if not host.found():
+        return False
+    if which(*host.programs) or not os.path.exists(install.config):
+        return True
+    ours = {install.folder.name, *(backup.name for backup in files.backups(install.file))}
+    if install.exists():
+        ours.add(install.file.name)
+    return bool(set(os.listdir(host.home())) - ours)
+
+
+def found() -> list[Host]:
+    return [host for host in HOSTS.values() if in_use(host)]
+
+
+def unguarded(scope: str, root: str) -> list[Install]:
+    """The installs that would guard them, in this scope where the host has it."""
+    if scope == "system" and root:
+        return []  # A stage is for other machines.
+    guarded = [install.host for install in (*installed(), *shared_installs())]
+    hosts = [host for host in found() if host not in guarded]
+    return [Install(host, scope, root) if scope in host.scopes else Install(host) for host in hosts]

@@ -1,0 +1,46 @@
+"""The user's home folder. Every path that fg writes starts there, so a doubtful one stops a command early."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+
+from fg_cli.errors import Problem
+
+VARIABLE = "USERPROFILE" if sys.platform == "win32" else "HOME"
+
+
+def adopt() -> None:
+    """Without HOME, take the account's folder, for the commands that fg starts too. Call it before the hook loads."""
+    if sys.platform != "win32" and "HOME" not in os.environ:
+        import pwd
+
+        with contextlib.suppress(KeyError):
+            if os.path.isdir(folder := pwd.getpwuid(os.getuid()).pw_dir):
+                os.environ["HOME"] = folder
+
+
+def check() -> None:
+    from cursor_guardrail import HOME
+
+    named = os.path.expanduser("~") if sys.platform == "win32" else os.environ.get("HOME", "")
+    if not os.path.isabs(named):
+        state = f"is {named!r}" if VARIABLE in os.environ else "is not set"
+        raise Problem(f"{VARIABLE} {state}. Set it to your home folder's full path. Nothing was changed.")
+    if Path(HOME) != Path(os.path.normpath(named)):  # The hook takes a backslash for a slash.
+        raise unusable(named)
+
+
+def require_text(path: str | Path) -> None:
+    """Hosts read their files as UTF-8, so a path in other bytes would lead nowhere and block everything."""
+    if os.fsencode(path).decode("utf-8", "replace") != str(path):
+        raise unusable(str(path))
+
+
+def unusable(path: str) -> Problem:
+    return Problem(
+        f"fg cannot use the path {path!a}: it must be UTF-8, with no backslash. "
+        "Rename the folder, or reach it through a link with a plain name."
+    )
