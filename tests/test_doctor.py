@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from installing import FILES, KEY, said, text
+from installing import FILES, KEY, named_command, said, text
 from support import fake
 
 
@@ -116,6 +116,15 @@ def test_each_fireguard_fault_has_its_own_fix(home, fireguard):
         fireguard.fault = lambda request, status=status: (status, {"message": fireguard.key})
         output = said(home.fg("doctor"), 1)
         assert fix in output and fireguard.key not in output
+
+
+def test_the_fixes_for_a_system_install_change_that_install(home, fireguard, tmp_path):
+    flags, config = ["--system", "--root", tmp_path / "stage"], tmp_path / "stage/etc/cursor/hooks/config.env"
+    home.install().install(*flags).set(config, **{**fireguard.settings, KEY: "revoked"}, FG_AUDIT="off")
+    fixes = {row["check"]: row["fix"] for row in report(home, *flags, code=1)}
+    said(home.run(named_command(fixes["fireguard"], "configure"), fireguard.key))
+    said(home.run(named_command(fixes["log"], "configure")))
+    assert {"fireguard", "log"} <= set(rows(report(home, *flags), "ok"))
 
 
 def test_a_recent_fail_open_and_the_pause_are_shown(home, fireguard):

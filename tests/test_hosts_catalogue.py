@@ -8,34 +8,12 @@ import pytest
 from clients import CLIENTS, drive, shell
 from fg_hosts import _probes
 from fg_hosts._activity import trust_hash
-from fg_hosts._catalogue import HOSTS, is_own, is_vendor
+from fg_hosts._catalogue import HOSTS
 from fg_hosts._configs import parse
 from hostkit import FILES, Agent
 from support import cases, fake
 
 TOKEN = fake("{{github_pat}}")
-
-
-@pytest.mark.parametrize(
-    "command, own",
-    [
-        ("/usr/bin/python3 -I -S '/home/two words/.claude/hooks/agent_guardrail.py' claude", True),
-        ("/opt/odd -I -S /h/fg_start.py /h/cursor_guardrail.py", True),
-        ("python3 /home/two words/.cursor/hooks/fireraven/cursor_guardrail.py", True),
-        ("py -3 hooks\\cursor_guardrail.py", True),
-        ("powershell -NoProfile -File hooks/run_cursor_guardrail.ps1", True),
-        ("./hooks/cursor_guardrail.py", True),
-        ('python3 -I -S "$(git rev-parse --show-toplevel)/.codex/hooks/agent_guardrail.py" codex', True),
-        ("python3 /home/dev/bin/my_cursor_guardrail.py", False),
-        ("python3 hooks/cursor_guardrail.py.bak", False),
-        ("sha256sum hooks/cursor_guardrail.py", False),
-        ("python3 audit.py --watch cursor_guardrail.py", False),
-        ("python3 -m py_compile hooks/cursor_guardrail.py", False),
-        (None, False),
-    ],
-)
-def test_own_commands_are_known_by_the_script_that_they_start(command, own):
-    assert is_own(command) is own and not is_vendor(command)
 
 
 @pytest.mark.parametrize(

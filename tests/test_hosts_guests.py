@@ -78,6 +78,21 @@ def test_the_vendors_hook_of_the_same_name_does_not_count(claude):
     assert enforced(claude, "cursor")
 
 
+@each_guest
+def test_an_entry_that_starts_another_script_of_the_same_name_does_not_count(claude, guest):
+    file = claude.home.install("--agent", guest).path / NATIVE[guest]
+    file.write_text(file.read_text().replace(str(claude.home.path), "/opt/tools"))
+    assert enforced(claude, guest)
+
+
+@each_guest
+def test_another_tools_script_in_the_place_of_the_guests_hook_does_not_count(claude, guest):
+    file = claude.home.install("--agent", guest).path / NATIVE[guest]
+    for script in file.parent.glob("**/*_guardrail.py"):
+        script.write_text("print('{}')")
+    assert enforced(claude, guest)
+
+
 def test_cursor_drops_a_file_over_one_unknown_event_or_a_url(claude):
     config = json.loads(claude.home.install().hooks_json.read_text())
     for extra in ({"onSave": []}, {"stop": [{"command": "curl https://example.com"}]}):

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fg_cli import commands
+from fg_cli.installs import Install
 from fg_cli.jsonc import Document
 from fg_cli.receipt import Receipt
 from fg_cli.registration import Registration
@@ -50,7 +52,7 @@ def test_an_editable_file(home, name):
     if name == "tabs":
         assert not re.search("\n\t* ", after)
 
-    again = Registration(HOSTS["cursor"], home.hooks_json)
+    again = Registration(Install(HOSTS["cursor"]), home.hooks_json)
     handlers = {event: own(home.hooks_json, event)[0] for event in HOSTS["cursor"].events}
     again.register(handlers, Receipt.load(home.hooks))
     assert again.text == after
@@ -79,7 +81,8 @@ def test_each_host_keeps_its_other_settings_and_hooks(home, name):
     file = home.write(FILES[name], before)
     said(home.fg("install", "--local", "--agent", name))
     assert json.loads(text(file))["hooks"][host.gates[1]][0] == entry
-    assert sorted(path[1] for path, _ in host.own_handlers(parsed(file))) == sorted(host.events)
+    events = [path[1] for path, handler in host.handlers(parsed(file)) if host.script in host.command(handler)]
+    assert sorted(events) == sorted(host.events)
     first = tree(home.path)
     said(home.fg("install", "--local", "--agent", name))
     assert tree(home.path) == first
@@ -135,7 +138,9 @@ def test_any_layout_comes_back_byte_for_byte(tmp_path_factory, host, rng):
     before = "".join(rng.choice(GAPS) + token for token in [*tokens, ""])
     path, receipt = tmp_path_factory.getbasetemp() / "layout.json", Receipt()
     path.write_bytes(before.encode())
-    file = Registration(host, path)
-    file.register({event: host.handler(event, f"python3 {host.script}") for event in host.events}, receipt)
+    file = Registration(Install(host), path)
+    file.register(
+        {event: commands.handler(Install(host), event, "/usr/bin/python3", 85) for event in host.events}, receipt
+    )
     assert len(file.places()) == len(host.events) and not file.trailing_commas()
     assert file.unregister(receipt) and file.text == before

@@ -25,22 +25,38 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
 
-def writes(home, *args, folder="/.cursor/"):
+def writes(home, *args, folder="/.cursor/", source=ROOT, code=0):
     """Run fg, and yield its process at each write in a folder."""
-    command = [PYTHON, "-c", STEPPER, folder, ROOT / "fg", *args]
+    command = [PYTHON, "-c", STEPPER, folder, source / "fg", *args]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "stdout": subprocess.DEVNULL, "bufsize": 0}
     with subprocess.Popen(command, env=home.env, cwd=home.workspace, start_new_session=True, **pipes) as process:
         while line := process.stderr.readline().decode():
+            if code and line.startswith("fg: "):
+                continue
             assert line.startswith("write "), line
             yield process, line
             process.stdin.write(b".")
-    assert process.returncode == 0
+    assert process.returncode == code
 
 
 def assert_guarded(home, command=None):
     """Every check runs on a shell command, so this one reason shows that all of them loaded."""
     message = answer(home, command or own(home.hooks_json)[0]["command"], cwd=home.hooks.parent)["user_message"]
     assert re.findall(r"\((\w+\.\w+)\):", message) == ["credential.read"], message
+
+
+def assert_receipt_is_met(home):
+    """The hook denies if the receipt beside it cannot be read, or lists a check that is missing."""
+    for entry in ("fg_start.py", "agent_guardrail.py", "cursor_guardrail.py"):
+        stage = re.search(r"'(\.fg-next-[0-9a-f]{16})'", text(home.hooks / entry))
+        folder = home.hooks / stage[1] if stage else home.hooks
+        laid = json.loads(text(folder / "fg_install.receipt"))["laid"]
+        assert [name for name in laid if not (folder / name).exists()] == []
+
+
+def with_check(folder, name, code="check = lambda action: []\n"):
+    (release(folder) / f"hooks/fg_checks/{name}.py").write_text(code)
+    return folder
 
 
 @pytest.fixture
@@ -72,11 +88,54 @@ def test_an_upgrade_never_runs_a_mix_of_two_releases(older):
     registered = text(older.hooks_json)
     for _, path in writes(older, "install"):
         assert text(older.hooks_json) == registered
+        assert_receipt_is_met(older)
         if ".fg-next-" not in path:
             assert_guarded(older)
         if "_guardrail.py" in path:
             assert_guarded(older, f"{PYTHON} hooks/cursor_guardrail.py")  # as on Windows
     assert_guarded(older)
+
+
+def test_the_receipt_never_lists_a_missing_check_when_that_is_the_only_change(home, tmp_path):
+    home.install()
+    for source in (with_check(tmp_path / "new", "added"), ROOT):
+        for _ in writes(home, "install", source=source):
+            assert_receipt_is_met(home)
+    assert not (home.hooks / "fg_checks/added.py").exists()
+
+
+def test_the_receipt_never_lists_a_missing_check_while_an_upgrade_is_undone(older, tmp_path):
+    before = tree(older.hooks)
+    for _ in writes(older, "install", source=with_check(tmp_path / "new", "added", "1 / 0\n"), code=1):
+        assert_receipt_is_met(older)
+    assert tree(older.hooks) == before
+
+
+def test_the_earlier_command_line_clears_the_checks_of_a_killed_upgrade(home, tmp_path):
+    home.install()
+    for process, path in writes(home, "install", source=with_check(tmp_path / "new", "added", "1 / 0\n")):
+        if (home.hooks / "fg_checks/added.py").exists() and ".fg-next-" not in path:
+            process.kill()
+            break
+    said(home.run(["fg-hooks", "install"]))
+    assert_guarded(home)
+    assert not list(home.hooks.rglob("*.fg-backup"))
+
+
+def test_a_failed_install_after_a_killed_upgrade_keeps_the_stage_that_is_in_use(older, tmp_path):
+    for process, path in writes(older, "install"):
+        if "/hooks/fg_checks/.fg-tmp-" in path:
+            process.kill()
+            break
+    said(older.run([PYTHON, with_check(tmp_path / "new", "added", "1 / 0\n") / "fg", "install"]), 1)
+    assert_guarded(older)
+
+
+def test_a_projects_entry_works_during_an_upgrade(home, tmp_path):
+    file = home.install("--project").workspace / ".cursor/hooks.json"
+    for _, path in writes(home, "install", "--project", source=with_check(tmp_path / "new", "added")):
+        if ".fg-next-" not in path:
+            assert "(credential.read)" in answer(home, own(file)[0]["command"])["user_message"]
 
 
 @pytest.mark.parametrize("verb", ["install", "uninstall"])

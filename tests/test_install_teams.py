@@ -10,12 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from installing import FILES, KEY, PROJECT, answer, own, parsed, said, text, tree
-from support import Home, denied, need
-
-
-def git(home, *args, **options):
-    return said(home.run([need("git"), "-c", "user.name=t", "-c", "user.email=t@example.com", *args], **options))
+from installing import FILES, KEY, PROJECT, answer, git, own, parsed, said, text, tree
+from support import Home, denied
 
 
 def test_a_project_install_works_in_a_teammates_clone_and_keeps_git_clean(home, tmp_path):
@@ -55,7 +51,10 @@ def test_the_key_never_enters_a_project(home, fireguard):
     assert "part of the repository" in said(home.fg("doctor", "--agent", "cursor", "--project"), 1)
 
 
-@pytest.mark.parametrize("rules, effect", [(".claude/*\n!.claude/settings.json", "be blocked"), (".claude", "not be")])
+@pytest.mark.parametrize(
+    "rules, effect",
+    [(".claude/*\n!.claude/settings.json", "not be"), (".claude", "not be"), ("fg_hosts/", "be blocked")],
+)
 def test_a_guard_that_git_ignores_is_named(home, rules, effect):
     home.write("app/.gitignore", rules)
     git(home, "init", "-q")

@@ -168,6 +168,23 @@ def test_the_users_own_files_survive_and_dropped_ones_go(home, tmp_path):
     assert sorted(path.name for path in home.hooks.rglob("*.py")) == ["_helper.py", "mine.py"]
 
 
+@pytest.mark.parametrize("verb", ["install", "uninstall"])
+def test_each_folder_of_a_release_is_laid_down_and_taken_away(home, tmp_path, verb):
+    new, folders = release(tmp_path / "new"), ["fg_workspace", "fg_shell", "fg_rules", "fg_advisories"]
+    for folder in folders:
+        home.write(new / "hooks" / folder / "extra.py", "NOTHING = []\n")
+    imports = "".join(f"from {folder}.extra import NOTHING\n" for folder in folders)
+    home.write(new / "hooks/fg_checks/extra.py", imports + "check = lambda action: NOTHING\n")
+    said(home.run([PYTHON, new / "fg", "install", "--local"]))
+    said(home.run(["fg-hooks", "install", "--agent", "claude"]))
+    (home.hooks / "fg_rules/extra.py").unlink()
+    assert "fg_rules/extra.py" in said(home.run(["fg-hooks", "doctor"]), 1)
+    said(home.fg(verb))
+    left = {path.name for path in home.path.rglob("fg_*") if path.is_dir()}
+    assert not list(home.path.rglob("extra.*"))
+    assert left <= ({path.name for path in (ROOT / "hooks").iterdir()} if verb == "install" else set())
+
+
 def test_a_second_host_starts_with_the_firsts_settings_and_outlives_it(home):
     home.install().set(FG_CACHE_SEC="5")
     said(home.fg("allow", "credential.read", "--path", ".env.test"))
@@ -208,9 +225,8 @@ def test_a_vendor_install_is_taken_over(home, folder):
     entry = {"command": f"python3 {script}", "timeout": 600, "matcher": ".*"}
     hooks = {"preToolUse": [entry], "beforeShellExecution": [{"command": "./mine.sh"}, {"command": entry["command"]}]}
     home.write(".cursor/hooks.json", json.dumps({"version": 1, "hooks": hooks}))
-    home.write(
-        FILES["claude"], json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "python3 claude_guardrail.py"}]}]}})
-    )
+    other = {"command": f"python3 {home.path}/.claude/hooks/fireraven/claude_guardrail.py"}
+    home.write(FILES["claude"], json.dumps({"hooks": {"Stop": [{"hooks": [other]}]}}))
     before = tree(home.path)
     assert "no hook was removed" in said(home.fg("uninstall")) and tree(home.path) == before
     output = said(home.fg("install"))
