@@ -28,8 +28,9 @@ def refuse(host: str, folder: str, error: Exception) -> int:
 
     flags = scope_flags(folder)
     message = (
-        f"Blocked by fg (setup.damaged): the guard for '{host}' in {folder} is incomplete or damaged "
-        f"({type(error).__name__}). The user can run `fg-hooks install --agent {host}{flags}` to mend it, "
+        f"Blocked by fg (setup.damaged): the guard for '{host}' in {folder} is incomplete "
+        f"or damaged ({type(error).__name__}). "
+        f"The user can run `fg-hooks install --agent {host}{flags}` to mend it, "
         f"or `fg-hooks uninstall --agent {host}{flags}` to remove it."
     )
     if flags == " --project":  # A teammate may have no fg-hooks.

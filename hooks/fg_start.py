@@ -26,8 +26,9 @@ def refuse(folder: str, error: Exception) -> None:
 
     flags = scope_flags(folder)
     message = (
-        f"Blocked by fg (setup.damaged): {sys.argv[1]} is missing or damaged ({type(error).__name__}). "
-        f"The user can run `fg-hooks install{flags}` to mend it, or `fg-hooks uninstall{flags}` to remove the guard."
+        f"Blocked by fg (setup.damaged): {sys.argv[1]} is missing or damaged "
+        f"({type(error).__name__}). The user can run `fg-hooks install{flags}` to mend it, "
+        f"or `fg-hooks uninstall{flags}` to remove the guard."
     )
     if flags == " --project":  # A teammate may have no fg-hooks.
         message += f" Or restore {folder} from git, and delete the __pycache__ folders in it."

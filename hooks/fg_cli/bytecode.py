@@ -1,4 +1,4 @@
-"""Python's cache of compiled files. It trusts one whose header is right, even if the rest was cut off."""
+"""Python's cache of compiled files. It trusts any whose header is right, even one cut short."""
 
 from __future__ import annotations
 
@@ -45,7 +45,8 @@ def damaged(sources: list[Path]) -> list[Path]:
 
 
 def precompile(folder: Path, live_folder: Path, names: list[str], python: str) -> None:
-    """Users cannot write bytecode beside root's files. This kind is checked by hash, as packaging changes dates."""
+    """Users cannot write bytecode beside root's files."""
+    # This kind is checked by hash, as packaging changes dates.
     options = ["-q", "--invalidation-mode=checked-hash", "-s", str(folder), "-p", str(live_folder)]
     paths = [str(folder / name) for name in names if name.endswith(".py")]
     if paths:  # With none, compileall would compile all of Python's own library.

@@ -1,4 +1,4 @@
-"""A Python with no root certificates cannot reach a service, and the hook then passes what it could not check."""
+"""A Python with no root certificates reaches no service, so the hook would fail open."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from fg_cli.interpreter import lacks_roots, lasting_python
 from fg_cli.receipt import Receipt
 
 ADD_ROOTS = (
-    "With python.org's build for macOS, run `Install Certificates.command` in its folder in /Applications. "
-    "On Linux, install the ca-certificates package."
+    "With python.org's build for macOS, run `Install Certificates.command` "
+    "in its folder in /Applications. On Linux, install the ca-certificates package."
 )
 
 

@@ -26,7 +26,7 @@ def content(path: Path) -> Content | None:
 
 
 class Checkpoint:
-    """All that an install may change before its proof. The host's file is only written after that."""
+    """All that an install may change before its proof. The host's file waits for that."""
 
     def __init__(self, install: Install) -> None:
         self.install, folder = install, install.folder

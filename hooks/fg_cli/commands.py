@@ -49,9 +49,10 @@ def absence_notice(install: Install, event: str) -> str:
 
 
 def project_command(install: Install, event: str, program: str, windows: bool) -> str:
-    """A host keeps its entries when a checkout takes the script away, and takes Python's exit 2 for a denial.
+    """A command that passes, with a notice, when a checkout has taken its script away.
 
-    So Python itself looks for the script. That costs no process, and is one simple command in sh and in PowerShell,
+    The host keeps its entries then, and would take Python's exit 2 for a denial. Python itself
+    looks for the script: that costs no process, and is one simple command in sh and in PowerShell,
     as long as the code holds no double quote, $, backtick or backslash.
     """
     folder = install.host.project_path(install.root, windows)

@@ -51,7 +51,7 @@ def absences(args: argparse.Namespace, found: list[Install]) -> Iterator[Result]
 
 
 def conclusion(args: argparse.Namespace, problems: int) -> str:
-    """An agent without the guard is the user's choice, and no problem. But the last line must not hide it."""
+    """An unguarded agent may be the user's choice, but the last line must not hide it."""
     unguarded = agents.unguarded(*installs.chosen_scope(args))
     if not unguarded:
         return f"Found {problems} problem(s)." if problems else "Found no problem."

@@ -1,4 +1,4 @@
-"""The user's home folder. Every path that fg writes starts there, so a doubtful one stops a command early."""
+"""The user's home folder. fg writes below it, so a doubtful one stops a command early."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ VARIABLE = "USERPROFILE" if sys.platform == "win32" else "HOME"
 
 
 def adopt() -> None:
-    """Without HOME, take the account's folder, for the commands that fg starts too. Call it before the hook loads."""
+    """Without HOME, take the account's folder. The hook reads HOME once, when it is imported."""
     if sys.platform != "win32" and "HOME" not in os.environ:
         import pwd
 
@@ -34,7 +34,7 @@ def check() -> None:
 
 
 def require_text(path: str | Path) -> None:
-    """Hosts read their files as UTF-8, so a path in other bytes would lead nowhere and block everything."""
+    """Hosts read their files as UTF-8, so a path in other bytes would block everything."""
     if os.fsencode(path).decode("utf-8", "replace") != str(path):
         raise unusable(str(path))
 

@@ -85,7 +85,7 @@ def targets(args: argparse.Namespace, scope: str, root: str) -> list[Install]:
 
 
 def outdated(scope: str, root: str) -> list[Install]:
-    """The installs of another release. They share one command line, and must all read what it stores."""
+    """The installs of another release. All must be able to read what the command line stores."""
     current = payload.fingerprints(payload.bundle())
     laid = {install: Receipt.load(install.folder).laid for install in installs.installed(scope, root)}
     return [install for install, marks in laid.items() if marks and marks != current]
@@ -243,7 +243,7 @@ def install_one(install: Install, request: Request, dry_run: bool) -> list[str]:
 
 
 def see_to_shared(install: Install) -> None:
-    """The denial that led here may have come from a project's guard or the system's, which need their own flags."""
+    """The denial that led here may be a project's or the system's, which need their own flags."""
     results = list(checkup.code(install))
     if install.scope == "system":
         results += checkup.cache(install)

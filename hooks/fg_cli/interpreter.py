@@ -44,7 +44,7 @@ def ask(*command: str) -> str:
 
 @functools.cache
 def lacks_roots(python: str) -> bool:
-    """Has it no root certificates, like python.org's build for macOS? It is started as the hook is."""
+    """Has it no root certificates when it is started as the hook is?"""
     command = [python, "-I", "-S", "-c", ROOTS_QUESTION]
     try:
         result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
@@ -71,7 +71,10 @@ def shared_safely(python: str) -> bool:
 
 
 def lasting_python(earlier: str = "", shared: bool = False, tls: bool = False) -> str:
-    """`earlier` is kept while it works. `shared` is for a system install. `tls` prefers one with root certificates."""
+    """`earlier` is kept while it works. `shared` is for a system install.
+
+    With `tls`, one that has root certificates goes before any that has none.
+    """
     rootless = ""
     for path in dict.fromkeys([earlier, *candidates()]):
         if os.path.isfile(path) and (python := ask(path)) and (not shared or shared_safely(python)):

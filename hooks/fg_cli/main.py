@@ -40,7 +40,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 
 def parse_from_source(argv: list[str]) -> argparse.Namespace:
-    """Python trusts bytecode that was cut short. This command is what mends it, so it must start without."""
+    """Python trusts bytecode that was cut short, and this command is what mends it."""
     sys.pycache_prefix, sys.dont_write_bytecode = os.devnull, True
     try:
         return parse(argv)

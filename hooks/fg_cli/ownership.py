@@ -1,6 +1,7 @@
-"""Whose is an entry in a host's file? Other tools use the same script names, so a name never decides.
+"""Whose is an entry in a host's file?
 
-What decides is where the script lies, what it holds, and whether the command has the form that only install writes.
+Other tools use the same script names. So what decides is where the script lies, what it holds, and
+whether the command has the form that only install writes.
 """
 
 from __future__ import annotations

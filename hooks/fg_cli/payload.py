@@ -28,7 +28,8 @@ FORWARDER = """import os, runpy, sys
 here = os.path.dirname(os.path.abspath(__file__))
 stage = os.path.join(here, {stage!r})
 sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) != os.path.realpath(here)]
-sys.argv[:{paths}] = [os.path.join(stage, os.path.basename(path)) for path in [__file__, *sys.argv[1:{paths}]]]
+sys.argv[0] = __file__
+sys.argv[:{paths}] = [os.path.join(stage, os.path.basename(path)) for path in sys.argv[:{paths}]]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
@@ -83,7 +84,7 @@ def stale(folder: Path, wanted: Bundle) -> list[str]:
 
 
 def stages(folder: Path) -> list[Path]:
-    """The copies that upgrades made here. Each is named by a fingerprint, and holds only fg's names."""
+    """The copies that upgrades made here: named by a fingerprint, and with only fg's names in."""
     ours = {*SCRIPTS, *ENTRIES, *PACKAGES, RECEIPT, "config.env", EXCEPTIONS_FILE, "__pycache__"}
     found = []
     for stage in folder.glob(STAGE_PREFIX + "*"):
@@ -95,7 +96,7 @@ def stages(folder: Path) -> list[Path]:
 
 
 def written(folder: Path) -> dict[str, set[str]]:
-    """The fingerprints of what fg put here, by name: the receipt's, and those of an upgrade that was killed."""
+    """The fingerprints of what fg put here, by name. An upgrade that was killed counts too."""
     known: dict[str, set[str]] = {}
     for place in (folder, *stages(folder)):
         for name, mark in Receipt.load(place).laid.items():
@@ -118,7 +119,7 @@ def save_foreign(folder: Path, names: Iterable[str]) -> list[Path]:
 
 
 def clear_the_way(folder: Path, wanted: Bundle) -> list[Path]:
-    """Rename what has one of fg's names and cannot be read as fg's, such as a folder in a file's place."""
+    """Rename what has one of fg's names and cannot be read, such as a folder in a file's place."""
     paths = [folder / name for name in wanted]
     parents = dict.fromkeys(path.parent for path in paths if path.parent != folder)
     obstacles = [path for path in parents if os.path.lexists(path) and not path.is_dir()]
@@ -148,15 +149,15 @@ def bridge(folder: Path, wanted: Bundle) -> None:
 def in_order(names: Iterable[str]) -> list[str]:
     """The order in which to replace a folder's files behind a bridge.
 
-    The hook denies if its receipt lists a check that is missing. So the receipt follows the checks, and the entries,
-    which bring events back to the folder, come last.
+    The hook denies if its receipt lists a check that is missing. So the receipt follows the checks,
+    and the entries, which bring events back to the folder, come last.
     """
     last = [RECEIPT, *reversed(ENTRIES)]
     return sorted(names, key=lambda name: last.index(name) if name in last else -1)
 
 
 def lay_down(folder: Path, wanted: Bundle, receipt: Receipt) -> list[Path]:
-    """Make a folder hold this release, and list it in the receipt. Return the backups. `tidy` finishes the job."""
+    """Make a folder hold this release and its receipt, and return the backups. `tidy` follows."""
     saved = clear_the_way(folder, wanted)
     if not Receipt.is_in(folder):
         receipt.save(folder)  # so that uninstall finds what a killed install leaves
@@ -167,7 +168,7 @@ def lay_down(folder: Path, wanted: Bundle, receipt: Receipt) -> list[Path]:
         bridge(folder, wanted)
     for name in dropped:
         delete(folder, name)
-    # Bytecode may be damaged, and Python would keep it for a new source of the same size and second.
+    # Bytecode may be damaged, and Python would keep it for a source of the same size and second.
     for source in sources(folder):
         bytecode.forget(source)
     receipt.laid = fingerprints(wanted)

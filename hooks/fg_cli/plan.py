@@ -16,7 +16,7 @@ from fg_cli.registration import GUARDS, Registration
 
 class Plan:
     def __init__(self, install: Install, changes: dict[str, str], python: str = "") -> None:
-        """`changes` are the settings that the flags and the user's answers ask for, and `python` is --python."""
+        """`changes` are the settings that the flags and the user's answers ask for."""
         self.install, self.receipt = install, Receipt.load(install.folder)
         self.notes: list[str] = []
         self.exceptions: str | None = None
@@ -43,19 +43,19 @@ class Plan:
         install = self.install
         earlier = "" if install.scope == "project" else self.receipt.python  # A project's receipt comes from others.
         shared = install.scope == "system"
-        # To be skipped altogether is worse than to miss a service, so a trusted command stays while it works.
+        # To be skipped is worse than to miss a service, so a trusted command stays while it works.
         if install.host.pins_command and earlier and lasting_python(earlier, shared) == earlier:
             return earlier
         return lasting_python(earlier, shared, tls=certificates.needed(self.settings))
 
     def refuse_invalid_settings(self) -> None:
-        """A key may come later. Any other fault would block everything as soon as the hook is registered."""
+        """A key may come later. Any other fault would block everything once it is registered."""
         draft = settings_file.as_settings(self.config + "\nFG_BACKEND=local", self.install.config)
         if draft.problem:
             raise Problem(f"{draft.problem} That would block everything, so mend it first.")
 
     def refuse_to_displace(self) -> None:
-        """A backup would keep another tool's script, but its entry would start fg's in its place."""
+        """A backup would keep another tool's script, but its entry would then start fg's."""
         folder, file = self.install.folder, self.registrations[0]
         for name in scripts_of_others(self.install, file.get()):
             if name in payload.bundle() and (folder / name).exists():

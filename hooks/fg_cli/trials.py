@@ -38,7 +38,7 @@ FIXES = {
     "rejected": "Set a valid {key} {where}.",
     "credits": "Add credits to the FireGuard account.",
     PROJECT: "Set the right project with `fg-hooks configure{flags} --project-id ID`.",
-    "certificate": f"{ADD_ROOTS} Behind a proxy, trust its issuer, or name that one's file in SSL_CERT_FILE.",
+    "certificate": f"{ADD_ROOTS} Behind a proxy, name its issuer's file in SSL_CERT_FILE.",
     "": "Check the network, any proxy variables, and FIRERAVEN_API_URL.",
 }
 

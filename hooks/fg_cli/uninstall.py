@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def leave_project(install: Install, file: Registration) -> None:
-    """Backups that hold nothing more than the file and fg's entries go. Git must still ignore the rest."""
+    """Drop the backups that only repeat the host's file. Git must still ignore any others."""
     for backup in files.backups(backup_base(install, file)):
         for text in (file.text, file.before or ""):
             if files.holds(backup, text.encode("utf-8", "surrogateescape")):

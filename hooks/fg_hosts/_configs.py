@@ -1,6 +1,6 @@
 """Read a file of hooks exactly as its host does, and name whatever would make the host drop it.
 
-The last section reads an entry's command as the host's shell does, to find the script that it starts.
+The last section reads an entry's command as a shell does, to find the script that it starts.
 """
 
 from __future__ import annotations
@@ -149,7 +149,9 @@ def is_javascript_regex(pattern: str) -> bool:
 
 STARTER, POWERSHELL_STARTER = "fg_start.py", "run_cursor_guardrail.ps1"
 # How a project's entry begins its `python -c`: it runs the script that follows, if that is there.
-IF_PRESENT = "exec(open(__file__,'rb').read()) if __import__('os').path.exists(__file__:=__import__('sys').argv.pop(1))"
+# Committed entries are known by this text, so it must not change.
+NEXT_ARGUMENT = "__file__:=__import__('sys').argv.pop(1)"
+IF_PRESENT = f"exec(open(__file__,'rb').read()) if __import__('os').path.exists({NEXT_ARGUMENT})"
 FORWARDER_MARK = "# An upgrade of fg is under way. If this file stays, run `fg-hooks install` again.\n"
 HOOK_MARK = '\n"""fg\'s hook'  # Both hook scripts have begun their docstring so in every release.
 INTERPRETER = r"(?i)(.*/)?(python[\w.]*|pypy[\w.]*|py|powershell|pwsh)(\.exe)?"
@@ -158,7 +160,7 @@ PROJECT_PREFIX = r"(\$\{?\w+_PROJECT_DIR(:-\.)?\}?|\$\(git rev-parse --show-topl
 
 
 class Start:
-    """A command that starts a script: `lead` is the words before the script, and `arguments` those after."""
+    """A command that starts a script. `lead` is the words before it, and `arguments` those after."""
 
     def __init__(self, lead: list[str], script: str, arguments: list[str]) -> None:
         self.starter = ""
