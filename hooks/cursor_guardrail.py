@@ -20,7 +20,6 @@ import re
 import stat
 import sys
 import time
-from _blake2 import blake2b  # hashlib's own blake2b, without the cost of loading OpenSSL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,13 +90,13 @@ class Action:
 
 
 class Finding:
-    """One objection. `path` and `fingerprint` are what an exception can name."""
+    """One objection. An exception can name its `path`, or its `subject`: the digest of a secret or a command."""
 
     def __init__(
-        self, rule: str, reason: str, step: str = "", level: str = DENY, path: str = "", fingerprint: str = ""
+        self, rule: str, reason: str, step: str = "", level: str = DENY, path: str = "", subject: str = ""
     ) -> None:
         self.rule, self.reason, self.step, self.level = rule, reason, step, level
-        self.path, self.fingerprint = path, fingerprint
+        self.path, self.subject = path, subject
 
 
 class Verdict:
@@ -113,7 +112,11 @@ class Verdict:
 
 
 def digest(*parts: str) -> str:
-    return blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=8).hexdigest()
+    """A quick hash. A password can be guessed from it, so one is never stored or shown this way."""
+    from _blake2 import blake2b  # hashlib's own, without the cost of loading OpenSSL
+
+    data = "\0".join(parts).encode("utf-8", "replace")
+    return blake2b(data, digest_size=8, usedforsecurity=False).hexdigest()
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
@@ -145,9 +148,16 @@ def open_regular(path: str, flags: int) -> int:
     return fd
 
 
-def read_text(path: str, limit: int = 1 << 20) -> str:
+def read_text(path: str) -> str:
+    """A whole file. Only its start is read if that shows a large file to be binary."""
     with open(open_regular(path, os.O_RDONLY), encoding="utf-8-sig", errors="replace") as file:
-        return file.read(min(limit, os.fstat(file.fileno()).st_size))
+        size = os.fstat(file.fileno()).st_size
+        if size <= MAX_PAYLOAD:
+            return file.read(size)
+        start = file.read(8192)
+    if "\0" not in start:
+        raise TooLarge(f"the file {path} is larger than 32 MiB, and was not looked into")
+    return start
 
 
 def holder(fields: Json, key: str) -> str:
@@ -172,21 +182,44 @@ def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, str
             yield from leaves(inner, key, depth + 1)
 
 
+class Number(float):
+    """A JSON number that remembers its spelling, which a float may not hold."""
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+DECODER = json.JSONDecoder(parse_float=Number)
+
+
 def unpacked(value: Any) -> Any:
     """Hosts send structures either as they are or as a JSON string."""
     try:
-        return json.loads(value) if isinstance(value, str) else value
+        return DECODER.decode(value) if isinstance(value, str) else value
     except ValueError:
         return value
     except RecursionError:
         raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep") from None
 
 
+def packed(value: Any, ensure_ascii: bool = True) -> str:
+    """The JSON text of a value, with its numbers as they were written."""
+    if isinstance(value, Number):
+        return value.spelling
+    if isinstance(value, list):
+        return "[" + ", ".join(packed(item, ensure_ascii) for item in value) + "]"
+    if isinstance(value, dict):
+        members = (f"{packed(key, ensure_ascii)}: {packed(item, ensure_ascii)}" for key, item in value.items())
+        return "{" + ", ".join(members) + "}"
+    return json.dumps(value, ensure_ascii=ensure_ascii)
+
+
 # ==== Settings ========================================================================================================
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 KEY, PROJECT = "FIRERAVEN_GUARDRAILS_API_KEY", "FIRERAVEN_PROJECT_ID"
-EXCEPTIONS_FILE = "fg_exceptions.json"
+EXCEPTIONS_FILE, EXCEPTIONS_VERSION = "fg_exceptions.json", 2
+RECEIPT = "fg_install.receipt"  # not .json: Copilot loads every such file in its hooks folder
 SWITCH = {"on": "on", "true": "on", "yes": "on", "1": "on", "off": "off", "false": "off", "no": "off", "0": "off"}
 # Name: (default, form). A form is a choice of words, a range of seconds, or one of the kinds in setting_value.
 SETTINGS: dict[str, tuple[str, str | tuple[float, float]]] = {
@@ -213,14 +246,22 @@ ENTERPRISE = {"FIRERAVEN_FAIL_MODE": "closed", "FG_MASK_PERSONAL_DATA": "on", "F
 QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 
 
+def url_host(url: str) -> str:
+    place = url.lower().partition("://")[2].partition("/")[0]
+    host, _, port = place.rpartition(":")
+    return host if port.isdecimal() else place
+
+
+def is_loopback(host: str) -> bool:
+    numeric = host.startswith("127.") and host.count(".") == 3 and host.replace(".", "").isdecimal()
+    return numeric or host in ("localhost", "[::1]")
+
+
 def safe_url(url: str) -> bool:
     """The key may travel only over TLS, or stay on this machine."""
-    scheme, _, rest = url.lower().partition("://")
-    host, _, port = (place := rest.partition("/")[0]).rpartition(":")
-    host = host if port.isdecimal() else place
-    numeric = host.startswith("127.") and host.count(".") == 3 and host.replace(".", "").isdecimal()
+    scheme, host = url.lower().partition("://")[0], url_host(url)
     plain = url.isascii() and url.isprintable() and host != "" and not set(url) & set(' @?#\\<>"')
-    return plain and (scheme == "https" or (scheme == "http" and (numeric or host in ("localhost", "[::1]"))))
+    return plain and (scheme == "https" or (scheme == "http" and is_loopback(host)))
 
 
 def split_setting(line: str) -> tuple[str, str, str] | None:
@@ -298,9 +339,12 @@ class Settings:
         self.deadline = self.request_timeout + self.dialog_timeout + 10
         self.fails_open = values["FIRERAVEN_FAIL_MODE"] == "open"
         self.personal, self.mode = values["FG_MASK_PERSONAL_DATA"] == "on", values["FIRERAVEN_EXECUTION_MODE"]
-        self.service = digest(values["FIRERAVEN_API_URL"], values[PROJECT], values[KEY])
         self.patience = f"{self.fails_open} {self.request_timeout} {values['FG_CACHE_SEC']}"
         self.exceptions_path = os.path.join(os.path.dirname(path), EXCEPTIONS_FILE) if path else ""
+
+    @property
+    def service(self) -> str:
+        return digest(self.values["FIRERAVEN_API_URL"], self.values[PROJECT], self.values[KEY])
 
     def take(self, line: str, place: str) -> None:
         try:
@@ -315,10 +359,27 @@ class Settings:
     def exceptions(self) -> list[dict[str, str]]:
         """The user's exceptions. A damaged file excepts nothing, and doctor names it."""
         try:
-            rows = [] if self.enterprise else json.loads(read_text(self.exceptions_path))["exceptions"]
-            return [row for row in rows if all(isinstance(value, str) for value in row.values())]
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return [] if self.enterprise else read_exceptions(self.exceptions_path)
+        except (OSError, ValueError):
             return []
+
+
+def read_exceptions(path: str) -> list[dict[str, str]]:
+    """The rows of an exceptions file. Raises ValueError if it is damaged, or from a newer fg."""
+    stored = unpacked(read_text(path))
+    if not isinstance(stored, dict) or stored.setdefault("version", 1) not in (1, EXCEPTIONS_VERSION):
+        raise ValueError("unknown format")
+    rows = stored.get("exceptions")
+    if not isinstance(rows, list) or not all(map(is_exception, rows)):
+        raise ValueError("unknown format")
+    for row in rows:
+        if stored["version"] == 1 and "fingerprint" in row:
+            row["digest"] = row.pop("fingerprint")  # Version 1 stored the quick hash itself.
+    return rows
+
+
+def is_exception(row: Any) -> bool:
+    return isinstance(row, dict) and all(isinstance(value, str) for value in row.values())
 
 
 # ==== Paths ===========================================================================================================
@@ -330,7 +391,10 @@ def resolve(path: str, cwd: str = "") -> str:
         from urllib.parse import unquote
 
         path = unquote(path[7:].removeprefix("localhost"))
-    path = path.encode("utf-8", "replace").decode().replace("\0", "").replace("\\", "/").removeprefix("//?/")
+    if not path.isascii():
+        # Python spells a name's stray bytes as U+DC80 to U+DCFF. No name holds any other surrogate.
+        path = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", path)
+    path = path.replace("\0", "").replace("\\", "/").removeprefix("//?/")
     if path[:1] == "/" and path[2:3] == ":":
         path = path[1:]
     if path == "~" or path.startswith("~/"):
@@ -355,10 +419,10 @@ def inside(path: str, folder: str) -> bool:
     return bool(folder) and (fold(path) + "/").startswith(fold(folder).rstrip("/") + "/")
 
 
-def peek(path: str, limit: int = 1 << 20) -> str:
-    """The text of a file, or nothing if there is none to read."""
+def peek(path: str) -> str:
+    """The whole text of a file, or nothing if there is none to read."""
     try:
-        return read_text(path, limit) if os.path.isabs(path) else ""
+        return read_text(path) if os.path.isabs(path) else ""
     except OSError:
         return ""
 
@@ -428,6 +492,9 @@ def credential_name(path: str) -> str:
     path = "/" + fold(path)
     while path.endswith(BACKUP_ENDINGS):
         path = path[:-1] if path[-1] == "~" else path.rpartition(".")[0]
+        stem, _, number = path.rpartition(".")
+        if number.isdecimal() and not stem.endswith("/"):  # NAME.2.fg-backup
+            path = stem
     name = path.rpartition("/")[2]
     parts = set(name.replace("-", ".").replace("_", ".").split("."))
     wording = (name.endswith(".json") and "/locales/" in path) or "/templates/secrets." in path  # translations, charts
@@ -567,7 +634,7 @@ POSTMAN_KEY PMAK- PMAK-%{24}-%{34}
 ATLASSIAN_TOKEN ATATT3 ATATT3[\w=-]{100,}
 AGE_KEY AGE-SECRET- AGE-SECRET-KEY-1[A-Z0-9]{58}
 PRIVATE_KEY LS0tLS1CRUdJTiB LS0tLS1CRUdJTiB(SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[A-Za-z0-9+/]{99,}=*
-JWT .eyJ eyJ&{8,600}\.eyJ&{8,}\.&{20,}
+JWT .eyJ eyJ&{8,8000}\.eyJ&{8,}\.&{20,}
 """
 FORMAT_ROWS = [row.split() for row in FORMATS.strip().split("\n")]
 ANCHORS = [(anchor, label, pattern) for label, anchors, pattern in FORMAT_ROWS for anchor in anchors.split(",")]
@@ -606,11 +673,11 @@ NAMED_VALUE = rf"""(?aix)
     | (?P<sign> [ \t]{{0,20}}(:=|=>|:\*\*|[=:>])[ \t]{{0,20}} | :\s{{1,20}}     # assigned, or in a sentence
         | ([ ](for|of|on)[ ][\w .@-]{{1,40}}?)? ([ ](is|was|to|by|should[ ]be):? | :)\s | 's[ ] | [ \t] ) )
     ( \\?["'`](?P<quoted>[!#-&(-\[\]-_a-~]{{6,}}) | (?P<bare>{BARE}{{6,}}(&(?![\w.-]{{1,40}}[=;]){BARE}+)?) )"""
-ARGUMENT = r"""["']?([^\s"']{8,256})"""
+ARGUMENT = r"""["']?((?:[^\s"'\\]|\\(?![\s"'\\nrt])){8,})"""  # An escape ends it, so JSON text stays whole.
 # Passwords with no name beside them: the mark that every such place has, its pattern, and the programs it holds for.
 # No pattern starts with a space, which source text has so many of that the search would be several times slower.
 PASSWORD_PLACES = [
-    ("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,256})@""", ""),
+    ("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,})@""", ""),
     ("-p", f"-p(?<= -p) ?{ARGUMENT}", r"mysql|mariadb|sshpass|mongo|login\b"),
     ("-P", f"-P(?<= -P) ?{ARGUMENT}", r"sqlcmd|\b(un)?zip "),
     ("-a ", f"-a(?<= -a) {ARGUMENT}", "redis-cli "),
@@ -618,9 +685,16 @@ PASSWORD_PLACES = [
     ("--password-stdin", rf"""echo {ARGUMENT}["']? ?\|[^|\n]{{0,200}}--password-stdin""", ""),
     ("-SecureString ", f"-SecureString (?:-String )?{ARGUMENT}", ""),
     ("password", rf"""se {ARGUMENT}["']? (?:as|for) [\w ]{{0,30}}password""", r"(?i)\bus$"),
-    *((word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-~]{{8,256}})", "") for word in ("密码", "パスワード", "пароль")),
+    *((word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-\[\]-~]{{8,}})", "") for word in ("密码", "パスワード", "пароль")),
 ]
 MEDIA_KEYS = ("data", "base64", "blob")
+MASK_FORM = r"\[([A-Z_]{3,30})_(\d{1,9})\]"
+BLOB_BYTES = bytes(120 if chr(code).isalnum() or chr(code) in "_-+/" else 32 for code in range(128)) + b" " * 128
+BLOB_LENGTH, BLOB_HEAD = 1000, 100
+KEY_BEGIN = "-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+KEY_END = "-----END [A-Z0-9 ]{1,40}-----"
+KEY_LINE = r"(?<!\\)(?:[A-Za-z0-9+/]|\\/){20,}=*"
+LINE_BREAK = r"\\n[^\w\n]{0,9}\n|\\n|\n"  # real, escaped, or both, as at the end of a line of source code
 PERSONAL = {
     "CARD": r"(?<![\w.-])(?:4\d|5[1-5]|2[2-7]|3[47]|6[05])\d\d(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})\b",
     "IBAN": r"\b[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b",
@@ -656,6 +730,8 @@ def looks_random(value: str) -> bool:
 def looks_like_password(value: str) -> bool:
     if value.startswith(NOT_SECRET_STARTS) or "://" in value or "${" in value or "{{" in value:
         return False
+    if "[" in value and re.search(MASK_FORM, value):
+        return False
     if looks_random(value):
         return True
     chosen = len(value) >= 8 and any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and "/" not in value
@@ -663,35 +739,113 @@ def looks_like_password(value: str) -> bool:
     return chosen and not name and not any(word in value.lower() for word in PLACEHOLDER_WORDS)
 
 
+def stretches(shape: bytes, length: int) -> Iterator[tuple[int, int]]:
+    """The spans of at least this many x in a row, in a text that was translated to x and spaces."""
+    end, wanted = 0, b"x" * length
+    while (start := shape.find(wanted, end)) >= 0:
+        end = shape.find(b" ", start)
+        if end < 0:
+            end = len(shape)
+        yield start, end
+
+
+def searchable(text: str) -> bytes:
+    """One byte for each character, so that offsets carry over, with ~ for the inside of each blob of base64.
+
+    Any short pattern turns up in an image sooner or later, and a mask there would corrupt it.
+    """
+    plain = text.encode("ascii", "replace")
+    if len(plain) < BLOB_LENGTH:
+        return plain
+    pieces, copied = [], 0
+    for start, end in stretches(plain.translate(BLOB_BYTES), BLOB_LENGTH):
+        if len(set(plain[start:end][:: (end - start) // BLOB_LENGTH])) > 48:
+            pieces += [plain[copied : start + BLOB_HEAD], b"~" * (end - start - BLOB_HEAD)]
+            copied = end
+    return b"".join([*pieces, plain[copied:]])
+
+
 def provider_keys(text: str, plain: bytes) -> Iterator[Secret]:
     # Every format lies within a long run of token characters, and ordinary text has few of those.
-    shape = plain.translate(TOKEN_BYTES) + b" "
-    runs, end = [], 0
-    while (start := shape.find(b"x" * 20, end)) >= 0:
-        end = shape.index(b" ", start)
-        runs.append((start, text[start:end]))
-    sparse = " ".join([run for _, run in runs])
+    spans = list(stretches(plain.translate(TOKEN_BYTES), 20))
+    runs = [plain[start:end].rstrip(b"~").decode() for start, end in spans]
+    sparse = " ".join(runs)
     for anchor, label, pattern in ANCHORS if runs else ():
         if anchor in sparse:
             pattern = pattern.replace("@", "[A-Za-z0-9]").replace("&", r"[\w-]").replace("%", "[0-9a-f]")
             compiled = re.compile(f"{WORD_START}(?:{pattern})")
-            for start, run in [item for item in runs if anchor in item[1]]:
-                for match in compiled.finditer(text, start, start + len(run)):
-                    tail = match[0][-20:]
-                    generated = len(set(tail)) > 5 and (tail != tail.lower() or any(map(str.isdigit, tail)))
-                    if generated and not any(mark in match[0] for mark in DOCUMENTATION):
+            for start, end in [span for span, run in zip(spans, runs) if anchor in run]:
+                for match in compiled.finditer(text, start, end):
+                    if looks_generated(match[0]) and not plain.startswith(b"~~", match.start()):
                         yield Secret(label, text, *match.span())
 
 
+def looks_generated(value: str) -> bool:
+    tail = value[-20:]
+    mixed = tail != tail.lower() or any(map(str.isdigit, tail))
+    return len(set(tail)) > 5 and mixed and not any(mark in value for mark in DOCUMENTATION)
+
+
 def private_keys(text: str) -> Iterator[Secret]:
-    for begin in re.finditer("-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----", text):
-        rule = text.find("-----", begin.end(), begin.end() + 20_000)
-        end = re.compile("-----END [A-Z0-9 ]{1,40}-----").match(text, rule) if rule >= 0 else None
-        cut_short = re.compile(r"(?:(?:\s|\\[nr])(?:(?!-----).){0,80}?[A-Za-z0-9+/=]{20,}\r?)+")
-        if last := end or cut_short.match(text, begin.end()):
-            lines = re.findall("[A-Za-z0-9+/]{40,}", text[begin.end() : last.end()])
-            if any(map(looks_random, lines)):
-                yield Secret("PRIVATE_KEY", text, begin.start(), last.end())
+    for begin in re.finditer(KEY_BEGIN, text):
+        stop = text.find("-----", begin.end())
+        if stop < 0:
+            stop = len(text)
+        found = re.compile(KEY_LINE).finditer(text, begin.end(), stop)
+        lines = (line for line in found if is_key_line(line[0]))
+        if end := re.compile(KEY_END).match(text, stop):
+            yield from whole_key(begin, list(lines), end)
+        else:
+            yield from cut_key(begin, lines)
+
+
+def is_key_line(line: str) -> bool:
+    """Base64 has both letter cases. Hashes and trace ids have one."""
+    return line not in (line.lower(), line.upper())
+
+
+def holds_key(lines: list[re.Match[str]]) -> bool:
+    return any(len(line[0]) >= 40 and looks_random(line[0].rstrip("=")) for line in lines)
+
+
+def whole_key(begin: re.Match[str], lines: list[re.Match[str]], end: re.Match[str]) -> Iterator[Secret]:
+    """One secret from marker to marker, unless other lines stand between them."""
+    if not holds_key(lines):
+        return
+    text = begin.string
+    first, *inner, last = (
+        len(re.findall(LINE_BREAK, text[before.end() : after.start()]))
+        for before, after in zip([begin, *lines], [*lines, end])
+    )
+    # Headers may come before the body. A short line and a checksum may follow it.
+    if first <= 6 and last <= 3 and max(inner, default=0) <= 1:
+        yield Secret("PRIVATE_KEY", text, begin.start(), end.end())
+    else:
+        yield from (Secret("PRIVATE_KEY", text, *line.span()) for line in lines if len(line[0]) >= 40)
+
+
+def cut_key(begin: re.Match[str], lines: Iterator[re.Match[str]]) -> Iterator[Secret]:
+    """A key with no end marker goes on for as long as its lines follow each other."""
+    text, end = begin.string, begin.end()
+    # A listing starts each line alike, with a number, a file's name or a time.
+    margin = letters(text[max(0, begin.start() - 200) : begin.start()].rpartition("\n")[2])
+    body: list[re.Match[str]] = []
+    for line in lines:
+        *above, lead = re.split(LINE_BREAK, text[end : line.start()])
+        if not body:
+            above = [row for row in above[1:] if letters(row) not in margin and ": " not in row]
+        if len(above) > bool(body) or letters(lead) not in margin or (body and len(line[0]) > len(body[0][0]) + 1):
+            break
+        body.append(line)
+        end = line.end()
+        if len(line[0]) < len(body[0][0]) - 1:
+            break
+    if holds_key(body):
+        yield Secret("PRIVATE_KEY", text, begin.start(), end)
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text))
 
 
 def named_values(text: str, low: bytes) -> Iterator[Secret]:
@@ -708,6 +862,8 @@ def named_values(text: str, low: bytes) -> Iterator[Secret]:
 def named_value(text: str, match: re.Match[str]) -> Secret | None:
     word, sign, start = match["word"].lower(), match["sign"], match.start("quoted" if match["quoted"] else "bare")
     value = match["quoted"] or match["bare"].rstrip(".:?*|")
+    if sign == ":" and "@" in value:
+        value = without_address(value, text[max(0, match.start() - 80) : match.start()])
     code = text.startswith(("(", "["), match.end()) if match["bare"] else not sign and value.isalpha()  # or a name list
     if code or (value.isalpha() and value.islower()) or value.startswith(NOT_SECRET_STARTS) or "://" in value:
         return None
@@ -734,12 +890,35 @@ def named_value(text: str, match: re.Match[str]) -> Secret | None:
     return Secret("PASSWORD" if password else "SECRET", text, start, start + len(value), False) if found else None
 
 
+def without_address(value: str, before: str) -> str:
+    """In https://x-access-token:VALUE@host/path, a user's name looks like a telling name, and the rest is no secret."""
+    if re.search(r"://[\w.%+~@-]*$", before):
+        login = re.match(r"([^@]*(?:@[^@/]*)*)@", value)
+    else:
+        login = re.match(r"([^@]*)@[\w-]+(\.[\w-]+)+[/:]", value)
+    return login[1] if login else value
+
+
 def placed_passwords(text: str) -> Iterator[Secret]:
     for mark, pattern, programs in PASSWORD_PLACES:
-        for match in re.finditer(pattern, text) if mark in text else ():
-            command = re.split(r"[|;&]|(?<!\\)\n", text[max(0, match.start() - 200) : match.start() + 1])[-1]
-            if re.search(programs, command) and looks_like_password(match[1]):
+        if mark not in text:
+            continue
+        seen, applies = 0, False
+        for match in re.finditer(pattern, text):
+            if programs:
+                # The command began after the last separator, or else it is still that of the match before.
+                *earlier, command = split_last_command(text[seen : match.start() + 1])
+                applies = (applies and not earlier) or bool(re.search(programs, command))
+                seen = match.start()
+            if (applies or not programs) and looks_like_password(match[1]):
                 yield Secret("PASSWORD", text, *match.span(1), certain=mark == "://" and looks_random(match[1]))
+
+
+def split_last_command(text: str) -> list[str]:
+    """A text's last command, after what came before it, if anything did."""
+    joined = text.replace("\\\n", "  ")
+    start = max(map(joined.rfind, "|;&\n"))
+    return [joined] if start < 0 else [joined[:start], joined[start + 1 :]]
 
 
 def valid_personal(label: str, value: str) -> bool:
@@ -749,51 +928,134 @@ def valid_personal(label: str, value: str) -> bool:
     return label != "IBAN" or int("".join(str(int(char, 36)) for char in plain[4:] + plain[:4])) % 97 == 1
 
 
-def find_secrets(text: str, personal: bool = False) -> list[Secret]:
-    """Every secret in a text, in order and without overlaps, in time that grows in line with the text."""
+class Values:
+    """Values that are secret wherever they stand, since a telling name gave them away once."""
+
+    FEW = 32  # So many are sought one by one. More are sought through pieces of them, in one pass.
+    PIECE, STRIDE = 5, 4  # Every value has 8 characters or more, so it holds a piece that starts on the stride.
+
+    def __init__(self) -> None:
+        self.labels: dict[str, str] = {}
+        self.pieces: dict[str, set[tuple[int, int]]] = {}  # the offset and length of the values that hold each
+
+    def add(self, secret: Secret) -> None:
+        self.labels.setdefault(secret.value, secret.label)
+        for offset in range(self.STRIDE):
+            piece = secret.value[offset : offset + self.PIECE]
+            self.pieces.setdefault(piece, set()).add((offset, len(secret.value)))
+
+    def places(self, text: str) -> Iterator[tuple[int, str]]:
+        if len(self.labels) <= self.FEW:
+            for value in self.labels:
+                at = text.find(value)
+                while at >= 0:
+                    yield at, value
+                    at = text.find(value, at + len(value))
+            return
+        pieces, size = self.pieces, self.PIECE
+        for at in [at for at in range(0, len(text), self.STRIDE) if text[at : at + size] in pieces]:
+            for offset, length in pieces[text[at : at + size]]:
+                if at >= offset and (value := text[at - offset : at - offset + length]) in self.labels:
+                    yield at - offset, value
+
+    def secrets_in(self, text: str) -> Iterator[Secret]:
+        for start, value in self.places(text):
+            end = start + len(value)
+            # A chosen password may be a part of another word, as postgres1 is of postgres16.
+            alone = re.compile(WORD_START + "|(?<= -p)").match(text, start) and not is_word_character(text, end)
+            if alone or looks_random(value):
+                yield Secret(self.labels[value], text, start, end, certain=False)
+
+
+def is_word_character(text: str, at: int) -> bool:
+    return text[at : at + 1].isalnum() and text[at].isascii()
+
+
+def find_secrets(text: str, personal: bool = False, values: Values | None = None) -> list[Secret]:
+    """Every secret in a text, in order and without overlaps, in time that grows in line with the text.
+
+    `values` are those of earlier texts, and gain those of this one.
+    """
     if len(text) < 8:
         return []
-    plain = text.encode("ascii", "replace")  # one byte for each character, so offsets carry over
+    plain = searchable(text)
     found = [*provider_keys(text, plain), *(private_keys(text) if "PRIVATE KEY" in text else ())]
     found += [*placed_passwords(text), *named_values(text, plain.lower())]
     for label, pattern in PERSONAL.items() if personal else ():
         matches = re.finditer(pattern, text, re.ASCII)
         found += [Secret(label, text, *match.span()) for match in matches if valid_personal(label, match[0])]
-    # A value that one telling name gave away is as secret everywhere else in the text.
-    named = {item.value: item.label for item in found if item.label in ("PASSWORD", "SECRET")}
-    for value, label in list(named.items())[:32]:
-        found += [Secret(label, text, *match.span(), certain=False) for match in re.finditer(re.escape(value), text)]
-    kept: list[Secret] = []
+    values = values or Values()
+    for secret in found:
+        if secret.label in ("PASSWORD", "SECRET"):
+            values.add(secret)
+    found += values.secrets_in(text)
+    spans: list[tuple[Secret, int]] = []
     for secret in sorted(found, key=lambda item: (item.start, not item.certain)):
-        if not kept or secret.start >= kept[-1].end:
-            kept.append(secret)
-        elif secret.end > kept[-1].end:
-            kept[-1] = Secret(kept[-1].label, text, kept[-1].start, secret.end, kept[-1].certain)
-    return kept
+        if not spans or secret.start >= spans[-1][1]:
+            spans.append((secret, secret.end))
+        elif secret.end > spans[-1][1]:
+            spans[-1] = spans[-1][0], secret.end
+    return [Secret(first.label, text, first.start, end, first.certain) for first, end in spans]
+
+
+class MaskNames:
+    """Gives each value one mask, numbered by first appearance. Maskers that share one agree on their masks."""
+
+    def __init__(self) -> None:
+        self.masks: dict[str, str] = {}
+        self.counts: dict[str, int] = {}
+        self.taken: set[str] = set()  # masks that a text held already, for values unknown here
+
+    def key(self, secret: Secret) -> str:
+        return secret.value
+
+    def name(self, secret: Secret) -> str:
+        key = self.key(secret)
+        while key not in self.masks:
+            self.counts[secret.label] = self.counts.get(secret.label, 0) + 1
+            mask = f"[{secret.label}_{self.counts[secret.label]}]"
+            if mask not in self.taken:
+                self.masks[key] = mask
+        return self.masks[key]
 
 
 class Masker:
-    """Replaces secrets with masks like [GITHUB_TOKEN_1]. One value keeps one mask, numbered by first appearance."""
+    """Replaces secrets with masks like [GITHUB_TOKEN_1], and leaves every other character as it is.
 
-    def __init__(self, personal: bool = False, keep: Callable[[Secret], bool] = lambda secret: False) -> None:
-        self.personal, self.keep = personal, keep
+    A value that a name gave away in one text is masked in all that follow.
+    """
+
+    def __init__(
+        self,
+        personal: bool = False,
+        keep: Callable[[Secret], bool] = lambda secret: False,
+        names: MaskNames | None = None,
+    ) -> None:
+        self.personal, self.keep, self.names = personal, keep, names or MaskNames()
+        self.values = Values()
         self.masks: dict[str, str] = {}
-        self.found: list[Secret] = []
-        self.counts: dict[str, int] = {}
+        self.found: list[Secret] = []  # one for each value
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(secret.label for secret in self.found))
 
     def text(self, text: str, name: str = "") -> str:
         """Mask a text. `name` is the key that holds it, which may be what shows it to be a secret."""
         lead = f'{name[-60:]}="' if name else ""
-        text, end, pieces = lead + text, len(lead), []
-        for secret in find_secrets(text, self.personal):
-            if secret.start >= len(lead) and not self.keep(secret):
+        whole, end, pieces = lead + text, len(lead), []
+        secrets = find_secrets(whole, self.personal, self.values)
+        if not secrets:
+            return text
+        self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, text))
+        for secret in secrets:
+            if secret.start >= len(lead) and (secret.value in self.masks or not self.keep(secret)):
                 if secret.value not in self.masks:
-                    self.counts[secret.label] = self.counts.get(secret.label, 0) + 1
-                    self.masks[secret.value] = f"[{secret.label}_{self.counts[secret.label]}]"
+                    self.masks[secret.value] = self.names.name(secret)
                     self.found.append(secret)
-                pieces += [text[end : secret.start], self.masks[secret.value]]
+                pieces += [whole[end : secret.start], self.masks[secret.value]]
                 end = secret.end
-        return "".join([*pieces, text[end:]])
+        return "".join([*pieces, whole[end:]])
 
     def data(self, value: Any, name: str = "") -> Any:
         """Mask every string of a JSON value, and keep its shape."""
@@ -801,9 +1063,29 @@ class Masker:
             return {self.text(key): self.data(item, holder(value, key)) for key, item in value.items()}
         if isinstance(value, list):
             return [self.data(item, name) for item in value]
-        if not isinstance(value, str) or (name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/]{999,}=*", value)):
+        if not isinstance(value, str) or (name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/_-]{999,}=*", value)):
             return value  # A chance match inside an image would corrupt it.
         return self.text(value, name)
+
+    def whole(self, value: Any) -> Any:
+        """Mask a JSON value in which a later field may name a password that an earlier one gives bare."""
+        masked = self.data(value)
+        return self.data(value) if self.values.labels and not isinstance(value, str) else masked
+
+
+SALT_DIGITS, SLOW_ROUNDS = 6, 100_000
+FINGERPRINTS: dict[tuple[str, str], str] = {}
+
+
+def fingerprint(subject: str, salt: str = "") -> str:
+    """The form in which a digest may be shown or stored: its salt, and a hash that makes each guess slow."""
+    import hashlib
+
+    salt = salt or digest(HOME, str(os.path.isdir(HOME) and os.stat(HOME).st_ino))[:SALT_DIGITS]
+    if (subject, salt) not in FINGERPRINTS:
+        slow = hashlib.pbkdf2_hmac("sha256", subject.encode(), f"fg fingerprint {salt}".encode(), SLOW_ROUNDS)
+        FINGERPRINTS[subject, salt] = salt + slow.hex()[: 16 - SALT_DIGITS]
+    return FINGERPRINTS[subject, salt]
 
 
 def printable(text: str, limit: int = 600) -> str:
@@ -941,6 +1223,7 @@ def audit(action: Action, verdict: Verdict, started: float) -> None:
 
 FIREGUARD_BLOCK = "Blocked by Fireraven FireGuard."
 PAUSE_AFTER, PAUSE_SECONDS = 2, 20
+BUSY, RETRY_SECONDS = (429, 502, 503, 504), 0.2
 TLS_CONTEXT: list[Any] = []  # Loading the system's certificates takes over 20 ms, so a process keeps them.
 
 
@@ -952,14 +1235,20 @@ class ServiceError(Exception):
         self.status = status
 
 
-def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float) -> tuple[int, str]:
-    """One HTTP exchange: its status and at most 4 MiB of text. Wrap it in `within`, as a reply can drip."""
+class Response:
+    def __init__(self, status: int, text: str, retry_after: str) -> None:
+        self.status, self.text, self.retry_after = status, text, retry_after
+
+
+def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float, most: int = 4 << 20) -> Response:
+    """One HTTP exchange, with no more than `most` bytes of text. Wrap it in `within`, as a reply can drip."""
     import http.client
     import ssl
     import urllib.request as web
 
     opener = web.OpenerDirector()  # With no redirect handler, the key can never be sent on to another address.
-    opener.add_handler(web.ProxyHandler())
+    if not is_loopback(url_host(url)):  # A proxy has a loopback of its own, and would see plain http in clear.
+        opener.add_handler(web.ProxyHandler())
     if (secure := url.lower().startswith("https")) and not TLS_CONTEXT:
         TLS_CONTEXT.append(ssl.create_default_context())
     opener.add_handler(web.HTTPSHandler(context=TLS_CONTEXT[0]) if secure else web.HTTPHandler())
@@ -967,17 +1256,39 @@ def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float) 
     try:
         request = web.Request(url, None if body is None else json.dumps(body).encode(), headers)
         with opener.open(request, timeout=seconds + 0.5) as response:
-            return response.status, response.read(4 << 20).decode("utf-8", "replace")
+            text = response.read(most).decode("utf-8", "replace")
+            return Response(response.status, text, response.headers.get("Retry-After", ""))
     except (OSError, ValueError, AttributeError, http.client.HTTPException) as error:
         cause = type(getattr(error, "reason", error)).__name__
         raise ServiceError(f"is unreachable ({'untrusted certificate' if 'Cert' in cause else cause})") from None
 
 
-def post(settings: Settings, path: str, query: dict[str, str], body: Json) -> Json:
+def retry_delay(retry_after: str) -> float:
+    """The seconds that a Retry-After header asks for. It holds a number or a date."""
+    from email.utils import mktime_tz, parsedate_tz
+
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return max(0, mktime_tz(date) - time.time()) if date else RETRY_SECONDS
+
+
+def post(settings: Settings, path: str, query: dict[str, str], body: Json, give_up: float) -> Json:
+    """Call FireGuard. A service that is busy gets a second try, if its wait ends before `give_up`."""
     from urllib.parse import urlencode
 
     url = f"{settings.values['FIRERAVEN_API_URL']}/public/fireguard/v1/{path}?{urlencode(query, errors='replace')}"
-    status, text = fetch(url, body, {"X-Api-Key": settings.values[KEY]}, settings.request_timeout)
+    headers = {"X-Api-Key": settings.values[KEY]}
+    response = fetch(url, body, headers, settings.request_timeout)
+    if response.status in BUSY and "credits" not in response.text.lower():
+        delay = retry_delay(response.retry_after)
+        if time.monotonic() + delay < give_up:
+            time.sleep(delay)
+            response = fetch(url, body, headers, settings.request_timeout)
+    return reply_of(response.status, response.text)
+
+
+def reply_of(status: int, text: str) -> Json:
     if status == 413:
         raise TooLarge("FireGuard refused its size (HTTP 413)")
     if status in (402, 412) or (status >= 400 and "credits" in text.lower()):
@@ -999,17 +1310,18 @@ def part(value: Any) -> Json:
 
 def check_input(settings: Settings, chat: str, text: str, lost: str = "") -> Json:
     """Send one text to the chat's conversation, which is opened on first use and again if the service lost it."""
+    give_up = time.monotonic() + settings.request_timeout
     with Record("conversation", settings.service, chat, wait=settings.request_timeout) as record:
         if fresh := record.get("id", lost) == lost:
             query = {"project_id": settings.values[PROJECT], "conversation_copilot_id": chat}
-            conversation = post(settings, "conversation_copilot", query, {"name": "fg"}).get("id")
+            conversation = post(settings, "conversation_copilot", query, {"name": "fg"}, give_up).get("id")
             if not isinstance(conversation, (str, int)) or conversation == "":
                 raise ServiceError("is unavailable (its reply names no conversation)")
             record["id"] = str(conversation)[:200]
     # Security scores all the history that is sent, so one bad text would taint every later check, and be billed again.
     body = {"messages_history": [{"role": "user", "content": text}], "execution_mode": settings.mode}
     try:
-        reply = post(settings, "input_guardrails", {"conversation_id": record["id"]}, body)
+        reply = post(settings, "input_guardrails", {"conversation_id": record["id"]}, body, give_up)
     except ServiceError as error:
         if fresh or lost or error.status not in (400, 404, 410):
             raise
@@ -1020,16 +1332,26 @@ def check_input(settings: Settings, chat: str, text: str, lost: str = "") -> Jso
     return reply
 
 
-def reply_findings(reply: Json, kind: str) -> list[Finding]:
+def violation_text(row: Json) -> str:
+    """What a failed policy or check says, or else its name."""
+    for key in ("policy_violation_message", "security_violation_message"):
+        if isinstance(row.get(key), str) and row[key].strip():
+            return str(row[key])
+    name = row.get("name") or row.get("id")
+    return f'It breaks the policy "{name}".' if name and "policies" not in row else ""
+
+
+def reply_findings(reply: Json, kind: str, strict: bool = False) -> list[Finding]:
     """Read a verdict. In fast mode any block may be absent or null, and a safe result may carry a message too."""
     policies, security = part(reply.get("policies_guardrail_results")), part(reply.get("security_guardrail_results"))
     rows = policies["policies"] if isinstance(policies.get("policies"), list) else []
     failed = [row for row in (*map(part, rows), policies, security) if row.get("is_safe") is False]
     personal = part(reply.get("pii_guardrail_results")).get("is_safe") is False
-    level = DENY if reply.get("override") is False else ASK
+    # The vendor's newest client lets a human override only on `true`. `strict` follows it.
+    may_override = reply.get("override") is True if strict else reply.get("override") is not False
+    level = ASK if may_override else DENY
     if failed or (reply.get("is_safe") is False and not personal):
-        said = (row.get("policy_violation_message") or row.get("security_violation_message") for row in failed)
-        reason = printable(" ".join(dict.fromkeys(text for text in said if isinstance(text, str))), 1000)
+        reason = printable(" ".join(dict.fromkeys(filter(None, map(violation_text, failed)))), 1000)
         return [Finding("fireguard.violation", reason, level=level)]
     if personal:
         level = {"prompt": DENY, "mcp": level, "fetch": level}.get(kind, AUDIT)
@@ -1068,7 +1390,7 @@ def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
     try:
         verdict.fireguard = "failed"
         reply = within(limit, lambda: check_input(settings, chat, text))
-        findings = reply_findings(reply, action.kind)
+        findings = reply_findings(reply, action.kind, strict=settings.enterprise)
     except (ServiceError, TimeoutError) as error:
         late = isinstance(error, TimeoutError)
         cause = f"is unavailable (timed out after {limit:g} s)" if late else str(error)
@@ -1109,8 +1431,9 @@ def check_output(action: Action) -> None:
     output = Masker(settings.personal).text(action.text)[:MAX_FIREGUARD_TEXT]
     body = {"input_id": latest["id"], "output": output, "execution_mode": settings.mode}
     query = {"conversation_id": latest["conversation"]}
+    give_up = started + settings.request_timeout
     try:
-        reply = within(settings.request_timeout, lambda: post(settings, "output_guardrails", query, body))
+        reply = within(settings.request_timeout, lambda: post(settings, "output_guardrails", query, body, give_up))
         verdict.findings = reply_findings(reply, "output")
         verdict.fireguard = "unsafe" if verdict.findings else "safe"
     except (ServiceError, TimeoutError, TooLarge):
@@ -1234,6 +1557,7 @@ PATH_KEYS = words("path paths file files filename filenames uri url source src d
 TEXT_KEYS = words("content contents text data body new_string new_str")
 MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@*\u3001\u3002\uff0c\uff1a\uff1f]){1,999}))"""
 ALWAYS_ON = ("setup", "limit", "fireguard")
+MOST_FINGERPRINTS = 8  # in one denial: each is slow to make, and a late block of a prompt may be ignored
 USE_A_VARIABLE = "Read the value from an environment variable instead."
 
 
@@ -1275,22 +1599,27 @@ def secret_findings(rule: str, secrets: Iterable[Secret], where: str, step: str,
     for value, label in {secret.value: secret.label for secret in secrets}.items():
         name = "personal.prompt" if label in PERSONAL and rule == "secret.prompt" else rule
         what = "personal data" if label in PERSONAL else "a secret"
-        findings.append(Finding(name, f"{where} holds {what} ({label}).", step, level, fingerprint=digest(value)))
+        findings.append(Finding(name, f"{where} holds {what} ({label}).", step, level, subject=digest(value)))
     return findings
 
 
 def file_findings(action: Action, effect: Effect) -> list[Finding]:
     """The secret rules on the text of an ordinary file that is read or written."""
     path = resolve(effect.path, action.cwd)
-    unseen = effect.text is None and effect.verb == READ and action.kind in ("prompt", "shell")
-    text = peek(path) if unseen else effect.text  # No event shows a file that is attached, or that a command prints.
+    unseen = (
+        effect.text is None
+        and effect.verb == READ
+        and action.kind in ("prompt", "shell", "read")
+        and not action.preview
+    )
+    text = peek(path) if unseen else effect.text
     if not text or is_credential(path) or not (secrets := find_secrets(text)):
         return []
     if effect.verb == READ:
         step, certain = "Ask the user to move it to an environment variable.", [s for s in secrets if s.certain]
         findings = secret_findings("secret.file", certain, printable(path, 200), step, ASK)
     else:
-        old = {secret.value for secret in find_secrets(f"{peek(path, MAX_PAYLOAD)}\n{effect.old}")}
+        old = {secret.value for secret in find_secrets(f"{peek(path)}\n{effect.old}")}
         level = MASK if action.can_mask and action.settings.values["FG_WRITE_SECRETS"] == "redact" else DENY
         new, where = [s for s in secrets if s.value not in old], f"The new text for {printable(path, 200)}"
         findings = secret_findings("secret.write", new, where, USE_A_VARIABLE, level)
@@ -1367,18 +1696,50 @@ def too_large(limit: TooLarge) -> Finding:
     return Finding("limit.size", f"This is too large to check: {limit}.", "Split it into smaller steps.", ASK)
 
 
-def excepted(finding: Finding, action: Action, exceptions: list[dict[str, str]]) -> bool:
-    group = finding.rule.partition(".")[0]
-    if group in ALWAYS_ON:
+class Exceptions:
+    """What the user has excepted or disabled, as it bears on one action."""
+
+    # A fingerprint is slow to test. After so many that did not fit, the remaining values count as not excepted.
+    MOST_MISSES = 16
+
+    def __init__(self, action: Action) -> None:
+        self.action = action
+        self.rows: list[dict[str, str]] | None = None
+        self.missed: set[str] = set()
+        self.fitted: set[tuple[str, str]] = set()
+
+    def cover(self, finding: Finding) -> bool:
+        group = finding.rule.partition(".")[0]
+        if group in ALWAYS_ON:
+            return False
+        if {finding.rule, group} & set(self.action.settings.values["FG_DISABLE"].split(",")):
+            return True
+        if self.rows is None:
+            self.rows = self.action.settings.exceptions()
+        rows = [row for row in self.rows if row.get("rule") == finding.rule]
+        if not rows:
+            return False
+        return self.name_command(rows) or self.name_path(rows, finding.path) or self.name_subject(rows, finding)
+
+    def name_command(self, rows: list[dict[str, str]]) -> bool:
+        return self.action.kind == "shell" and any(row.get("command") == self.action.text.strip() for row in rows)
+
+    def name_path(self, rows: list[dict[str, str]], path: str) -> bool:
+        folders = [form for row in rows if row.get("path") for form in forms(row["path"])]
+        return bool(path) and all(any(inside(place, folder) for folder in folders) for place in forms(path))
+
+    def name_subject(self, rows: list[dict[str, str]], finding: Finding) -> bool:
+        subject = finding.subject
+        if (finding.rule, subject) in self.fitted or any(row.get("digest") == subject for row in rows if subject):
+            return True
+        stored = [row["fingerprint"] for row in rows if row.get("fingerprint")]
+        if not (subject and stored) or len(self.missed) >= self.MOST_MISSES:
+            return False
+        if any(fingerprint(subject, given[:SALT_DIGITS]) == given for given in stored):
+            self.fitted.add((finding.rule, subject))
+            return True
+        self.missed.add(subject)
         return False
-    rows = [row for row in exceptions if row.get("rule") == finding.rule]
-    folders = [form for row in rows if row.get("path") for form in forms(row["path"])]
-    return (
-        bool({finding.rule, group} & set(action.settings.values["FG_DISABLE"].split(",")))
-        or any(finding.fingerprint and row.get("fingerprint") == finding.fingerprint for row in rows)
-        or any(action.kind == "shell" and row.get("command") == action.text.strip() for row in rows)
-        or (bool(finding.path) and all(any(inside(at, to) for to in folders) for at in forms(finding.path)))
-    )
 
 
 def local_findings(action: Action) -> list[Finding]:
@@ -1392,13 +1753,14 @@ def local_findings(action: Action) -> list[Finding]:
         findings += [too_large(TooLarge("the command is longer than 1 MiB"))] if oversized else check_findings(action)
     except TooLarge as limit:
         return [too_large(limit)]
+    line = digest(action.text.strip()) if findings and action.kind == "shell" else ""
     for finding in findings:
         if action.kind == "shell" and not finding.path:
-            finding.fingerprint = finding.fingerprint or digest(action.text.strip())
+            finding.subject = finding.subject or line
         elif printable(finding.path).replace("\n", "").replace("`", "") != finding.path:  # It cannot go in the advice.
-            finding.fingerprint = finding.fingerprint or digest(finding.path)
-    exceptions = action.settings.exceptions() if findings else []
-    return [finding for finding in findings if not excepted(finding, action, exceptions)]
+            finding.subject = finding.subject or digest(finding.path)
+    exceptions = Exceptions(action)
+    return [finding for finding in findings if not exceptions.cover(finding)]
 
 
 def describe(action: Action) -> str:
@@ -1429,7 +1791,8 @@ def describe(action: Action) -> str:
 def fireguard_findings(action: Action, verdict: Verdict, shared: Json) -> list[Finding]:
     settings, text = action.settings, describe(action)
     # Any install may reuse FireGuard's own answer. A time-out or a cached pass holds only under the same settings.
-    answered, unanswered = digest(settings.service, text), digest(settings.service, settings.patience, text)
+    answered = digest(settings.service, str(settings.enterprise), text)
+    unanswered = digest(answered, settings.patience)
     if known := shared.get(answered) or shared.get(unanswered):
         verdict.fireguard, rows = known
         return [Finding(*row) for row in rows]
@@ -1448,15 +1811,20 @@ def way_out(findings: list[Finding], settings: Settings) -> str:
     """The narrowest thing that the user can do about a false alarm, as a command that really works here."""
     import shlex
 
-    flags: dict[str, dict[str, None]] = {}
-    for finding in findings:
-        if finding.rule.partition(".")[0] in (*ALWAYS_ON, "guard") or not (finding.path or finding.fingerprint):
-            return ""
-        flag = f"--fingerprint {finding.fingerprint}" if finding.fingerprint else f"--path {shlex.quote(finding.path)}"
-        flags.setdefault(finding.rule, {})[flag] = None
-    folder = os.path.dirname(settings.path)
-    if settings.enterprise or not os.access(folder, os.W_OK) or sum(map(len, flags.values())) > 20:
+    if any(found.rule.partition(".")[0] in (*ALWAYS_ON, "guard") for found in findings):
         return ""
+    cases = dict.fromkeys((found.rule, found.subject, "" if found.subject else found.path) for found in findings)
+    folder = os.path.dirname(settings.path)
+    if settings.enterprise or not os.access(folder, os.W_OK) or len(cases) > 20:
+        return ""
+    if sum(bool(subject) for _, subject, _ in cases) > MOST_FINGERPRINTS:
+        return ""
+    flags: dict[str, list[str]] = {}
+    for rule, subject, path in cases:
+        if not (subject or path):
+            return ""
+        flag = f"--fingerprint {fingerprint(subject)}" if subject else f"--path {shlex.quote(path)}"
+        flags.setdefault(rule, []).append(flag)
     if not os.path.exists(LAUNCHER):
         return f"If this is a false alarm, the user can add {','.join(flags)} to FG_DISABLE in {settings.path}."
     cli = "fg-hooks" if os.path.dirname(LAUNCHER) in map(resolve, os.get_exec_path()) else "~" + LAUNCHER[len(HOME) :]
@@ -1482,7 +1850,7 @@ def denial(verdict: Verdict, settings: Settings) -> str:
 
 def masker_for(action: Action, findings: Sequence[Finding]) -> Masker:
     """A masker for just the secrets that these findings name, so that an excepted value stays."""
-    named = {finding.fingerprint for finding in findings}
+    named = {finding.subject for finding in findings}
     return Masker(action.settings.personal, lambda secret: digest(secret.value) not in named)
 
 
@@ -1533,14 +1901,14 @@ def judge(action: Action, verdict: Verdict, shared: Json) -> None:
 
 def judge_output(action: Action, verdict: Verdict) -> None:
     """Mask what a tool returned. Where the host cannot, say plainly that the value got through."""
-    exceptions = action.settings.exceptions()
+    exceptions = Exceptions(action)
 
     def finding(secret: Secret) -> Finding:
         return secret_findings("secret.output", [secret], "The output", "", MASK if action.can_mask else WARN)[0]
 
-    masker = Masker(keep=lambda secret: excepted(finding(secret), action, exceptions))
-    masked = masker.data(action.args)
-    verdict.findings, labels = list(map(finding, masker.found)), ", ".join(masker.counts)
+    masker = Masker(keep=lambda secret: exceptions.cover(finding(secret)))
+    masked = masker.whole(action.args)
+    verdict.findings, labels = list(map(finding, masker.found)), ", ".join(masker.labels)
     if masker.found and action.can_mask:
         verdict.decision, verdict.masked = "mask", masked
         verdict.notice = f"fg masked secrets in this output ({labels}). Never write a mask back into a file."

@@ -179,12 +179,16 @@ def test_a_certificate_must_be_trusted(guarded, tmp_path):
         assert len(server.checks) == 1
 
 
-def test_proxy_variables_are_honoured(connected, fireguard):
-    with Server(fireguard.serve) as proxy:
-        assert connected.shell("ls", env={"http_proxy": proxy.url}) == ALLOW
-        assert (len(proxy.requests), len(fireguard.requests)) == (2, 0)
-        assert connected.shell("pwd", env={"http_proxy": proxy.url, "no_proxy": "127.0.0.1"}) == ALLOW
-        assert (len(proxy.requests), len(fireguard.requests)) == (2, 1)
+def test_proxy_variables_are_honoured_but_never_for_loopback(connected, fireguard):
+    with Server(lambda request: (403, {})) as proxy:
+        variables = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), proxy.url)
+        assert connected.shell("ls", env=variables) == ALLOW
+        assert (len(proxy.requests), len(fireguard.requests)) == (0, 2)
+        connected.set(FIRERAVEN_API_URL="https://fireguard.invalid")
+        connected.shell("pwd", env=variables)
+        [request] = proxy.requests
+        assert (request.method, request.handler.path) == ("CONNECT", "fireguard.invalid:443")
+        assert "X-Api-Key" not in request.headers
 
 
 def test_too_large_is_denied_even_when_failing_open(connected, fireguard):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from cursor_guardrail import AUDIT, Action, Finding, Record, excepted, find_secrets, secret_findings
+from cursor_guardrail import AUDIT, Action, Exceptions, Finding, Record, find_secrets, secret_findings
 from fg_checks._advisory_installers import MANAGERS, manager_call, parse_install
 from fg_checks._advisory_registries import Registries, sets_private_registry, upwards
 from fg_checks._advisory_specs import Package
@@ -41,8 +41,7 @@ def installed_packages(action: Action) -> tuple[list[Package], bool]:
 def without_secrets(action: Action, packages: list[Package]) -> list[Package]:
     """A command that is denied for a secret sends nothing. A secret that the user excepted is still never a name."""
     secrets = find_secrets(action.text)
-    exceptions = action.settings.exceptions() if secrets else []
-    if not all(excepted(finding, action, exceptions) for finding in secret_findings("secret.tool", secrets, "", "")):
+    if not all(map(Exceptions(action).cover, secret_findings("secret.tool", secrets, "", ""))):
         return []
     values = list({secret.value for secret in secrets})[:100]
     texts = {package: f"{package.name} {package.version}" for package in packages}

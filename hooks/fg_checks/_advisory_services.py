@@ -122,11 +122,11 @@ def ask_osv(url: str, package: Package, give_up: float) -> Iterator[list[Note]]:
     query.update({"version": package.version} if package.version else {})
     records: list[Json] = []
     while (seconds := give_up - time.monotonic()) > 0:
-        status, text = fetch(url + "/v1/query", query, {}, seconds)
-        if status != 200:
-            raise ServiceError(f"is unavailable (HTTP {status})")
+        response = fetch(url + "/v1/query", query, {}, seconds)
+        if response.status != 200:
+            raise ServiceError(f"is unavailable (HTTP {response.status})")
         try:
-            reply = json.loads(text)
+            reply = json.loads(response.text)
         except (ValueError, RecursionError):
             reply = None
         if not isinstance(reply, dict) or not isinstance(reply.get("vulns") or [], list):
@@ -173,7 +173,8 @@ def ask_wellworn(url: str, package: Package, give_up: float) -> Iterator[list[No
         return
     spend_quota(url)
     query = {"library": package.name, **({"version": package.version} if package.version else {})}
-    status, text = fetch(f"{url}/api/traps?{urlencode(query)}", None, {}, max(0, give_up - time.monotonic()))
+    response = fetch(f"{url}/api/traps?{urlencode(query)}", None, {}, max(0, give_up - time.monotonic()))
+    status, text = response.status, response.text
     if status == 429:
         pause(url, text)
         raise ServiceError("refused (its quota is spent)")

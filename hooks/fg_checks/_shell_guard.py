@@ -35,7 +35,7 @@ def runs_cli(command: Command) -> bool:
         if command.stdin and command.name in SHELLS and (not words or options.has("-s")):
             words = [command.stdin[0].words[-1], *words]
     name, arguments = program(words[0]) if words else "", list(words[1:])
-    if name in ("install.sh", "install.ps1") and is_installer(peek(command.path(words[0]), 1 << 16)):
+    if name in ("install.sh", "install.ps1") and is_installer(peek(command.path(words[0]))):
         arguments.insert(0, "install")
     elif name not in ("fg", "fg-hooks", "fg_cli.main") and not "".join(words[:1]).endswith("fg_cli/main.py"):
         return False

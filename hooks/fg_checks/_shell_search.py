@@ -75,4 +75,4 @@ def may_be_tracked(path: str) -> bool:
     folder, name = posixpath.split(path)
     while not os.path.exists(folder + "/.git") and folder != (parent := posixpath.dirname(folder)):
         folder = parent
-    return not os.path.isdir(folder + "/.git") or name + "\0" in peek(folder + "/.git/index", 16 << 20)
+    return not os.path.isdir(folder + "/.git") or name + "\0" in peek(folder + "/.git/index")

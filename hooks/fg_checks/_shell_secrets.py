@@ -68,7 +68,7 @@ def holds_secret(name: str, value: str) -> bool:
 
 
 def env_file(path: str) -> dict[str, str]:
-    pairs = (line.strip().removeprefix("export ").partition("=") for line in peek(path, 1 << 16).split("\n"))
+    pairs = (line.strip().removeprefix("export ").partition("=") for line in peek(path).split("\n"))
     return {name.strip(): value for name, equals, value in pairs if equals and name.strip().isidentifier()}
 
 
@@ -83,7 +83,7 @@ def environment(command: Command) -> dict[str, str]:
 
 def composes_secrets(command: Command) -> bool:
     names = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
-    text = "".join(peek(command.path(name), 1 << 16) for name in names)
+    text = "".join(peek(command.path(name)) for name in names)
     used = [
         (name, value) for name, value in env_file(command.path(".env")).items() if name in text or "env_file" in text
     ]

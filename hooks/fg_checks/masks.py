@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from cursor_guardrail import ASK, MAX_PAYLOAD, REPLACE, Action, Finding, find_secrets, forms, peek, printable, resolve
+from cursor_guardrail import ASK, REPLACE, Action, Finding, find_secrets, forms, peek, printable, resolve
 
 MASK_FORM = r"\[([A-Z_]{3,30})_\d{1,6}\]"
 
@@ -14,7 +14,7 @@ def check(action: Action) -> list[Finding]:
     for effect in action.effects:
         if effect.verb == REPLACE and effect.text and (labels := set(re.findall(MASK_FORM, effect.text))):
             path = resolve(effect.path, action.cwd)
-            before = {secret.value for secret in find_secrets(peek(path, MAX_PAYLOAD), True) if secret.label in labels}
+            before = {secret.value for secret in find_secrets(peek(path), True) if secret.label in labels}
             if before - {secret.value for secret in find_secrets(effect.text, True)}:
                 reason = f"This would overwrite a real value in {printable(path, 200)} with its mask."
                 step = "Edit only the lines that must change."

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import re
-from pathlib import Path
 
-from cursor_guardrail import ALWAYS_ON, Record, Settings, find_secrets, forms, printable, read_text, resolve, user_level
+from cursor_guardrail import ALWAYS_ON, Record, Settings, find_secrets, forms, printable, resolve
 from fg_cli.errors import Problem, UsageError
-from fg_cli.files import write
+from fg_cli.exceptions_file import Row, load, save
 from fg_cli.installs import installed_configs
 from fg_cli.rules import GROUPS, RULES, meaning
 
-Row = dict[str, str]
-FORMAT_VERSION = 1
 PATHLESS = ("secret.prompt", "personal.prompt", "secret.tool", "secret.output")
 
 
@@ -27,19 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--remove", action="store_true", help="remove these exceptions, or all of this rule's")
     parser.add_argument("--list", action="store_true", help="show the exceptions")
     parser.add_argument("--config", metavar="FILE", help="the install with this config.env, not every user install")
-
-
-def load(path: str) -> list[Row]:
-    try:
-        stored = json.loads(read_text(path))
-        rows: list[Row] = stored["exceptions"]
-        if stored["version"] == FORMAT_VERSION and all(isinstance(v, str) for row in rows for v in row.values()):
-            return rows
-    except FileNotFoundError:
-        return []
-    except (ValueError, LookupError, TypeError, AttributeError):
-        pass
-    raise Problem(f"{path} is damaged, or from a newer fg. Mend or delete it. Nothing was changed.")
 
 
 def requested(args: argparse.Namespace) -> list[Row]:
@@ -101,10 +84,7 @@ def run(args: argparse.Namespace) -> int:
             if not rows:
                 raise Problem("There is no such exception. `fg-hooks allow --list` shows them.")
         for path, old in stored.items():
-            new = [row for row in old if row not in rows] + ([] if args.remove else rows)
-            text = json.dumps({"version": FORMAT_VERSION, "exceptions": new}, indent=2) + "\n"
-            shared = not user_level(resolve(str(Path(path).parents[1])))  # Every user reads a system install's.
-            write(Path(path), text, mode=0o644 if shared else None)
+            save(path, [row for row in old if row not in rows] + ([] if args.remove else rows))
     for text in dict.fromkeys(map(shown, rows)):
         print("Removed:" if args.remove else "Allowed:", text)
     if not args.remove and any("*" in path for path in args.path):

@@ -12,14 +12,14 @@ from cursor_guardrail import (
     ASK,
     DELETE,
     DENY,
-    MAX_PAYLOAD,
     READ,
     REPLACE,
     Action,
     Effect,
+    Finding,
     Settings,
+    fingerprint,
     local_findings,
-    peek,
     printable,
     resolve,
     way_out,
@@ -55,7 +55,7 @@ def action_from(args: argparse.Namespace, settings: Settings) -> Action:
         action = Action("prompt", settings, given(args.prompt))
     elif args.path is not None:
         action = Action("read", settings)
-        action.effects = [Effect(READ, args.path, peek(resolve(args.path, cwd), MAX_PAYLOAD))]
+        action.effects = [Effect(READ, args.path)]
     elif args.write is not None or args.delete is not None:
         action = Action("write", settings)
         action.effects = [Effect(REPLACE, args.write, given("-")) if args.write else Effect(DELETE, args.delete or "")]
@@ -65,13 +65,24 @@ def action_from(args: argparse.Namespace, settings: Settings) -> Action:
     return action
 
 
+def as_row(finding: Finding) -> dict[str, str]:
+    return {
+        "rule": finding.rule,
+        "reason": finding.reason,
+        "step": finding.step,
+        "level": finding.level,
+        "path": printable(finding.path),
+        "fingerprint": finding.subject and fingerprint(finding.subject),
+    }
+
+
 def run(args: argparse.Namespace) -> int:
     settings = load_settings(args.config, local=True)
     findings = local_findings(action_from(args, settings))
     blocking = [finding for finding in findings if finding.level in OUTCOMES]
     advice = way_out(blocking, settings) if blocking and settings.path else ""
     if args.json:
-        rows = [{**vars(finding), "path": printable(finding.path)} for finding in findings]
+        rows = [as_row(finding) for finding in findings]
         print(json.dumps({"decision": "deny" if blocking else "allow", "findings": rows, "advice": advice}))
     elif not blocking:
         print("allow: no local rule objects. FireGuard and the advisory services were not asked.")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cursor_guardrail import KEY, PROJECT, Settings, which
-from fg_cli import allow, payload, project, settings_file, vendor
+from fg_cli import exceptions_file, payload, project, settings_file, vendor
 from fg_cli.configure import nearest
 from fg_cli.errors import Problem
 from fg_cli.installs import Install
@@ -160,7 +160,7 @@ def values(install: Install, settings: Settings) -> Iterator[Result]:
         message = f"Only this shell's environment gives {' and '.join(borrowed)}, and the agent's may not."
         yield Result("settings", WARNING, message, f"Run {configure}.")
     yield from spelling(install, settings)
-    allow.load(settings.exceptions_path)
+    exceptions_file.load(settings.exceptions_path)
 
 
 def spelling(install: Install, settings: Settings) -> Iterator[Result]:

@@ -46,7 +46,7 @@ def launcher_text(python: str, entry: Path) -> str:
 
 
 def is_ours(launcher: Path) -> bool:
-    return MARK in peek(str(launcher), 200)
+    return MARK in peek(str(launcher))
 
 
 def install(python: str, scope: str = "user", root: str = "") -> None:

@@ -171,7 +171,7 @@ def change_all(paths: list[Path], flags: list[str] | None, dry_run: bool) -> Non
 
 def wrapped_files() -> list[Path]:
     known = [*map(Path, read_ledger()), *host_files("all")]
-    return [path for path in known if '"mcp-proxy"' in peek(str(path), 1 << 30) and path.suffix != ".toml"]
+    return [path for path in known if '"mcp-proxy"' in (files.read(path) or "") and path.suffix != ".toml"]
 
 
 def unwrap_all(dry_run: bool = False) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import time
 from collections.abc import Iterable
@@ -13,11 +12,11 @@ from cursor_guardrail import (
     MAX_DEPTH,
     Action,
     BadInput,
+    Exceptions,
     Finding,
     Masker,
     Secret,
     TooLarge,
-    excepted,
     find_secrets,
     secret_findings,
 )
@@ -35,12 +34,9 @@ class MessageMasker(Masker):
     def __init__(self, action: Action, rule: str, personal: bool = True) -> None:
         super().__init__(personal and action.settings.personal, self.is_excepted)
         self.action, self.rule, self.depth = action, rule, 0
+        self.exceptions = Exceptions(action)
         self.named: list[str] = []  # values that only a telling name gave away
         self.sightings = 0  # of secrets, excepted or not
-
-    @functools.cached_property
-    def exceptions(self) -> list[dict[str, str]]:
-        return self.action.settings.exceptions()
 
     def findings(self, secrets: Iterable[Secret] | None = None) -> list[Finding]:
         return secret_findings(self.rule, self.found if secrets is None else secrets, "The message", "", MASK)
@@ -49,7 +45,7 @@ class MessageMasker(Masker):
         self.sightings += 1
         if secret.value in self.masks:
             return False
-        if excepted(self.findings([secret])[0], self.action, self.exceptions):
+        if self.exceptions.cover(self.findings([secret])[0]):
             return True
         if not secret.certain and len(self.named) < MOST_NAMED:
             self.named.append(secret.value)

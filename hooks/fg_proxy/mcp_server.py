@@ -9,21 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from cursor_guardrail import (
-    DELETE,
-    MAX_PAYLOAD,
-    READ,
-    REPLACE,
-    Action,
-    BadInput,
-    Effect,
-    TooLarge,
-    field,
-    part,
-    peek,
-    printable,
-    resolve,
-)
+from cursor_guardrail import DELETE, READ, REPLACE, Action, BadInput, Effect, TooLarge, field, part, printable, resolve
 from fg_checks._advisory_lookup import ECOSYSTEMS, look_up
 from fg_cli.options import add_settings_flags
 from fg_proxy import mcp_messages as mcp
@@ -55,7 +41,7 @@ def check_action(action: Action, args: Json) -> str:
     else:
         action.text = value
     if kind == "read":  # The agent has not read this file, so its text must not leave the machine either.
-        action.effects[0].text, action.local_only = peek(resolve(value, action.cwd), MAX_PAYLOAD), True
+        action.local_only = True
     verdict = judge(action)
     rules = list(dict.fromkeys(finding.rule for finding in verdict.findings))
     decision = "deny" if verdict.decision == "deny" else "allow"

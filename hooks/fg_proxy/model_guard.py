@@ -46,6 +46,6 @@ def audit_reply(gate: Gate, api: Api, chat: str, data: bytes, compressed: bool) 
     action.text = "\n".join(map(masker.text, reply_texts(api, data.decode("utf-8-sig", "replace"))))
     if masker.found:
         verdict = record(action, "audit", masker.findings(), started)
-        say(f"A model's reply held a secret ({', '.join(masker.counts)}). Trace {verdict.trace}.")
+        say(f"A model's reply held a secret ({', '.join(masker.labels)}). Trace {verdict.trace}.")
     if action.text and not (action.settings.local or action.settings.problem):
         check_output(action)
