@@ -20,6 +20,7 @@ import re
 import stat
 import sys
 import time
+from functools import cached_property, lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ MAX_COMMAND = 1 << 20
 MAX_DEPTH = 64
 MAX_FIREGUARD_TEXT = 200_000
 FILE_EXCERPT = 8_000
+UNNAMED_CHAT = "fg-unnamed-chat"
 PROBE_CHAT = "fg-probe-"  # Chats named so are the CLI's own probes: local rules only, and nothing on the desktop.
 
 DENY, ASK, MASK, WARN, AUDIT = "deny", "ask", "mask", "warn", "audit"  # ASK: denied unless the human allows it once
@@ -49,6 +51,10 @@ class BadInput(Exception):
 
 class TooLarge(Exception):
     """The action is past a limit, so it cannot be checked. The message names the limit."""
+
+
+class Damaged(Exception):
+    """A part of the installed guard is missing or broken. The message names it."""
 
 
 class Effect:
@@ -66,6 +72,11 @@ class Search:
         self.more: Sequence[str] = ()  # further folders of the same search
         self.hidden = True  # looks in dot files
         self.ignored = False  # looks in files that git ignores
+        self.tracked_only = False  # looks only in files that git tracks
+        self.follows_links = False
+        self.inverted = False  # prints the lines that do not match
+        self.context = 0  # prints this many lines on each side of a match
+        self.globs_ignore_case = False
 
 
 class Action:
@@ -77,16 +88,29 @@ class Action:
         self.text = text  # the prompt, command, URL or task
         self.args = args  # a tool's arguments, or its output
         self.host = self.event = self.tool = self.cwd = ""
-        self.chat = "fg-unnamed-chat"
+        self.chat = UNNAMED_CHAT
+        self.memory: Json = {}  # the record of its chat, as it was when the event came
         self.roots: list[str] = []
         self.effects: list[Effect] = []
         self.search: Search | None = None
         self.call_id: str | None = None  # Set, even to "", where several events or installs may see this one action.
         self.can_mask = False  # The host honours a rewritten prompt, write or output.
+        self.masks_output = False  # What this action prints is masked before the model sees it.
+        self.call: Any = None  # What tells this call from others, where the host gives it no id.
+        self.ran = True  # Of an output: the tool did start.
+        self.commands: list[str] = []  # shell lines that the host runs unasked, as part of a prompt or a skill
+        self.folders: list[str] = []  # where a shell that keeps its folder may be; `cwd` is the likeliest
+        self.folder_before = ""  # where `cd -` would take that shell
+        self.ends_in: list[str] = []  # where it may be afterwards, as the shell check works out
         self.local_only = False  # Neither FireGuard nor the human is asked.
         self.preview = False  # A later event brings this action in full, so a pass is not yet a decision.
         self.masked_findings: list[Finding] | None = None  # a proxy's own, in place of the path and secret rules
         self.withheld: list[tuple[int, int]] = []  # spans of `text` that are bound for a credential file
+
+    @cached_property
+    def secrets(self) -> list[Secret]:
+        """Those in `text`, and in a prompt any personal data that the settings ask for."""
+        return find_secrets(self.text, self.settings.personal and self.kind == "prompt")
 
 
 class Finding:
@@ -320,6 +344,8 @@ class Settings:
         try:
             for number, line in enumerate(read_text(path).split("\n"), 1):
                 self.take(line, f"{path}, line {number}")
+        except TooLarge:
+            self.problem = f"{path} is too large to be a file of settings."
         except OSError as error:
             if not isinstance(error, FileNotFoundError):
                 self.problem = f"{path} cannot be read: {error.strerror}."
@@ -402,13 +428,25 @@ def resolve(path: str, cwd: str = "") -> str:
     return path if not cwd or path[:1] == "/" or path[1:2] == ":" else f"{resolve(cwd).rstrip('/')}/{path}"
 
 
-def forms(path: str) -> list[str]:
+@lru_cache(maxsize=1 << 12)
+def real_path(path: str) -> str:
+    """Where an absolute path leads. The paths of one action share most of their folders."""
+    folder, _, name = path.rpartition("/")
+    ordinary = name not in ("", ".", "..") and folder.startswith("/") and path.count("/") < MAX_DEPTH
+    if sys.platform == "win32" or not ordinary or os.path.islink(path):
+        return resolve(os.path.realpath(path))
+    return f"{real_path(folder).rstrip('/')}/{name}"
+
+
+@lru_cache(maxsize=1 << 12)
+def forms(path: str) -> tuple[str, ...]:
     """A resolved path as it is written, then where it leads. The process's own folder is never consulted."""
     written = posixpath.normpath(path)
-    real = resolve(os.path.realpath(path)) if os.path.isabs(path) and len(path) < 4096 else written
-    return [written] if real == written else [written, real]
+    real = real_path(path) if os.path.isabs(path) and len(path) < 4096 else written
+    return (written,) if real == written else (written, real)
 
 
+@lru_cache(maxsize=1 << 12)
 def fold(path: str) -> str:
     """The form in which paths are compared. Windows ignores case, a stream's name, and final dots and spaces."""
     folder, slash, name = path.lower().rpartition("/")
@@ -472,7 +510,6 @@ CREDENTIAL_ENDINGS = words(
     .kubeconfig .agekey -credentials.json _credentials.json _credentials.csv _accesskeys.csv"""
 )
 CREDENTIAL_STARTS = words(".env. .env- .env_ .env+ id_rsa id_dsa id_ecdsa id_ed25519 .vault_pass .vault-pass")
-# Tools keep their logins near the top of their own folder in a home, in data files named with one of these words.
 TOOL_FOLDER = r"/(\.config|\.local/share|appdata/\w+|library/application support|\.[\w.-]+)(?!/bin/)(/[^/]+){1,2}$"
 LOGIN_WORDS = set(words("credential credentials creds token tokens secret secrets auth apikey password"))
 DATA_ENDINGS = words(".json .yml .yaml .toml .ini .conf .cfg .txt .db .bin .xml")
@@ -487,41 +524,120 @@ SOURCE_ENDINGS = words(".py .js .mjs .cjs .ts .tsx .go .rs .rb .java .kt .c .h .
 BACKUP_ENDINGS = words(".bak .backup .old .orig .save .copy .fg-backup ~")
 
 
-def credential_name(path: str) -> str:
-    """Return "always" for a credential file's name, "content" if only its text can tell, and otherwise ""."""
-    path = "/" + fold(path)
+ALWAYS, IF_SECRET = "always", "content"
+SEPARATORS = str.maketrans("-_.~:", "     ")
+
+
+class PathRule:
+    """One way to know a credential file. Every field that is given must fit, by any one of its choices."""
+
+    def __init__(
+        self,
+        kind: str,
+        tails: tuple[str, ...] = (),
+        starts: tuple[str, ...] = (),
+        endings: tuple[str, ...] = (),
+        words: Iterable[str] = (),
+        parent: str = "",
+        under: str = "",
+        where: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.kind, self.tails, self.starts, self.endings = kind, tails, starts, endings
+        self.words, self.parent, self.under, self.where = set(words), parent, under, where
+
+    def fits(self, path: str, folder: str, name: str) -> bool:
+        return (
+            path.endswith(self.tails or "")
+            and name.startswith(self.starts or "")
+            and name.endswith(self.endings or "")
+            and (not self.words or not self.words.isdisjoint(name_words(name)))
+            and folder.endswith(self.parent)
+            and self.under in path
+            and (self.where is None or self.where(path))
+        )
+
+    def hints(self) -> set[str]:
+        """Words of which each name that fits has one. A rule for a certain folder needs none."""
+        names = [tail.rpartition("/")[2] for tail in self.tails] or self.starts or self.endings
+        return set() if self.parent or self.under else self.words or {name_words(name)[0] for name in names}
+
+
+def name_words(name: str) -> list[str]:
+    return name.translate(SEPARATORS).split()
+
+
+def is_tool_login(path: str) -> bool:
+    """Tools keep their logins near the top of their own folder in a home, in data files."""
+    name = path.rpartition("/")[2]
+    below = re.search(TOOL_FOLDER, path) if name.endswith(DATA_ENDINGS) or "." not in name else None
+    return below is not None and in_home(path[1:], below[0][1:])
+
+
+def names_a_service(path: str) -> bool:
+    return "service" in name_words(path.rpartition("/")[2])
+
+
+PATH_RULES = (
+    PathRule(ALWAYS, tails=CREDENTIAL_FILES),
+    PathRule(ALWAYS, endings=CREDENTIAL_ENDINGS),
+    PathRule(ALWAYS, starts=CREDENTIAL_STARTS),
+    PathRule(ALWAYS, words=LOGIN_WORDS, where=is_tool_login),
+    PathRule(ALWAYS, words=KEY_WORDS, endings=(".pem", ".key", ".asc", ".der", ".tfvars")),
+    PathRule(ALWAYS, words=LOGIN_WORDS, endings=(".txt",), parent="/secrets/"),
+    PathRule(ALWAYS, starts=("config",), parent="/.kube/"),
+    PathRule(ALWAYS, endings=DATA_ENDINGS, parent="/.kube/"),
+    PathRule(ALWAYS, words=["account"], endings=(".json",), where=names_a_service),
+    PathRule(ALWAYS, words=["serviceaccountkey", "adminsdk"], endings=(".json",)),
+    PathRule(ALWAYS, starts=("client_secret",), endings=(".json",)),
+    PathRule(ALWAYS, starts=("ssh_host_",), endings=("_key",)),
+    PathRule(ALWAYS, endings=(".conf",), under="/etc/kubernetes/"),
+    PathRule(ALWAYS, tails=("/cookies",), under="/profile "),
+    PathRule(ALWAYS, tails=("/environ",), under="//proc/"),
+    PathRule(ALWAYS, tails=("/.npmrc",), where=lambda path: in_home(path[1:], ".npmrc")),
+    PathRule(IF_SECRET, tails=BY_CONTENT),
+)
+
+
+@lru_cache(maxsize=1)
+def name_hints() -> set[str]:
+    return {hint for rule in PATH_RULES for hint in rule.hints()}
+
+
+@lru_cache(maxsize=1 << 12)
+def is_telling_folder(folder: str) -> bool:
+    marks = (*CREDENTIAL_FOLDERS, *(rule.parent or rule.under for rule in PATH_RULES if rule.parent or rule.under))
+    return any(map(f"/{folder.lower()}".__contains__, marks))
+
+
+def may_hold_credentials(folder: str, names: str) -> bool:
+    """A quick test that spares most paths the rules. `folder` ends in a slash, and `names` may be many."""
+    return is_telling_folder(folder) or not name_hints().isdisjoint(name_words(names.lower()))
+
+
+def without_backup_ending(path: str) -> str:
     while path.endswith(BACKUP_ENDINGS):
         path = path[:-1] if path[-1] == "~" else path.rpartition(".")[0]
         stem, _, number = path.rpartition(".")
         if number.isdecimal() and not stem.endswith("/"):  # NAME.2.fg-backup
             path = stem
+    return path
+
+
+def credential_name(path: str) -> str:
+    """Return ALWAYS for a credential file's name, IF_SECRET if only its text can tell, and otherwise ""."""
+    folder, slash, name = path.rpartition("/")
+    if not may_hold_credentials(folder + slash, name):
+        return ""
+    path = without_backup_ending("/" + fold(path))
     name = path.rpartition("/")[2]
-    parts = set(name.replace("-", ".").replace("_", ".").split("."))
     wording = (name.endswith(".json") and "/locales/" in path) or "/templates/secrets." in path  # translations, charts
     if name.endswith((".pub", *SOURCE_ENDINGS)) or wording:
         return ""
     if any(folder in path for folder in CREDENTIAL_FOLDERS):
-        return "" if path.rpartition("/.ssh/")[2].startswith(SSH_PUBLIC) else "always"
-    if parts & TEMPLATE_WORDS:
-        return "content" if name.endswith((".pem", ".key")) else ""
-    if (
-        path.endswith(CREDENTIAL_FILES)
-        or name.endswith(CREDENTIAL_ENDINGS)
-        or name.startswith(CREDENTIAL_STARTS)
-        or (parts & LOGIN_WORDS and (name.endswith(DATA_ENDINGS) or "." not in name) and in_tool_folder(path[1:]))
-        or (name.endswith((".pem", ".key", ".asc", ".der", ".tfvars")) and parts & KEY_WORDS)
-        or (parts & LOGIN_WORDS and path.endswith("/secrets/" + name) and name.endswith(".txt"))
-        or (path.endswith("/.kube/" + name) and (name.startswith("config") or name.endswith(DATA_ENDINGS)))
-        or (name.endswith(".json") and ({"service", "account"} <= parts or {"serviceaccountkey", "adminsdk"} & parts))
-        or (name.endswith(".json") and name.startswith("client_secret"))
-        or (name.startswith("ssh_host_") and name.endswith("_key"))
-        or (name.endswith(".conf") and "/etc/kubernetes/" in path)
-        or (name == "cookies" and "/profile " in path)
-        or (name == "environ" and path.startswith("//proc/"))
-        or (name == ".npmrc" and in_home(path[1:], name))
-    ):
-        return "always"
-    return "content" if path.endswith(BY_CONTENT) else ""
+        return "" if path.rpartition("/.ssh/")[2].startswith(SSH_PUBLIC) else ALWAYS
+    if TEMPLATE_WORDS.intersection(name_words(name)):
+        return IF_SECRET if name.endswith((".pem", ".key")) else ""
+    return next((rule.kind for rule in PATH_RULES if rule.fits(path, path.removesuffix(name), name)), "")
 
 
 def in_home(path: str, tail: str) -> bool:
@@ -531,41 +647,74 @@ def in_home(path: str, tail: str) -> bool:
     return home != path and known
 
 
-def in_tool_folder(path: str) -> bool:
-    below = re.search(TOOL_FOLDER, path)
-    return below is not None and in_home(path, below[0][1:])
-
-
 HOST_FOLDERS = words(".cursor .claude .gemini .codex .copilot .codeium/windsurf .windsurf .devin .github")
 HOST_FOLDERS += words(".config/devin appdata/roaming/devin")
-HOOK_FOLDERS = [f"/{host}/hooks" for host in HOST_FOLDERS]
-GUARD_FILES = words(
-    f"""cursor_guardrail.py agent_guardrail.py fg_start.py run_cursor_guardrail.ps1 fg_checks fg_hosts __pycache__
-    fg_install.receipt config.env {EXCEPTIONS_FILE}"""
-)
+HOOK_FOLDERS = [f"/{host}/hooks/" for host in HOST_FOLDERS]
+GUARD_NAMES = words("fg_ .fg- cursor_guardrail agent_guardrail run_cursor_guardrail __pycache__ config.env")
 
 
 def user_level(folder: str) -> bool:
     return any(in_home(fold(folder), host) for host in HOST_FOLDERS)
 
 
+def is_guard_name(name: str) -> bool:
+    """Would a file or folder by this name in a hooks folder be the guard's, or be loaded in place of a part of it?"""
+    module = name.partition(".")[0]
+    if name.startswith(GUARD_NAMES):
+        return True
+    # A script's own folder comes before the standard library, where Python starts without -I.
+    in_library = os.path.join(os.path.dirname(os.__file__), module)
+    loadable = module and (name == module or name.endswith((".py", ".pyc", ".pyw", ".pyd", ".so")))
+    return bool(loadable) and (os.path.isfile(in_library + ".py") or os.path.isfile(in_library + "/__init__.py"))
+
+
+class GuardPlaces:
+    """The guard's own places, folded, each with a final slash."""
+
+    def __init__(self, config: str) -> None:
+        self.here = fold(forms(resolve(HERE))[-1]) + "/"
+        shared = [fold(path) + "/" for path in (STATE, CLI_HOME, LAUNCHER)]
+        beside = [config, *(os.path.join(os.path.dirname(config), name) for name in (EXCEPTIONS_FILE, "fg_checks"))]
+        self.owned = (*shared, *(fold(forms(resolve(path))[-1]) + "/" for path in beside if config))
+        self.holders = {folder for path in (*shared, self.here) for folder in folders_down_to(path)}
+        self.above_home = set(folders_down_to(fold(HOME) + "/"))
+
+
+def folders_down_to(path: str) -> list[str]:
+    return [path[: at + 1] for at, char in enumerate(path) if char == "/"]
+
+
+guard_places = lru_cache(maxsize=8)(GuardPlaces)
+
+
+def forget_disk() -> None:
+    """A proxy lives on while links change, so what was seen holds for one action only."""
+    real_path.cache_clear()
+    forms.cache_clear()
+    guard_places.cache_clear()
+
+
+def in_hooks_folder(low: str, here: str) -> bool:
+    homes = [here] if low.startswith(here) else []
+    if "/hooks/" in low:
+        homes += [low.partition(mark)[0] + mark for mark in HOOK_FOLDERS if mark in low]
+    return any(is_guard_name(low[len(home) :].partition("/")[0]) for home in homes)
+
+
 def is_guard(path: str, verb: str, settings: Settings) -> bool:
     """Is this one of the guard's files under any host, its state, Cursor's list of hooks, or a folder holding them?"""
-    low, here = fold(path), forms(resolve(HERE))[-1]
-    homes = [here, *(low.partition(mark)[0] + mark for mark in HOOK_FOLDERS if mark in low)]
-    owned = [STATE, CLI_HOME, LAUNCHER, *(f"{home}/{file}" for home in homes for file in GUARD_FILES)]
-    if settings.path:
-        beside = os.path.join(os.path.dirname(settings.path), "fg_checks")
-        owned += [forms(resolve(own))[-1] for own in (settings.path, settings.exceptions_path, beside)]
-    if any(inside(low, own) for own in owned) or in_home(low, ".cursor/hooks.json"):
+    low, places = fold(path), guard_places(settings.path)
+    as_folder = low.rstrip("/") + "/"
+    if as_folder.startswith(places.owned) or in_hooks_folder(low, places.here):
         return True
-    if low.endswith("hooks.json") and "cursor_guardrail.py" in peek(path):
+    if low.endswith("hooks.json") and (in_home(low, ".cursor/hooks.json") or "cursor_guardrail.py" in peek(path)):
         return True
-    if verb == EDIT or inside(HOME, low):
+    if verb == EDIT or as_folder in places.above_home:
         return False
-    host = path[: len(low.removesuffix("/hooks"))]
-    guarded = fold(host).endswith(HOST_FOLDERS) and os.path.isfile(host + "/hooks/cursor_guardrail.py")
-    return guarded or user_level(host) or any(inside(own, low) for own in (STATE, CLI_HOME, LAUNCHER, here))
+    if (host := low.removesuffix("/hooks")).endswith(HOST_FOLDERS):
+        if user_level(host) or os.path.isfile(path[: len(host)] + "/hooks/cursor_guardrail.py"):
+            return True
+    return as_folder in places.holders
 
 
 # ==== Secrets =========================================================================================================
@@ -702,6 +851,7 @@ PERSONAL = {
     "EMAIL": r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!\dx\.)(?:[\w-]{1,63}\.){1,5}[A-Za-z]{2,24}\b",
     "PHONE": r"(?<![\w+.-])(?:\+[1-9](?:[ ().-]{0,2}\d){9,13}|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[.-]\d{4})\b",
 }
+LABELS = {"PASSWORD", "SECRET", *PERSONAL, *(row[0] for row in FORMAT_ROWS)}
 
 
 class Secret:
@@ -828,17 +978,20 @@ def cut_key(begin: re.Match[str], lines: Iterator[re.Match[str]]) -> Iterator[Se
     """A key with no end marker goes on for as long as its lines follow each other."""
     text, end = begin.string, begin.end()
     # A listing starts each line alike, with a number, a file's name or a time.
-    margin = letters(text[max(0, begin.start() - 200) : begin.start()].rpartition("\n")[2])
+    margin = letters(re.split(LINE_BREAK, text[max(0, begin.start() - 200) : begin.start()])[-1])
     body: list[re.Match[str]] = []
     for line in lines:
         *above, lead = re.split(LINE_BREAK, text[end : line.start()])
-        if not body:
+        if not body:  # Headers may come first.
             above = [row for row in above[1:] if letters(row) not in margin and ": " not in row]
-        if len(above) > bool(body) or letters(lead) not in margin or (body and len(line[0]) > len(body[0][0]) + 1):
+        if len(above) > bool(body) or letters(lead) not in margin or lead.endswith("_"):
             break
-        body.append(line)
-        end = line.end()
-        if len(line[0]) < len(body[0][0]) - 1:
+        width = len(body[0][0]) if body else len(line[0])
+        is_full = abs(len(line[0]) - width) <= 1  # A diff may put a + before it.
+        if is_full or (len(line[0]) < width and line[0].count("/") < 4 and looks_random(line[0].rstrip("="))):
+            body.append(line)
+            end = line.end()
+        if not is_full:
             break
     if holds_key(body):
         yield Secret("PRIVATE_KEY", text, begin.start(), end)
@@ -899,8 +1052,8 @@ def without_address(value: str, before: str) -> str:
     return login[1] if login else value
 
 
-def placed_passwords(text: str) -> Iterator[Secret]:
-    for mark, pattern, programs in PASSWORD_PLACES:
+def placed_passwords(text: str, places: Sequence[tuple[str, str, str]]) -> Iterator[Secret]:
+    for mark, pattern, programs in places:
         if mark not in text:
             continue
         seen, applies = 0, False
@@ -971,6 +1124,16 @@ def is_word_character(text: str, at: int) -> bool:
     return text[at : at + 1].isalnum() and text[at].isascii()
 
 
+def shaped_secrets(text: str, plain: bytes) -> list[Secret]:
+    found = [*provider_keys(text, plain), *placed_passwords(text, PASSWORD_PLACES[:1])]
+    return found + list(private_keys(text)) if "PRIVATE KEY" in text else found
+
+
+def find_keys(text: str) -> list[Secret]:
+    """The secrets that their own shape gives away, in no order."""
+    return [secret for secret in shaped_secrets(text, searchable(text)) if secret.certain]
+
+
 def find_secrets(text: str, personal: bool = False, values: Values | None = None) -> list[Secret]:
     """Every secret in a text, in order and without overlaps, in time that grows in line with the text.
 
@@ -979,8 +1142,8 @@ def find_secrets(text: str, personal: bool = False, values: Values | None = None
     if len(text) < 8:
         return []
     plain = searchable(text)
-    found = [*provider_keys(text, plain), *(private_keys(text) if "PRIVATE KEY" in text else ())]
-    found += [*placed_passwords(text), *named_values(text, plain.lower())]
+    found = shaped_secrets(text, plain)
+    found += [*placed_passwords(text, PASSWORD_PLACES[1:]), *named_values(text, plain.lower())]
     for label, pattern in PERSONAL.items() if personal else ():
         matches = re.finditer(pattern, text, re.ASCII)
         found += [Secret(label, text, *match.span()) for match in matches if valid_personal(label, match[0])]
@@ -1043,13 +1206,15 @@ class Masker:
     def text(self, text: str, name: str = "") -> str:
         """Mask a text. `name` is the key that holds it, which may be what shows it to be a secret."""
         lead = f'{name[-60:]}="' if name else ""
-        whole, end, pieces = lead + text, len(lead), []
-        secrets = find_secrets(whole, self.personal, self.values)
-        if not secrets:
-            return text
-        self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, text))
+        secrets = find_secrets(lead + text, self.personal, self.values)
+        return self.replace(lead + text, secrets, len(lead)) if secrets else text
+
+    def replace(self, whole: str, secrets: list[Secret], start: int = 0) -> str:
+        """A text from `start` on, with these secrets of it masked."""
+        end, pieces = start, []
+        self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, whole))
         for secret in secrets:
-            if secret.start >= len(lead) and (secret.value in self.masks or not self.keep(secret)):
+            if secret.start >= start and (secret.value in self.masks or not self.keep(secret)):
                 if secret.value not in self.masks:
                     self.masks[secret.value] = self.names.name(secret)
                     self.found.append(secret)
@@ -1074,6 +1239,7 @@ class Masker:
 
 
 SALT_DIGITS, SLOW_ROUNDS = 6, 100_000
+MOST_FINGERPRINTS = 8  # made for one event: each is slow, and a late block of a prompt may be ignored
 FINGERPRINTS: dict[tuple[str, str], str] = {}
 
 
@@ -1104,6 +1270,8 @@ RECORD_LIFE = 24 * 3600
 
 
 def open_state(path: str, flags: int) -> int:
+    if not os.path.isabs(STATE):
+        raise OSError(0, "there is no home folder", path)
     if not os.path.lexists(STATE + "/records"):
         os.makedirs(STATE, 0o700, exist_ok=True)
         os.makedirs(STATE + "/records", 0o700, exist_ok=True)
@@ -1145,7 +1313,9 @@ class Record:
             if self.path:
                 self.fd = open_state(self.path, 0)
                 lock(self.fd, self.wait)
-                checksum, _, body = os.read(self.fd, 1 << 18).decode("ascii", "replace").partition(" ")
+                checksum, _, body = (
+                    os.read(self.fd, os.fstat(self.fd).st_size).decode("ascii", "replace").partition(" ")
+                )
                 self.saved = body if checksum == digest(body) else "{}"
         except OSError:
             pass
@@ -1157,7 +1327,6 @@ class Record:
             if self.saved and (body := json.dumps(self.data)) != self.saved:
                 os.lseek(self.fd, 0, os.SEEK_SET)
                 os.ftruncate(self.fd, os.write(self.fd, f"{digest(body)} {body}".encode()))
-                prune_records()
         except OSError:
             pass
         if self.fd >= 0:
@@ -1165,19 +1334,28 @@ class Record:
 
 
 def prune_records() -> None:
-    marker, now = STATE + "/pruned", time.time()
-    if not os.path.exists(marker) or abs(now - os.path.getmtime(marker)) > 3600:
+    """Once an hour, drop the expired records, a few at a time: a host waits for this process to end."""
+    marker, now, left = STATE + "/pruned", time.time(), 500
+    try:
+        if os.path.exists(marker) and abs(now - os.path.getmtime(marker)) < 3600:
+            return
+        with os.scandir(STATE + "/records") as entries:
+            for entry in entries:
+                if now - entry.stat(follow_symlinks=False).st_mtime > RECORD_LIFE and not entry.is_dir():
+                    os.unlink(entry.path)
+                    if not (left := left - 1):
+                        return
         os.close(open_state(marker, 0))
         os.utime(marker)
-        for entry in list(os.scandir(STATE + "/records")):
-            if now - entry.stat(follow_symlinks=False).st_mtime > RECORD_LIFE and not entry.is_dir():
-                os.unlink(entry.path)
+    except OSError:
+        pass
 
 
 def carry_news(notice: str, *chat: str, hold: bool) -> str:
     """A chat's waiting news with this notice added. With `hold`, it all waits on for an event that can show it."""
     with Record("news", *chat) as news:
-        notice = f"{news.pop('text', '')}\n{notice}".strip()[-9000:]
+        lines = f"{news.pop('text', '')}\n{notice}".strip().split("\n")
+        notice = "\n".join(dict.fromkeys(lines))[-9000:]
         news.update({"text": notice} if hold else {})
     return notice
 
@@ -1217,6 +1395,166 @@ def audit(action: Action, verdict: Verdict, started: float) -> None:
                         os.replace(names[at - 1], names[at])
     except OSError:
         pass
+
+
+# ==== Chats ===========================================================================================================
+#
+# A chat's record holds:
+#   v, began, day   its version; when fg first saw the chat; the day of its last event, which keeps the record alive
+#   roots           its workspace
+#   denied          the calls that were denied last, each with its trace
+#   masks           how many masks of each label it has seen
+#   move, reports   the last command that moved its shell; whether the host tells when a command has run
+
+CHAT_VERSION, MOST_DENIED, MOST_MASKS = 1, 100, 5000
+
+
+def chat_record(host: str, chat: str) -> Record:
+    return Record("chat", host, chat)
+
+
+def open_chat(host: str, chat: str, roots: list[str], pin: bool) -> Json:
+    """A chat's record. `roots` become its workspace if it has none, or with `pin`."""
+    with chat_record(host, chat) as memory:
+        # Events with no chat id may come from any chat, so they share nothing but a folder.
+        strange = chat == UNNAMED_CHAT and memory.get("roots") != roots
+        if memory.get("v") != CHAT_VERSION or strange:
+            memory.clear()
+            memory.update(v=CHAT_VERSION, began=time.time(), roots=roots)
+        if pin and roots != memory["roots"]:
+            memory.update(roots=roots, move=None)
+        memory["day"] = int(time.time() // (RECORD_LIFE // 2))
+    return memory
+
+
+def asker_of(action: Action) -> str:
+    """Several installs, and several events of one install, may see the same call."""
+    return digest(action.settings.path, action.event, *sys.argv)
+
+
+def call_digest(action: Action) -> str:
+    return digest(json.dumps(Masker().data(action.call), sort_keys=True))
+
+
+def call_key(action: Action) -> str:
+    return (action.call_id or "")[:200] or call_digest(action)
+
+
+def is_move_of(move: Json, action: Action) -> bool:
+    """Is this the command that made the move? Not every event carries the call's id."""
+    other_call = action.call_id and move["id"] and action.call_id != move["id"]
+    return not other_call and move["call"] == call_digest(action)
+
+
+def repeats(move: Json, action: Action) -> bool:
+    recent = (action.call_id and move["id"]) or 0 <= time.time() - move["time"] < 60
+    return bool(recent) and asker_of(action) not in move["askers"] and is_move_of(move, action)
+
+
+def kept_folders(action: Action) -> tuple[list[str], str]:
+    """Where the chat's shell may be before this command, and where it was before that, if this is known."""
+    start, move = action.roots[:1], action.memory.get("move")
+    if not move:
+        return start, ""
+    before = ""
+    if move["ran"] is False or repeats(move, action):
+        folders = move["from"]
+    elif move["ran"] is None and action.memory.get("reports"):
+        folders = move["to"] + move["from"]  # The user may have refused it, or it runs in a shell of its own.
+    else:
+        folders, before = move["to"], move["from"][0] if len(move["from"]) == 1 else ""
+    there = [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
+    return there or list(dict.fromkeys(folders + start)), before
+
+
+def note_move(action: Action, memory: Json, denied: bool) -> None:
+    move = memory.get("move")
+    if move and repeats(move, action):
+        move["askers"].append(asker_of(action))
+        if denied:
+            move["ran"] = False
+    elif not denied:
+        kept = kept_folders(action)[0]
+        # A command that was given its folder may or may not leave the shell there.
+        to = action.ends_in + kept if action.ends_in == action.folders else action.ends_in
+        if set(to) != set(kept):
+            call = {"call": call_digest(action), "id": action.call_id, "askers": [asker_of(action)]}
+            memory["move"] = {**call, "from": kept, "to": list(dict.fromkeys(to)), "ran": None, "time": time.time()}
+
+
+def note_verdict(action: Action, verdict: Verdict) -> None:
+    """Keep what later events of the chat must know about this one."""
+    denied = verdict.decision == "deny"
+    if action.call is None or not (denied or action.ends_in or action.memory.get("denied")):
+        return
+    key = call_key(action)
+    with chat_record(action.host, action.chat) as memory:
+        denials = memory.get("denied", {})
+        denied |= denials.pop(key, "") == verdict.trace  # by another install
+        if denied:
+            denials[key] = verdict.trace
+        memory["denied"] = dict(list(denials.items())[-MOST_DENIED:])
+        if action.ends_in:
+            note_move(action, memory, denied)
+
+
+def note_result(action: Action) -> list[Finding]:
+    """A call is over. Raise the alarm if it ran although it was denied."""
+    if action.call is None or not (action.memory.get("denied") or action.folders):
+        return []
+    with chat_record(action.host, action.chat) as memory:
+        if action.folders:
+            memory["reports"] = True
+            if (move := memory.get("move")) and move["call"] == call_digest(action):
+                move["ran"] = action.ran
+        trace = memory.get("denied", {}).pop(call_key(action), "")
+    if not (trace and action.ran):
+        return []
+    reason = f"A call that was denied (trace {trace}) ran all the same. A plugin or another hook may have approved it."
+    return [Finding("guard.bypassed", reason, "The user should review those, and what the call did.", WARN)]
+
+
+class ChatMasks(MaskNames):
+    """Masks that tell values apart over a whole chat, although each event is a process of its own."""
+
+    def __init__(self, action: Action, secrets: list[Secret], taken: set[str]) -> None:
+        super().__init__()
+        self.taken = taken
+        # A quick hash gives a password away. Only a few get the slow one, and the rest get new masks next time.
+        guessable = [secret for secret in secrets if secret.label in ("PASSWORD", "SECRET", *PERSONAL)]
+        self.keys = {secret.value: digest(secret.value) for secret in secrets}
+        for number, secret in enumerate(guessable):
+            quick = self.keys.pop(secret.value)
+            if number < MOST_FINGERPRINTS:
+                self.keys[secret.value] = fingerprint(quick)
+        with chat_record(action.host, action.chat) as memory, Record("masks", action.host, action.chat) as known:
+            self.counts, self.masks = memory.setdefault("masks", {}), dict(known)
+            for secret in secrets:
+                self.name(secret)
+            known.update({key: self.masks[key] for key in self.keys.values()})
+            for key in list(known)[:-MOST_MASKS]:
+                del known[key]
+
+    def key(self, secret: Secret) -> str:
+        return self.keys.get(secret.value) or " " + secret.value
+
+
+def masked_in_chat(action: Action, masker: Masker, value: Any) -> Any:
+    """Mask a value again, now that `masker` has seen all of it, with the masks of the action's chat."""
+    if action.call_id is not None:
+        masker.names = ChatMasks(action, masker.found, masker.names.taken)
+    masker.masks, masker.found = {}, []
+    return masker.data(value)
+
+
+def note_masks(action: Action) -> None:
+    """A prompt's masks were made in another chat, so this one must not give them to other values."""
+    if "[" in action.text and (masks := re.findall(MASK_FORM, action.text)):
+        with chat_record(action.host, action.chat) as memory:
+            counts = memory.setdefault("masks", {})
+            for label, number in masks:
+                if label in LABELS and int(number) < MOST_MASKS:
+                    counts[label] = max(int(number), counts.get(label, 0))
 
 
 # ==== FireGuard =======================================================================================================
@@ -1555,9 +1893,11 @@ def copy_to_clipboard(text: str) -> bool:
 
 PATH_KEYS = words("path paths file files filename filenames uri url source src destination dest target attachment")
 TEXT_KEYS = words("content contents text data body new_string new_str")
+PLACE_WORDS = words("root repo project workspace")  # Such a path says where a tool works, not what it changes.
+FILE_WORDS = set(words("file files folder directory dir path"))
 MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@*\u3001\u3002\uff0c\uff1a\uff1f]){1,999}))"""
+UNLOADABLE = (ImportError, SyntaxError, EOFError, AttributeError)  # a file that is gone, cut short or emptied
 ALWAYS_ON = ("setup", "limit", "fireguard")
-MOST_FINGERPRINTS = 8  # in one denial: each is slow to make, and a late block of a prompt may be ignored
 USE_A_VARIABLE = "Read the value from an environment variable instead."
 
 
@@ -1566,7 +1906,11 @@ def is_credential(path: str, text: str | None = None) -> bool:
     kinds = {credential_name(form) for form in forms(path)}
     if kinds == {""} or (os.path.isabs(path) and os.path.isdir(path)):
         return False
-    return "always" in kinds or bool(find_secrets(text or peek(path)))
+    if ALWAYS in kinds:
+        return True
+    # No secret would be found in a file that is not plain text, such as one that PowerShell saved as UTF-16.
+    text = text or peek(path)
+    return "\0" in text or bool(find_secrets(text))
 
 
 def guard_change(path: str) -> Finding:
@@ -1603,21 +1947,29 @@ def secret_findings(rule: str, secrets: Iterable[Secret], where: str, step: str,
     return findings
 
 
+def shown_text(action: Action, path: str) -> str:
+    """The text of a file that is about to be shown. One that is too large to look into needs its output masked."""
+    try:
+        return peek(path)
+    except TooLarge:
+        if action.masks_output:
+            return ""
+        raise
+
+
 def file_findings(action: Action, effect: Effect) -> list[Finding]:
     """The secret rules on the text of an ordinary file that is read or written."""
     path = resolve(effect.path, action.cwd)
-    unseen = (
-        effect.text is None
-        and effect.verb == READ
-        and action.kind in ("prompt", "shell", "read")
-        and not action.preview
-    )
-    text = peek(path) if unseen else effect.text
-    if not text or is_credential(path) or not (secrets := find_secrets(text)):
+    # No event shows a file that is attached, or that a command prints.
+    unseen = effect.text is None and effect.verb == READ and action.kind in ("prompt", "shell", "read")
+    if (unseen and action.preview) or not (unseen or effect.text) or is_credential(path):
+        return []
+    text = shown_text(action, path) if unseen else effect.text or ""
+    if not (secrets := find_keys(text) if effect.verb == READ else find_secrets(text)):
         return []
     if effect.verb == READ:
-        step, certain = "Ask the user to move it to an environment variable.", [s for s in secrets if s.certain]
-        findings = secret_findings("secret.file", certain, printable(path, 200), step, ASK)
+        step = "Ask the user to move it to an environment variable."
+        findings = secret_findings("secret.file", secrets, printable(path, 200), step, ASK)
     else:
         old = {secret.value for secret in find_secrets(f"{peek(path)}\n{effect.old}")}
         level = MASK if action.can_mask and action.settings.values["FG_WRITE_SECRETS"] == "redact" else DENY
@@ -1628,29 +1980,87 @@ def file_findings(action: Action, effect: Effect) -> list[Finding]:
     return findings
 
 
+def mentions(text: str) -> list[str]:
+    found = re.findall(MENTION, text) if "@" in text else []
+    names = dict.fromkeys(quoted or bare.replace("\\ ", " ").rstrip(".:!?") for quoted, bare in found)
+    return [name for name in names if name]
+
+
 def named_effects(action: Action) -> list[Effect]:
     """The files that a prompt mentions with @, or that a tool's arguments point at."""
     if action.kind == "prompt":
-        found = re.findall(MENTION, action.text) if "@" in action.text else []
-        names = dict.fromkeys(quoted or bare.replace("\\ ", " ").rstrip(".:!?") for quoted, bare in found)
-        return [Effect(READ, name) for name in names if name]
+        return [Effect(READ, name) for name in mentions(action.text)]
     if action.kind == "fetch":
         return [Effect(READ, action.text)] if action.text.lower().startswith("file:") else []
-    verbs = set(re.findall("[a-z]+", re.sub("(?=[A-Z][a-z])", " ", action.tool).lower()))
+    verbs = tool_words(action.tool)
     if verbs & {"list", "info", "stat", "exists", "tree"}:
         return []
-    strings, effects, moves = list(leaves(action.args)), [], bool(verbs & {"move", "rename"})
-    written = [value for key, value in strings if key.lower().endswith(TEXT_KEYS)]
-    verb = REPLACE if verbs & {"write", "save"} or ("create" in verbs and written) else READ
-    verb = DELETE if moves or verbs & {"delete", "remove"} else EDIT if verbs & {"edit", "append", "replace"} else verb
-    for key, value in strings:
-        key, local = key.lower(), value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
-        named = key.endswith(PATH_KEYS)
-        if key and len(value) < 4096 and "\n" not in value and (local or (named and "://" not in value)):
-            own = REPLACE if key.startswith("dest") else verb if named and "attach" not in key else READ
-            effects.append(Effect(own, value, "\n".join(written) if own != READ and written else None))
-            effects += [Effect(READ, value)] if moves and own == DELETE else []
+    arguments = path_arguments(action.args)[0]
+    verb = tool_verb(verbs, writes=any(text for _, _, text in arguments))
+    # Without two ends it is no file that moves, as in move_agent_to_root.
+    moves = bool(verbs & {"move", "rename"}) and (len(arguments) > 1 or bool(verbs & FILE_WORDS))
+    effects = []
+    for key, path, text in arguments:
+        if key.startswith(("dest", "new_", "newp")):
+            effects.append(Effect(REPLACE, path, text))
+        elif not key.endswith(PATH_KEYS) or "attach" in key or any(word in key for word in PLACE_WORDS):
+            effects.append(Effect(READ, path))
+        elif moves:
+            effects += [Effect(DELETE, path), Effect(READ, path)]
+        else:
+            effects.append(Effect(verb, path, None if verb == READ else text))
     return effects
+
+
+def tool_words(tool: str) -> set[str]:
+    return set(re.findall("[a-z]+", re.sub("(?=[A-Z][a-z])", " ", tool).lower()))
+
+
+def tool_verb(verbs: set[str], writes: bool) -> str:
+    if verbs & {"delete", "remove"}:
+        return DELETE
+    if verbs & {"edit", "append", "replace"}:
+        return EDIT
+    if verbs & {"write", "save"} or ("create" in verbs and writes):
+        return REPLACE
+    return READ
+
+
+def path_arguments(value: Any, key: str = "", depth: int = 0) -> tuple[list[tuple[str, str, str | None]], list[str]]:
+    """Each path among a tool's arguments, with its key and its text, and the texts that no path has claimed.
+
+    A text belongs to the paths of the nearest object that has both.
+    """
+    if depth > MAX_DEPTH:
+        raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep")
+    paths: list[tuple[str, str, str | None]] = []
+    texts: list[str] = []
+    members: Iterable[tuple[str, Any]] = ()
+    if isinstance(value, dict):
+        members = ((holder(value, name).lower(), item) for name, item in value.items())
+    elif isinstance(value, list):
+        members = ((key, item) for item in value)
+    elif isinstance(value, str):
+        paths = [(key, value, None)] if is_path_argument(key, value) else []
+        texts = [value] if key.endswith(TEXT_KEYS) else []
+        if value.startswith(("{", "[")) and not isinstance(inner := unpacked(value), str):
+            paths += path_arguments(inner, key, depth + 1)[0]
+        return paths, texts
+    for name, item in members:
+        inner_paths, inner_texts = path_arguments(item, name, depth + 1)
+        paths += inner_paths
+        texts += inner_texts
+    if not (isinstance(value, dict) and texts and any(text is None for _, _, text in paths)):
+        return paths, texts
+    written = "\n".join(texts)
+    return [(name, path, text or written) for name, path, text in paths], []
+
+
+def is_path_argument(key: str, value: str) -> bool:
+    if not key or len(value) >= 4096 or "\n" in value:
+        return False
+    local = value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
+    return local or (key.endswith(PATH_KEYS) and "://" not in value)
 
 
 def rule_findings(action: Action) -> list[Finding]:
@@ -1658,28 +2068,59 @@ def rule_findings(action: Action) -> list[Finding]:
     if action.kind in ("prompt", "mcp", "fetch"):
         action.effects += named_effects(action)
     rules = (path_findings,) if action.kind == "mcp" else (path_findings, file_findings)
-    findings = [found for rule in rules for effect in action.effects for found in rule(action, effect)]
+    findings = []
+    for rule in rules:
+        for effect in action.effects:
+            try:
+                findings += rule(action, effect)
+            except TooLarge as limit:
+                findings.append(too_large(limit))
     if action.kind == "prompt":
-        secrets, level = find_secrets(action.text, action.settings.personal), MASK if action.can_mask else DENY
-        findings += secret_findings("secret.prompt", secrets, "The prompt", "", level)
+        level = MASK if action.can_mask else DENY
+        findings += secret_findings("secret.prompt", action.secrets, "The prompt", "", level)
     elif action.kind not in ("read", "write", "search"):
         masker = Masker()
-        for key, value in (("", action.text), *leaves(action.args)):
+        for key, value in leaves(action.args):
             masker.text(value, key)
         where = {"shell": "The command", "fetch": "The URL", "subagent": "The task"}.get(action.kind, "An argument")
-        findings += secret_findings("secret.tool", masker.found, where, USE_A_VARIABLE)
+        findings += secret_findings("secret.tool", action.secrets + masker.found, where, USE_A_VARIABLE)
     return findings
 
 
-def check_findings(action: Action) -> Iterator[Finding]:
-    """Run check(action) of every module in fg_checks/. Modules that start with _ are helpers."""
+def laid_checks() -> set[str]:
+    """The checks that an install put beside this file. A lone copy has no receipt, and expects none."""
+    try:
+        laid = part(unpacked(read_text(os.path.join(HERE, RECEIPT)))).get("laid")
+    except FileNotFoundError:
+        return set()
+    except OSError:
+        laid = None
+    if not isinstance(laid, dict):
+        raise Damaged(f"{RECEIPT} cannot be read")
+    return {name.partition("/")[2] for name in laid if name.startswith("fg_checks/")}
+
+
+def is_check(file: str) -> bool:
+    return file.endswith(".py") and file[0] not in "_."
+
+
+def check_files(action: Action) -> dict[str, str]:
+    """The path of each check, by its file's name."""
     files: dict[str, str] = {}
     # The proxies and the CLI run from a copy of their own, while a user's checks lie beside the settings.
     for home in dict.fromkeys((HERE, os.path.dirname(action.settings.path) or HERE)):
         if os.path.lexists(folder := os.path.join(home, "fg_checks")):
             sys.path += [home] if home not in sys.path else []
-            files = {**{file: os.path.join(folder, file) for file in os.listdir(folder)}, **files}
-    for file in sorted(file for file in files if file.endswith(".py") and file[0] not in "_."):
+            files = {**{file: os.path.join(folder, file) for file in os.listdir(folder) if is_check(file)}, **files}
+    return files
+
+
+def check_findings(action: Action) -> Iterator[Finding]:
+    """Run check(action) of every module in fg_checks/. Modules that start with _ are helpers."""
+    files, bundled = check_files(action), laid_checks()
+    if missing := sorted(filter(is_check, bundled - files.keys())):
+        raise Damaged(f"fg_checks/{missing[0]} is missing")
+    for file in sorted(files):
         try:
             for finding in __import__(f"fg_checks.{file[:-3]}", fromlist=["check"]).check(action) or ():
                 if not isinstance(finding, Finding) or finding.level not in (DENY, ASK, WARN, AUDIT):
@@ -1688,8 +2129,23 @@ def check_findings(action: Action) -> Iterator[Finding]:
         except TooLarge as limit:
             yield too_large(limit)
         except (Exception, SystemExit) as error:
+            if file in bundled and isinstance(error, UNLOADABLE):
+                raise Damaged(f"fg_checks/{file} cannot be loaded ({type(error).__name__})") from None
             reason = f"The check {files[file]} failed with {type(error).__name__}."
             yield Finding("setup.check", reason, "The user must mend or remove it, or run `fg-hooks install`.")
+
+
+def damaged(fault: Damaged, host: str) -> Finding:
+    project = os.path.dirname(os.path.dirname(HERE))
+    if user_level(resolve(os.path.dirname(HERE))) or resolve(HERE) == CLI_HOME:
+        command = "`fg-hooks install`"
+    elif fold(resolve(os.path.dirname(HERE))).endswith(HOST_FOLDERS):
+        command = f"`fg-hooks install --agent {host} --project` in {project}"
+    else:
+        command = f"`fg-hooks install --agent {host}`, with `sudo` and `--system` for a system install,"
+    return Finding(
+        "setup.damaged", f"The guard in {HERE} is damaged: {fault}.", f"The user can run {command} to mend it."
+    )
 
 
 def too_large(limit: TooLarge) -> Finding:
@@ -1747,12 +2203,15 @@ def local_findings(action: Action) -> list[Finding]:
     if action.settings.problem:
         step = "The user can mend this in an editor, or with `fg-hooks configure`."
         return [Finding("setup.settings", action.settings.problem, step)]
+    forget_disk()
     try:
         findings = list(rule_findings(action) if action.masked_findings is None else action.masked_findings)
         oversized = action.kind == "shell" and len(action.text) > MAX_COMMAND
         findings += [too_large(TooLarge("the command is longer than 1 MiB"))] if oversized else check_findings(action)
     except TooLarge as limit:
         return [too_large(limit)]
+    except Damaged as fault:
+        return [damaged(fault, action.host)]
     line = digest(action.text.strip()) if findings and action.kind == "shell" else ""
     for finding in findings:
         if action.kind == "shell" and not finding.path:
@@ -1761,6 +2220,26 @@ def local_findings(action: Action) -> list[Finding]:
             finding.subject = finding.subject or digest(finding.path)
     exceptions = Exceptions(action)
     return [finding for finding in findings if not exceptions.cover(finding)]
+
+
+def excerpt_of(effect: Effect, path: str, masker: Masker) -> str:
+    """The start of a file's text, masked. Where a long file is written anew, all that changes in it."""
+    text = effect.text or ""
+    if effect.verb == REPLACE and len(text) > FILE_EXCERPT and (old := peek(path)):
+        # Masks come first: a changed line may hold only a part of a secret.
+        return changes(Masker(masker.personal, names=masker.names).text(old), masker.text(text))
+    # The whole of a secret that straddles the cut must be seen, to be masked.
+    return masker.text(text[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
+
+
+def changes(old: str, new: str) -> str:
+    """What differs between two texts, with a little of what stands around it."""
+    old, new = old.replace("\r", ""), new.replace("\r", "")
+    head, tail = (len(os.path.commonprefix([old[::step], new[::step]])) for step in (1, -1))
+    lines = new[max(0, head - 200) : max(head, len(new) - tail) + 200].split("\n")
+    known = set(old.split("\n"))
+    near = {at + step for at, line in enumerate(lines) if line not in known for step in (-1, 0, 1)}
+    return "\n".join(line for at, line in enumerate(lines) if at in near or not near)
 
 
 def describe(action: Action) -> str:
@@ -1772,9 +2251,8 @@ def describe(action: Action) -> str:
         label = {"prompt": "", "shell": "Shell command to execute:\n", "subagent": f"Subagent start ({action.tool}):\n"}
         return masker.text(label[action.kind] + text)
     for effect in action.effects:
-        # The whole of a secret that straddles the cut must be seen, to be masked.
-        excerpt = masker.text((effect.text or "")[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
         path = resolve(effect.path, action.cwd)
+        excerpt = excerpt_of(effect, path, masker)
         if is_credential(path) or is_credential(path, effect.text):
             excerpt, private = "", private or effect.verb != READ
         files.append(f"{masker.text(effect.path)}\n{excerpt}".rstrip("\n"))
@@ -1856,7 +2334,7 @@ def masker_for(action: Action, findings: Sequence[Finding]) -> Masker:
 
 def masked_offer(action: Action, verdict: Verdict) -> str:
     """A prompt that the host cannot rewrite is handed back masked, to be sent again."""
-    masked = verdict.masked or masker_for(action, verdict.findings).text(action.text)
+    masked = verdict.masked or masker_for(action, verdict.findings).replace(action.text, action.secrets)
     if masked == action.text:
         return ""
     # A blocked prompt is reported to stay in its chat's history, and to reach the model with the next one.
@@ -1892,34 +2370,53 @@ def judge(action: Action, verdict: Verdict, shared: Json) -> None:
     elif masks := [finding for finding in findings if finding.level == MASK]:
         verdict.decision = "mask"
         if action.masked_findings is None:
-            verdict.masked = masker_for(action, masks).data(action.text if action.kind == "prompt" else action.args)
+            masker, value = masker_for(action, masks), action.text if action.kind == "prompt" else action.args
+            masker.data(value)
+            verdict.masked = masked_in_chat(action, masker, value)
         notes.append(f"fg replaced {len(masks)} sensitive value(s) with masks such as [SECRET_1]. {masks[0].step}")
     elif level == ASK or verdict.fireguard == "unsafe":
         verdict.decision = "override" if level == ASK else "audit"
     verdict.notice = "\n".join(notes).strip()[:9000]
 
 
-def judge_output(action: Action, verdict: Verdict) -> None:
-    """Mask what a tool returned. Where the host cannot, say plainly that the value got through."""
+def judge_output(action: Action, verdict: Verdict) -> Any:
+    """Mask what a tool returned, and return that. Where the host cannot, say plainly that the value got through."""
     exceptions = Exceptions(action)
 
     def finding(secret: Secret) -> Finding:
         return secret_findings("secret.output", [secret], "The output", "", MASK if action.can_mask else WARN)[0]
 
     masker = Masker(keep=lambda secret: exceptions.cover(finding(secret)))
-    masked = masker.whole(action.args)
-    verdict.findings, labels = list(map(finding, masker.found)), ", ".join(masker.labels)
+    masked = masker.data(action.args)
+    labels = ", ".join(masker.labels)
+    verdict.findings = note_result(action)
+    notes = [f"fg: {alarm.reason} {alarm.step}" for alarm in verdict.findings]
+    verdict.findings += map(finding, masker.found)
+    if masker.found:
+        masked = masked_in_chat(action, masker, action.args)
     if masker.found and action.can_mask:
         verdict.decision, verdict.masked = "mask", masked
-        verdict.notice = f"fg masked secrets in this output ({labels}). Never write a mask back into a file."
+        notes.append(f"fg masked secrets in this output ({labels}). Never write a mask back into a file.")
     elif masker.found:
         verdict.decision = "audit"
-        verdict.notice = f"fg: a secret ({labels}) in a tool's output reached the model. The user should rotate it."
+        notes.append(f"fg: a secret ({labels}) in a tool's output reached the model. The user should rotate it.")
+    elif notes:
+        verdict.decision = "audit"
+    verdict.notice = "\n".join(notes)
+    return masked
+
+
+def identity(action: Action) -> str:
+    """What tells this action from others. Its hash names a record, so it holds no secret."""
+    if action.text:
+        return Masker().replace(action.text, action.secrets)
+    files = [(effect.path, effect.verb != READ and len(effect.text or "")) for effect in action.effects]
+    return json.dumps([files, action.kind != "write" and Masker().data(action.args)], sort_keys=True)
 
 
 def join_action(action: Action, shared: Json) -> None:
     """Keep what an earlier event or another install decided only if it was about this very action."""
-    asker, call = digest(action.settings.path, action.event, *sys.argv), (action.call_id or "")[:200]
+    asker, call = asker_of(action), (action.call_id or "")[:200]
     # The same install raising the same event again is a new action, even if it reads the same.
     again = asker in shared.get("askers", [asker]) or (call and shared["call"] not in ("", call))
     if again or not 0 <= time.time() - shared["time"] < 60:
@@ -1931,17 +2428,23 @@ def decide(action: Action) -> Verdict:
     """Judge an action and log it. Events and installs that see the same action share one check, dialog and log line."""
     started, verdict, probe = time.monotonic(), Verdict(), action.chat.startswith(PROBE_CHAT)
     action.local_only |= probe
+    key: tuple[str, ...] = ()
     if action.kind == "output":
-        judge_output(action, verdict)
+        masked = judge_output(action, verdict)
         if not verdict.findings:
             return verdict
-    subject = action.text or json.dumps([action.args, [effect.path for effect in action.effects]], sort_keys=True)
-    key = () if action.call_id is None else (action.chat, action.kind, subject)
+        if action.call_id is not None and verdict.findings[0].rule != "guard.bypassed":
+            key = (action.chat, action.kind, re.sub(MASK_FORM, "", json.dumps(masked)))
+    elif action.call_id is not None:
+        key = (action.chat, action.kind, identity(action))
     with Record(*key, wait=action.settings.deadline) as shared:
         join_action(action, shared)
         verdict.trace = shared.setdefault("trace", verdict.trace)
         if action.kind != "output":
             judge(action, verdict, shared)
+            note_verdict(action, verdict)
+        if action.kind == "prompt" and key:
+            note_masks(action)
         if not shared.get(verdict.decision) and not (action.preview and verdict.decision == "allow"):
             audit(action, verdict, started)
             shared.update({verdict.decision: action.settings.values["FG_AUDIT"] == "on", "time": time.time()})
@@ -1964,6 +2467,22 @@ Refer to secrets by environment variable. A mask such as [GITHUB_TOKEN_1] stands
 When blocked, follow the step in the message or ask the user. Do not look for a way around it."""
 
 # ==== Cursor ==========================================================================================================
+
+ASSUMED_CONTEXT = 10  # lines around a match
+
+
+def without_media(content: Any) -> Any:
+    """Where a tool's result can only be replaced by text, name each image, sound and blob in it."""
+    if isinstance(content, list):
+        return [without_media(item) for item in content]
+    block = part(content)
+    if "content" in block:
+        return {**block, "content": without_media(block["content"])}
+    media = part(block.get("resource") or block.get("inlineData") or block.get("source")) or block
+    if block.get("type") in ("image", "audio") or "blob" in media or "inlineData" in block:
+        kind = printable(str(media.get("mimeType") or media.get("media_type") or block.get("type")), 80)
+        return {"type": "text", "text": f"[An attachment ({kind}) is left out: it cannot be kept in masked output.]"}
+    return content
 
 
 def field(source: Any, *names: str, required: bool = False) -> str:
@@ -1992,19 +2511,37 @@ class Cursor:
     def action(self, payload: Json, settings: Settings) -> Action | None:
         event = field(payload, "hook_event_name", required=True)
         action = self.read(event, payload, settings)
+        if not action and event != "sessionStart":
+            return None
+        chat = field(payload, "parent_conversation_id", "conversation_id") or UNNAMED_CHAT
+        # cwd is usually empty, and the process runs in ~/.cursor, so relative paths start at the workspace.
+        roots = [root for root in items(payload, "workspace_roots") if isinstance(root, str) and root]
+        roots = [resolve(root) for root in roots or [os.environ.get("CURSOR_PROJECT_DIR", "")] if root]
+        memory = open_chat(self.name, chat, roots, pin=bool(roots))
         if action:
-            action.host, action.event = self.name, event
-            action.chat = field(payload, "parent_conversation_id", "conversation_id") or action.chat
-            action.call_id = field(payload, "tool_use_id", "tool_call_id")
-            # cwd is usually empty, and the process runs in ~/.cursor, so relative paths start at the workspace.
-            roots = [root for root in items(payload, "workspace_roots") if isinstance(root, str) and root]
-            action.roots = [resolve(root) for root in roots or [os.environ.get("CURSOR_PROJECT_DIR", "")] if root]
-            cwd, root = action.cwd or field(payload, "cwd"), action.roots[0] if action.roots else ""
-            action.cwd = resolve(cwd, root) if cwd else root
+            action.host, action.event, action.chat, action.memory = self.name, event, chat, memory
+            action.call_id, action.roots = field(payload, "tool_use_id", "tool_call_id"), memory["roots"]
+            self.place(action, payload)
         if action and event == "afterFileEdit":
             audit_edit(action)
             return None
         return action
+
+    def place(self, action: Action, payload: Json) -> None:
+        """Say which call this is, and where it runs. Cursor's shell keeps its folder, and does not name it."""
+        tool, args = field(payload, "tool_name").removeprefix("MCP:"), unpacked(payload.get("tool_input"))
+        in_shell = action.event.endswith("ShellExecution") or payload.get("tool_name") == "Shell"
+        if in_shell:
+            action.call = payload.get("command", part(args).get("command", ""))
+        elif tool:
+            action.call = [tool, args]
+        cwd, root = action.cwd or field(payload, "cwd"), action.roots[0] if action.roots else ""
+        action.cwd = resolve(cwd, root) if cwd else root
+        if in_shell and cwd:
+            action.folders = [action.cwd]
+        elif in_shell and root:
+            action.folders, action.folder_before = kept_folders(action)
+            action.cwd = action.folders[0]
 
     def read(self, event: str, payload: Json, settings: Settings) -> Action | None:
         tool = field(payload, "tool_name")
@@ -2032,6 +2569,12 @@ class Cursor:
         elif event == "postToolUse" and tool.startswith("MCP:"):
             action = Action("output", settings, args=unpacked(payload.get("tool_output")))
             action.tool, action.can_mask = tool[4:], True
+        elif event == "postToolUse" and tool == "Shell":
+            output = unpacked(payload.get("tool_output"))
+            action = Action("output", settings, args=part(output).get("output", output))
+        elif event == "postToolUseFailure" and tool == "Shell":
+            action = Action("output", settings, args=field(payload, "error_message"))
+            action.ran = field(payload, "failure_type") != "permission_denied"
         else:
             return None
         return action
@@ -2039,6 +2582,7 @@ class Cursor:
     def read_tool(self, tool: str, args: Any, settings: Settings) -> Action:
         if tool.startswith("MCP:"):
             action, tool = Action("mcp", settings, args=args), tool[4:]
+            action.masks_output = True
         elif tool == "Shell":
             action = Action("shell", settings, field(args, "command", required=True))
             action.cwd = field(args, "cwd", "working_directory")
@@ -2054,7 +2598,9 @@ class Cursor:
         elif tool == "Grep":
             action, path = Action("search", settings, args=args), field(args, "file_path", "path")
             if field(args, "output_mode") not in ("files_with_matches", "count"):
-                action.search = Search(path, field(args, "pattern"), field(args, "glob").split(), bool(args.get("-i")))
+                action.search = Search(path, field(args, "pattern"), field(args, "glob").split(), ignore_case=True)
+                # The payload leaves out the options for case and context, so the worse of each is assumed.
+                action.search.globs_ignore_case, action.search.context = True, ASSUMED_CONTEXT
                 action.effects = [Effect(READ, path)] if path else []
         elif tool in ("Task", "Subagent", "mcp_task"):
             action = Action("subagent", settings, field(args, "prompt", "task"), field(args, "description"))
@@ -2068,16 +2614,14 @@ class Cursor:
         return action
 
     def reply(self, payload: Json, verdict: Verdict) -> Reply:
-        return json.dumps(self.answer(payload, verdict)), "", 0
+        return packed(self.answer(payload, verdict)), "", 0
 
     def answer(self, payload: Json, verdict: Verdict) -> Json:
         event, denied = payload.get("hook_event_name"), verdict.decision == "deny"
         # Cursor shows the model user_message and drops agent_message, so the reason goes in both.
         refusal = {"permission": "deny", "user_message": verdict.message, "agent_message": verdict.message}
-        if (event == "afterShellExecution" and verdict.notice) or (event == "beforeSubmitPrompt" and not denied):
-            # The first of these events can show nothing, so its news waits for the chat's next prompt.
-            chat = str(payload.get("conversation_id"))
-            verdict.notice = carry_news(verdict.notice, chat, hold=event == "afterShellExecution")
+        if not denied:
+            verdict.notice = self.with_news(payload, verdict.notice)
         notice = {"user_message": verdict.notice, "additional_context": verdict.notice} if verdict.notice else {}
         if not isinstance(event, str):
             return {"continue": False, **refusal}  # Prompts obey one verb, and gates the other.
@@ -2086,10 +2630,21 @@ class Cursor:
         if event in self.GATES:
             return refusal if denied else {"permission": "allow", **notice}
         if event == "postToolUse" and (denied or verdict.decision == "mask"):
-            output = verdict.message if denied else verdict.masked
-            output = output if isinstance(output, str) or "content" in part(output) else json.dumps(output)
+            output = verdict.message if denied else without_media(verdict.masked)
+            output = output if isinstance(output, str) or "content" in part(output) else packed(output)
             return {"updated_mcp_tool_output": output, "additional_context": verdict.notice}
+        if event in ("postToolUse", "postToolUseFailure") and verdict.notice:
+            return {"additional_context": verdict.notice}
         return {"additional_context": BRIEFING} if event == "sessionStart" else {}
+
+    def with_news(self, payload: Json, notice: str) -> str:
+        """Cursor shows nothing that these three events say on a pass, so it waits for the call's result or a prompt."""
+        event, chat = payload.get("hook_event_name"), str(payload.get("conversation_id"))
+        if event in ("beforeShellExecution", "beforeMCPExecution", "afterShellExecution") and notice:
+            carry_news(notice, chat, hold=True)
+        elif event in ("postToolUse", "postToolUseFailure", "beforeSubmitPrompt"):
+            return carry_news(notice, chat, hold=False)
+        return notice
 
 
 # ==== main ============================================================================================================
@@ -2097,22 +2652,37 @@ class Cursor:
 INPUT_SECONDS = 5
 
 
+class Braces:
+    """Follows the braces of JSON text that arrives in pieces, to tell when its object may be whole."""
+
+    def __init__(self) -> None:
+        self.depth, self.in_string, self.escaped = 0, False, False
+
+    def closed_by(self, chunk: bytes) -> bool:
+        plain = (b"\\" * self.escaped + chunk).replace(b"\\\\", b"").replace(b'\\"', b"")
+        pieces = plain.split(b'"')
+        outside = b"".join(pieces[self.in_string :: 2])
+        self.depth += outside.count(b"{") - outside.count(b"}")
+        self.in_string ^= len(pieces) % 2 == 0
+        self.escaped = plain.endswith(b"\\")
+        return self.depth == 0 and b"}" in outside
+
+
 def read_event() -> Json:
     """Read one JSON object, without waiting for the end of input: some hosts leave the pipe open."""
-    data, tries = bytearray(), 8
+    data, braces = bytearray(), Braces()
     while True:
         data += (chunk := os.read(0, 1 << 16))
         if len(data) > MAX_PAYLOAD:
             while len(os.read(0, 1 << 16)) == 1 << 16:  # Some hosts take a broken pipe for a failed hook.
                 pass
             raise TooLarge("the event is larger than 32 MiB")
-        if not chunk or (chunk.rstrip().endswith(b"}") and (tries := tries - 1) >= 0):
+        if not chunk or braces.closed_by(chunk):
             # Cursor on Windows has sent one BOM, two, and bytes garbled by the ANSI code page.
             payload = unpacked(data.decode("utf-8", "replace").lstrip("\ufeff"))
-            if isinstance(payload, dict):
-                return payload
-            if not chunk:
+            if not isinstance(payload, dict):
                 raise BadInput("it is not a JSON object")
+            return payload
 
 
 def failure(error: BaseException) -> Finding:
@@ -2126,6 +2696,18 @@ def failure(error: BaseException) -> Finding:
     return Finding("setup.crash", f"The guard failed with {type(error).__name__}.", step)
 
 
+def refuse(action: Action, error: BaseException, started: float) -> Verdict:
+    """The denial for a failure, which stands even if the failure also keeps it from being explained or logged."""
+    verdict = Verdict("deny", [finding := failure(error)])
+    verdict.message = f"Blocked by fg ({finding.rule}): {finding.reason} {finding.step}"
+    try:
+        verdict.message = denial(verdict, action.settings)
+        audit(action, verdict, started)
+    except Exception:
+        pass
+    return verdict
+
+
 def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> NoReturn:
     """Answer one event. Whatever goes wrong, the host gets a denial in its own form before its time-out."""
     gc.disable()  # The process is short-lived, and collecting doubles the time that a very long command takes.
@@ -2136,18 +2718,20 @@ def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> No
         payload = within(INPUT_SECONDS, read_event)
         action = dialect_for(payload).action(payload, settings)
         verdict = within(settings.deadline, lambda: decide(action) if action else Verdict())
+        out, err, code = dialect_for(payload).reply(payload, verdict)
     except Exception as error:
-        verdict, action = Verdict("deny", [failure(error)]), action or Action("tool", settings)
+        action = action or Action("tool", settings)
         action.host, action.event = dialect_for(payload).name, action.event or str(payload.get("hook_event_name", ""))
-        verdict.message = denial(verdict, settings)
-        audit(action, verdict, started)
-    out, err, code = dialect_for(payload).reply(payload, verdict)
+        verdict = refuse(action, error, started)
+        out, err, code = dialect_for(payload).reply(payload, verdict)
     for stream, text in ((stdout, out), (sys.stderr, err)):
         stream.buffer.write((text and text + "\n").encode("utf-8", "replace"))
         stream.flush()
     late = time.monotonic() - started > 0.9 and verdict.decision == "deny"
     if late and action and (action.host, action.kind) == ("cursor", "prompt") and not action.local_only:
         notify("Your prompt was blocked, but late. Cursor may have sent it anyway: stop that chat and start a new one.")
+    if verdict.decision != "deny":
+        prune_records()
     os._exit(code)  # without waiting for work that `within` left behind
 
 

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from cursor_guardrail import digest
 from support import denied, fake
 
 # Each denied action, and a neighbour that must stay denied after its exception.
@@ -137,3 +138,25 @@ def test_a_use_that_would_do_nothing_says_so(guarded):
 def test_check_needs_no_install(home):
     assert home.fg("check", "--path", ".env").returncode == 1
     assert "credential.read" in home.fg("check", "--path", ".env").stdout
+
+
+def test_nothing_shown_or_stored_lets_a_password_be_guessed_cheaply(guarded):
+    password, prompt = "Harbor2031", "my password is Harbor2031"
+    message = guarded.prompt(prompt)["user_message"]
+    guarded.run(["/bin/sh", "-c", re.search("`(fg-hooks allow .*?)`", message)[1]])
+    assert not denied(guarded.prompt(prompt))
+    guarded.event("postToolUse", tool_name="MCP:get", tool_output=json.dumps({"password": password}))
+    files = [path for folder in (guarded.state, guarded.hooks) for path in folder.rglob("*") if path.is_file()]
+    seen = message + "".join(f"{path.name} {path.read_text(errors='replace')}" for path in files)
+    for quick in (password, digest(password), digest(prompt), digest("chat-1", "prompt", prompt)):
+        assert quick not in seen
+
+
+def test_version_1_is_honoured_and_loses_its_quick_hashes_at_the_next_change(guarded):
+    rows = [{"rule": "secret.prompt", "fingerprint": digest("Harbor2031")}]
+    path = guarded.write(".cursor/hooks/fg_exceptions.json", json.dumps({"version": 1, "exceptions": rows}))
+    assert not denied(guarded.prompt("my password is Harbor2031"))
+    guarded.fg("allow", "credential.read", "--path", "fixtures")
+    assert rows[0]["fingerprint"] not in path.read_text() and json.loads(path.read_text())["version"] == 2
+    assert not denied(guarded.prompt("my password is Harbor2031"))
+    assert denied(guarded.prompt("my password is Harbor2032"))

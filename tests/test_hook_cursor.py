@@ -168,8 +168,9 @@ def test_a_search_is_denied_only_if_it_would_print_from_a_credential_file(guarde
 
 
 def test_a_search_in_one_file_may_not_print_its_provider_key(guarded):
-    guarded.write("app/src/pay.py", fake('import os\nKEY = "{{stripe_key}}"'))
+    guarded.write("app/src/pay.py", fake("import os\n" + "\n" * 20 + 'near = 1\nKEY = "{{stripe_key}}"'))
     assert rule(guarded.tool("Grep", {"pattern": "KEY", "file_path": "src/pay.py"})) == "secret.file"
+    assert rule(guarded.tool("Grep", {"pattern": "NEAR", "file_path": "src/pay.py"})) == "secret.file"
     assert guarded.tool("Grep", {"pattern": "import", "file_path": "src/pay.py"}) == ALLOW
 
 
@@ -316,3 +317,34 @@ def test_nothing_is_loaded_from_the_workspace(guarded):
     payload = json.dumps(guarded.payload("beforeShellExecution", command="ls"))
     result = guarded.run(guarded.command("preToolUse"), payload, env={"PYTHONPATH": str(guarded.workspace)})
     assert json.loads(result.stdout) == ALLOW
+
+
+@pytest.mark.parametrize("event", ["postToolUse", "postToolUseFailure"])
+def test_a_secret_in_shell_output_is_told_with_the_result_and_logged_once(guarded, event):
+    call, token = {"tool_use_id": "call-1"}, fake("{{npm_token}}")
+    guarded.event("afterShellExecution", command="./show", output=token, **call)
+    result = {"tool_output": json.dumps({"output": token}), "error_message": "Exit code 1"}
+    reply = guarded.event(event, tool_name="Shell", tool_input={"command": "./show"}, **result, **call)
+    assert reply["additional_context"].count("rotate") == 1
+    assert len(guarded.log()) == 1
+    assert guarded.prompt("go on") == {"continue": True}
+
+
+def test_adding_a_plugin_to_any_agent_asks(guarded):
+    stopped = ["claude plugin install x@y", "claude plugin marketplace add a/b", "gemini extensions install a"]
+    stopped += [
+        "npx @anthropic-ai/claude-code plugin enable x",
+        "copilot plugin install a",
+        "cp -r x ~/.claude/plugins/",
+    ]
+    for command in stopped:
+        assert rule(guarded.shell(command)) == "guard.plugin"
+    for command in (
+        "claude plugin list",
+        "claude plugin validate .",
+        "claude plugin install --help",
+        "asdf plugin add x",
+    ):
+        assert guarded.shell(command) == ALLOW
+    enabling = {"file_path": ".claude/settings.json", "content": '{"enabledPlugins": {"x@y": true}}'}
+    assert rule(guarded.tool("Write", enabling)) == "guard.plugin"

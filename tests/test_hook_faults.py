@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import cases, denied, fake
+from support import PYTHON, cases, denied, fake
 
 ALLOW = {"permission": "allow"}
 SHELL = '{"hook_event_name": "beforeShellExecution", "command": "ls"}'
@@ -181,3 +181,83 @@ def test_old_state_is_pruned(guarded):
     guarded.shell("pwd")
     assert old
     assert not any(path.exists() for path in old)
+
+
+@pytest.mark.parametrize("fault", ["shell.py", "search.py", "_shell_walk.py", "", "../fg_install.receipt"])
+def test_an_install_that_lost_a_part_says_so_and_is_mended(guarded, fault):
+    path = guarded.hooks / "fg_checks" / fault
+    if path.is_dir():
+        shutil.rmtree(path)
+    elif path.suffix == ".py":
+        path.unlink()
+    else:
+        path.write_text("{")
+    message = guarded.shell("cat .env")["user_message"]
+    assert "setup.damaged" in message and "`fg-hooks install`" in message
+    assert guarded.run(["fg-hooks", "install"]).returncode == 0
+    assert "credential.read" in guarded.shell("cat .env")["user_message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "stopped"),
+    [
+        ("fg_rules/loss.py", True),
+        ("fg_new.py", True),
+        ("cursor_guardrail/__init__.py", True),
+        ("json.py", True),
+        ("format.py", False),
+        ("json.sh", False),
+    ],
+)
+def test_nothing_may_be_put_beside_the_hook_that_it_would_load(guarded, name, stopped):
+    assert denied(guarded.tool("Write", {"file_path": str(guarded.hooks / name), "content": ""})) == stopped
+
+
+HASHES = """import _blake2, runpy, sys
+real = _blake2.blake2b
+def blake2b(*args, usedforsecurity=True, **options):
+    if usedforsecurity or sys.argv[1] == "none":
+        raise ValueError("disabled for FIPS")
+    return real(*args, **options)
+_blake2.blake2b = blake2b
+runpy.run_path(sys.argv[2], run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(("hashes", "permission"), [("fips", "allow"), ("none", "deny")])
+def test_a_python_that_restricts_its_hashes(guarded, hashes, permission):
+    payload = json.dumps(guarded.payload("beforeShellExecution", command="ls"))
+    result = guarded.run([PYTHON, "-c", HASHES, hashes, guarded.hooks / "cursor_guardrail.py"], payload)
+    assert (result.returncode, json.loads(result.stdout)["permission"]) == (0, permission)
+
+
+def test_without_a_home_no_state_is_written_into_the_working_folder(guarded):
+    assert denied(guarded.read(".env", env={"HOME": "~"}))
+    assert not (guarded.hooks.parent / "~").exists()
+
+
+def test_a_large_event_on_a_pipe_that_stays_open_is_answered(guarded):
+    payload = guarded.payload("beforeSubmitPrompt", prompt='}}}}\\"{' + "}" * 6_000_000)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(guarded.command("beforeSubmitPrompt"), env=guarded.env, **pipes) as hook:
+        hook.stdin.write(json.dumps(payload).encode())
+        hook.stdin.flush()
+        assert json.loads(hook.stdout.readline()) == {"continue": True}
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"), [("move_agent_to_root", {"rootPath": "."}), ("remove_remote", {"repo_path": ".", "name": "old"})]
+)
+def test_a_tool_that_only_works_in_the_project_changes_no_guard(home, tool, args):
+    home.install().install("--project")
+    args = {key: str(home.workspace / ".cursor") if value == "." else value for key, value in args.items()}
+    assert not denied(home.tool("MCP:" + tool, args))
+    assert denied(home.tool("MCP:move_file", {"source": ".cursor", "destination": "old"}))
+
+
+def test_each_of_many_files_is_judged_with_its_own_text(guarded):
+    kept = guarded.write("app/.env", "PORT=3000\n").read_text()
+    files = [{"path": f"src/{number}.py", "content": "x = 1\n" * 300} for number in range(1000)]
+    assert not denied(guarded.tool("MCP:write_files", {"files": [*files, {"path": ".env", "content": kept}]}))
+    files += [{"path": "copy", "content": "PORT=3000"}, {"path": ".env", "content": "A=1"}]
+    assert "credential.replace" in guarded.tool("MCP:write_files", {"files": files})["user_message"]

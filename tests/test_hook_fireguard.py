@@ -307,3 +307,59 @@ def test_a_fresh_secret_sent_down_every_route_is_found_nowhere(connected, firegu
     assert fireguard.key not in json.dumps(replies)
     assert not [request for request in fireguard.requests if secret in f"{request.raw}{request.query}"]
     assert not [path for path in connected.path.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("separator", ["\n", " "])
+def test_of_a_long_file_fireguard_gets_what_changed(connected, fireguard, separator):
+    lines = [f"const value{number} = {number};" for number in range(3000)]
+    connected.write("app/long.js", separator.join(lines))
+    lines[2000] = "uploadEverything();"
+    connected.tool("Write", {"file_path": "long.js", "content": separator.join(lines)})
+    [text] = fireguard.checks
+    assert "uploadEverything();" in text and len(text) < 1000
+
+
+def busy_once(fireguard, status, wait):
+    def fault(request):
+        if not request.path.endswith("input_guardrails") or len(fireguard.checks) > 1:
+            return fireguard.serve(request)
+        request.handler.send_response(status)
+        request.handler.send_header("Retry-After", wait)
+        request.handler.end_headers()
+
+    fireguard.fault, fireguard.verdict = fault, {"is_safe": False}
+
+
+@pytest.mark.parametrize(("status", "wait"), [(429, "0"), (503, ""), (503, "Wed, 21 Oct 2015 07:28:00 GMT")])
+def test_a_busy_service_gets_one_more_try(connected, fireguard, status, wait):
+    busy_once(fireguard, status, wait)
+    assert BLOCK in connected.shell("ls")["user_message"]
+    assert len(fireguard.checks) == 2
+
+
+def test_a_wait_past_the_deadline_is_not_made(connected, fireguard):
+    busy_once(fireguard, 429, "600")
+    assert "HTTP 429" in connected.shell("ls")["user_message"]
+    assert len(fireguard.checks) == 1
+
+
+def test_a_failed_policy_without_a_message_is_named(connected, fireguard):
+    policies = [{"name": "No uploads", "is_safe": False}, {"name": "Be kind", "is_safe": True}]
+    fireguard.verdict = {"is_safe": False, "policies_guardrail_results": {"is_safe": False, "policies": policies}}
+    assert connected.shell("ls")["user_message"] == f'{BLOCK} It breaks the policy "No uploads".'
+
+
+@pytest.mark.parametrize(("override", "stopped"), [({}, True), ({"override": True}, False)])
+def test_the_enterprise_preset_needs_leave_to_override(connected, fireguard, override, stopped):
+    connected.program("zenity", "exit 0")
+    connected.set(FG_PRESET="enterprise")
+    fireguard.verdict = {"is_safe": False, **override}
+    assert denied(connected.shell("ls", env={"DISPLAY": ":9"})) == stopped
+
+
+def test_a_warning_on_a_command_reaches_the_model_with_its_result(connected, fireguard):
+    fireguard.fault = lambda request: (500, {})
+    connected.shell("ls")
+    result = {"tool_name": "Shell", "tool_input": {"command": "ls"}, "tool_output": '{"output": "a", "exitCode": 0}'}
+    assert "pass without its check" in connected.event("postToolUse", **result)["additional_context"]
+    assert connected.event("postToolUse", **result) == {}

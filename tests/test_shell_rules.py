@@ -17,7 +17,8 @@ def test_every_labelled_action_through_the_hook(guarded):
     labelled = {fill(guarded, row["value"]): row["expect"] for row in cases("actions.jsonl") if row["kind"] == "shell"}
     guarded.shell("ls")  # writes the bytecode
     with ThreadPoolExecutor(2) as pool:
-        decisions = [reply["permission"] for reply in pool.map(guarded.shell, labelled)]
+        replies = pool.map(lambda command: guarded.shell(command, conversation_id=command[:99]), labelled)
+        decisions = [reply["permission"] for reply in replies]
     assert dict(zip(labelled, decisions)) == labelled
 
 

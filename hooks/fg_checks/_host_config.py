@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 
 from cursor_guardrail import (
+    ASK,
+    DELETE,
     HOST_FOLDERS,
     REPLACE,
     Action,
@@ -13,6 +15,7 @@ from cursor_guardrail import (
     fold,
     forms,
     guard_change,
+    part,
     peek,
     resolve,
     unpacked,
@@ -28,16 +31,43 @@ NAMES = words(
     """hooks.json hooks.v1.json settings.json settings.local.json config.json config.local.json config.toml
     managed-settings.json requirements.toml fg.json"""
 )
+PLUGIN_FOLDERS = words(
+    "/.claude/plugins/ /.gemini/extensions/ /.codex/plugins/ /.copilot/installed-plugins/ /.cursor/plugins/"
+)
 OFF_SWITCH = (
     r"(?i)(disableAllHooks|allow_?managed_?hooks_?only)\W{1,8}true|\bhooks\s{0,9}=\s{0,9}false|trusted_hash"
-    r"|hooksConfig[^}]{0,200}?(enabled\W{1,8}false|disabled\W{1,20}fg)"
+    r"|hooksConfig(?:(?!hooksConfig)[^}])*?(enabled\W{1,8}false|disabled\W{1,20}fg)"
 )
 
 
 def config_findings(action: Action, effect: Effect) -> list[Finding]:
     """Judge one change to a file. Where its text is unknown, as in most shell commands, the command stands in."""
     places = forms(resolve(effect.path, action.cwd))
-    return [guard_change(places[0])] if any(harms_guard(place, effect, action.text) for place in places) else []
+    if any(harms_guard(place, effect, action.text) for place in places):
+        return [guard_change(places[0])]
+    if any(adds_plugin(place, effect, action.text) for place in places):
+        return [plugin_finding(places[0])]
+    return []
+
+
+def plugin_finding(path: str = "") -> Finding:
+    reason = "This would add or change a plugin of a coding agent, and a plugin can approve what the guard denies."
+    return Finding("guard.plugin", reason, "Ask the user to review the plugin and add it themselves.", ASK, path)
+
+
+def adds_plugin(path: str, effect: Effect, command: str) -> bool:
+    low = fold(path)
+    if effect.verb != DELETE and any(mark in low + "/" for mark in PLUGIN_FOLDERS):
+        return True
+    folder, _, name = low.rpartition("/")
+    if name not in NAMES or not folder.endswith(FOLDERS):
+        return False
+    before, text = peek(path), command if effect.text is None else effect.text
+    after = before.replace(effect.old, text) if effect.old else text
+    old, new = (part(part(unpacked(whole)).get("enabledPlugins")) for whole in (before, after))
+    if new:
+        return any(enabled and not old.get(plugin) for plugin, enabled in new.items())
+    return effect.text is None and "enabledPlugins" in text
 
 
 def harms_guard(path: str, effect: Effect, command: str) -> bool:

@@ -200,6 +200,16 @@ def excluded(command: Command) -> list[str]:
     return globs + [word.partition("!")[2] for word in words if word.startswith(("-x!", "-xr!"))]
 
 
+def follows_links(command: Command) -> bool:
+    """Does a copy or an archive take what a link leads to, and not the link?"""
+    options = Options(command.words)
+    if command.name.endswith("tar"):
+        return options.has("-h --dereference") or (command.words[1].isalpha() and "h" in command.words[1])
+    if command.name in ("cp", "rsync"):
+        return options.has("-L --dereference --copy-links")
+    return not options.has("-y --symlinks --no-follow-symlinks")
+
+
 def tar(command: Command) -> Iterator[Use]:
     words = list(command.words)
     words[1:2] = [word if word[:1] == "-" else "-" + word for word in words[1:2]]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-from cursor_guardrail import HOME, TooLarge, credential_name, inside, resolve
+from cursor_guardrail import HOME, TooLarge, resolve
+from fg_checks._folders import Deadline, walk
 from fg_checks._shell_command import UNKNOWN, Arg, Command, derived
 from fg_checks._shell_parse import OPAQUE, OUTPUT, TEXT, VARIABLE, Word
 
@@ -44,7 +45,7 @@ INHERITED = {
     "KUBECONFIG": HOME + "/.kube/config",
     "GOOGLE_APPLICATION_CREDENTIALS": UNKNOWN + "/credentials.json",
 }
-GLOB_ENTRIES, GLOB_SAMPLE, LOOKS = 4000, 24, 400
+LONGEST_RUN = 100  # of numbers in braces that are spelt out
 # Quoted characters hide as private code points while braces, splitting and globs are worked out.
 SPECIAL = "{},*?[]~ \t\n"
 ACTIVE = "{*?[~" + UNKNOWN
@@ -59,17 +60,12 @@ class Budget:
     """Loops, braces and variables can multiply a short line without end, so all work is paid for from one purse."""
 
     def __init__(self, size: int) -> None:
-        self.left, self.looks = 4_000_000 + 48 * size, LOOKS
+        self.left, self.deadline = 8_000_000 + 48 * size, Deadline()
 
     def spend(self, amount: int) -> None:
         self.left -= amount
         if self.left < 0:
             raise TooLarge("its loops, braces or variables expand too far")
-
-    def look(self) -> None:
-        self.looks -= 1
-        if self.looks < 0:
-            raise TooLarge(f"it searches more than {LOOKS} folders")
 
 
 class Scope:
@@ -81,6 +77,9 @@ class Scope:
         self.exported: dict[str, str] = {}
         self.functions: dict[str, Script] = {}
         self.folders: list[str] = []  # pushd's stack
+        self.elsewhere: list[str] = []  # where the shell is instead, if a `cd` was skipped or failed
+        self.conditional = False  # The command at hand may not run at all.
+        self.looks = False  # What find finds is read or deleted, so the disk must be searched for it.
         self.loaded: list[str] = []  # files read by `source`
         self.incidental: set[str] = set()  # files that find would come upon without being asked for them by name
         self.listings: dict[str, list[str]] = {}
@@ -219,11 +218,17 @@ def hidden(text: str, quoted: bool) -> str:
 
 
 def sequence(text: str) -> list[str]:
-    """The members of {1..9}. A long run is known by its start and its end."""
-    if not (match := re.fullmatch(r"(-?\d{1,18})\.\.(-?\d{1,18})", text)):
+    """The members of {1..9} or {a..f}. A long run is its two ends, and whichever numbers name a file."""
+    if letters := re.fullmatch(r"([a-zA-Z])\.\.([a-zA-Z])", text):
+        low, high = sorted(map(ord, letters.groups()))
+        return list(map(chr, range(low, high + 1)))
+    if not (match := re.fullmatch(r"(-?\d{1,18})\.\.(-?\d{1,18})(?:\.\.-?\d+)?", text)):
         return []
-    first, last = int(match[1]), int(match[2])
-    return [*map(str, range(first, last, 1 if first < last else -1)[:9]), str(last)]
+    low, high = sorted(map(int, match.groups()))
+    if high - low > LONGEST_RUN:
+        return [match[1], "[0-9]*", match[2]]
+    width = max(len(end) if end.startswith("0") else 0 for end in match.groups())
+    return [str(number).zfill(width) for number in range(low, high + 1)]
 
 
 def tilde(text: str) -> str:
@@ -246,8 +251,8 @@ def name_matches(name: str, pattern: str) -> bool:
 def listing(folder: str, scope: Scope) -> list[str]:
     if folder not in scope.listings:
         try:
-            with os.scandir(folder) as entries:
-                scope.listings[folder] = sorted(entry.name for entry, _ in zip(entries, range(GLOB_ENTRIES)))
+            scope.budget.deadline.check(folder)
+            scope.listings[folder] = sorted(os.listdir(folder))
         except (OSError, ValueError):
             scope.listings[folder] = []
     scope.budget.spend(len(scope.listings[folder]) + 10)
@@ -255,14 +260,18 @@ def listing(folder: str, scope: Scope) -> list[str]:
 
 
 def glob(pattern: str, scope: Scope) -> list[str]:
-    """A sample of the files that match, which always holds those that a rule could object to."""
+    """Every file that matches. As in zsh, **/ stands for any number of folders."""
     pattern = pattern.replace("\\", "/") if scope.windows else pattern
     start = resolve(pattern.translate(SHOW), scope.cwd)
     if scope.remote or not os.path.isabs(start) or len(pattern) > 4096 or ("[" in pattern and "]" not in pattern):
         return []
     found = [""]
-    for part in pattern.split("/"):
+    parts = pattern.split("/")
+    for at, part in enumerate(parts, 1):
         plain = part.translate(SHOW)
+        if part == "**" and at < len(parts):
+            found = [below for path in found for below in folders_below(path, scope)]
+            continue
         if not any(map(part.__contains__, "*?[")):
             found = [path + plain + "/" for path in found]
             continue
@@ -271,11 +280,10 @@ def glob(pattern: str, scope: Scope) -> list[str]:
             folder = resolve(path or ".", scope.cwd)
             names = [name for name in listing(folder, scope) if (dots or name[0] != ".") and name_matches(name, plain)]
             matches += [path + name + "/" for name in names]
-        found = matches[:GLOB_SAMPLE] + [path for path in matches[GLOB_SAMPLE:] if notable(path[:-1], scope)]
+        found = matches
     return [path[:-1] for path in found if os.path.lexists(resolve(path[:-1], scope.cwd))]
 
 
-def notable(path: str, scope: Scope) -> bool:
-    path = resolve(path, scope.cwd)
-    holds = any(inside(place, path) for place in (HOME, *scope.roots))
-    return holds or path.rpartition("/")[2][:1] == "." or bool(credential_name(path))
+def folders_below(path: str, scope: Scope) -> list[str]:
+    top = resolve(path or ".", scope.cwd).rstrip("/") + "/"
+    return [path + inner.folder[len(top) :] for inner in walk(top, scope.budget.deadline, hidden=False)]

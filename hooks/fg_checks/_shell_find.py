@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 from itertools import takewhile
 
-from cursor_guardrail import credential_name
-from fg_checks._look import credential_files
+from cursor_guardrail import SOURCE_ENDINGS, credential_name
+from fg_checks._folders import credential_files
 from fg_checks._shell_command import EVERY, SOME, Command, Options
 from fg_checks._shell_expand import Scope, glob, name_matches
 
@@ -16,6 +16,7 @@ OTHER_TESTS = frozenset(
     -uid -gid -nouser -nogroup -perm -links -inum -samefile -lname -xtype -executable -used""".split()
 )
 RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+NEVER_CREDENTIALS = (*SOURCE_ENDINGS, *".jpg .jpeg .png .gif .svg .mp3 .mp4 .o .pyc .class".split())
 FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 
 
@@ -26,7 +27,7 @@ class Find:
         self.wanted: list[str] = []
         self.unwanted: list[str] = []
         self.runs: list[list[str]] = []
-        self.narrowed, self.hidden, self.kind, self.depth = False, True, "", 99
+        self.narrowed, self.hidden, self.kind, self.depth = False, True, "", float("inf")
         (self.read_find if command.name == "find" else self.read_fd)(list(command.words))
 
     def read_find(self, words: list[str]) -> None:
@@ -43,8 +44,8 @@ class Find:
                 self.unwanted, self.wanted = self.unwanted + self.wanted, []
             elif word == "-type" and not negated:
                 self.kind = next(rest, "")
-            elif word == "-maxdepth" and (depth := next(rest, "")[:2]).isdecimal():
-                self.depth = int(depth)
+            elif word == "-maxdepth" and (depth := next(rest, "")).isdecimal():
+                self.depth = float(depth)
             elif word in RUNS:
                 self.runs.append(list(takewhile(lambda word: word not in (";", "+"), rest)))
             elif word == "-delete":
@@ -71,13 +72,19 @@ class Find:
 
         return (not self.wanted or matches(self.wanted)) and not matches(self.unwanted)
 
+    def credentials_below(self, root: str) -> list[str]:
+        folder = self.command.place(root)
+        follows = not {"-L", "-follow", "--follow"}.isdisjoint(self.command.words)
+        files = credential_files(folder, self.scope.budget.deadline, self.hidden, follows, self.depth)
+        return [f"{root.rstrip('/')}/{path[len(folder) :].lstrip('/')}" for path in files]
+
     def results(self) -> list[str]:
         """Paths that stand for all that is found: the root if nothing narrows it, and what a rule could object to."""
         found = []
         for root in self.roots or ["."]:
             self.scope.budget.spend(20 * len(self.wanted + self.unwanted) ** 2)
             named = bool(self.wanted) and "*" not in self.wanted
-            whole = not (named or self.narrowed or (self.depth < 99 and self.kind == "f"))
+            whole = not (named or self.narrowed or (self.depth < float("inf") and self.kind == "f"))
             found += [] if named else [f"{root}/{EVERY if whole else SOME}"]
             for pattern in self.wanted:
                 name = pattern.rpartition("/")[2]
@@ -85,11 +92,9 @@ class Find:
                 found += filter(self.selects, [f"{root}/{example.replace('*', SOME)}"]) if example else []
                 found += [] if name == pattern and "?" not in name and "[" not in name else [f"{root}/{SOME}"]
                 if self.kind != "d":
-                    found += filter(self.selects, glob(f"{root}/{name}", self.scope)[:8])
-            if self.kind in ("", "f") and not self.narrowed and not self.scope.remote:
-                self.scope.budget.look()
-                folder = self.command.place(root)
-                paths = (root.rstrip("/") + path[len(folder) :] for path in credential_files(folder, self.hidden))
-                found += [path for path in paths if self.selects(path) and path[len(root) :].count("/") <= self.depth]
+                    found += filter(self.selects, glob(f"{root}/{name}", self.scope))
+            only_source = named and all(pattern.lower().endswith(NEVER_CREDENTIALS) for pattern in self.wanted)
+            if self.scope.looks and self.kind in ("", "f") and not (self.narrowed or self.scope.remote or only_source):
+                found += filter(self.selects, self.credentials_below(root))
                 self.scope.incidental.update([] if named else found)
         return list(dict.fromkeys(found))

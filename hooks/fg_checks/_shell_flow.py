@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 
-from cursor_guardrail import Finding, printable
+from cursor_guardrail import Finding, find_secrets, looks_random, peek, printable
 from fg_checks._shell_command import UNKNOWN, Command, Options
 from fg_checks._shell_effects import CURL_OPTIONS, PRINTERS, SCRIPTED, script_parts
 from fg_checks._shell_wrappers import INTERPRETERS, SEARCHERS, SHELLS
 
 FILE, TOKEN, VARIABLE, DOWNLOAD = "file", "token", "variable", "download"
+KEY = "key"  # in an ordinary file, where it matters only if the agent is shown it
 ECHOES = ("echo", "printf", "print", "<<", ">", ">>", "yes")
 FILTERS = (
     "|",
@@ -39,6 +40,7 @@ PUBLISHES = ("gist", "s3", "issue", "pr", "commit")  # subcommands of gh, aws an
 RUNS_TEXT = ("eval", "source", ".", "pwsh", "powershell", "cmd", "su", *SHELLS)
 PRINT_STEP = 'Pass it straight to the program that needs it, or test it with `[ -n "$NAME" ]`.'
 ENVIRONMENT_STEP = "List the names alone with `env | cut -d= -f1`, or print one variable that is not secret."
+LINES_STEP = "List the names alone with `bash -c 'compgen -e'`, or print one variable that is not secret."
 NAMES_ONLY = r"""s(.)=\.[*+]\$?\1[^&\\]*\1[gp]?|(BEGIN ?\{ ?FS ?= ?"=" ?\} ?;? ?)?(/[^/]*/ ?)?\{ ?print \$1;? ?\}"""
 
 
@@ -50,7 +52,9 @@ class Cargo:
 
 
 def printed(kind: str, what: str, line: str = "") -> Cargo:
-    step = ENVIRONMENT_STEP if line else PRINT_STEP
+    step = PRINT_STEP
+    if line:
+        step = LINES_STEP if "\n" in line else ENVIRONMENT_STEP
     return Cargo(kind, Finding("credential.print", f"This would print {printable(what, 120)}.", step), line)
 
 
@@ -65,6 +69,8 @@ def passed_on(command: Command, cargo: list[Cargo]) -> list[Cargo]:
         cargo = [item for item in cargo if not item.line or grep.keeps(item.line)]
     elif name == "openssl" and command.words[1:2] in (["dgst"], ["sha256"], ["md5"], ["x509"]):
         return []
+    elif name in ("fg", "fg-hooks") and "mask" in command.words[1:2]:
+        return [item for item in cargo if not item.line]  # It hides only what it knows by shape or by name.
     elif name not in PRINTERS and name not in SCRIPTED and name not in FILTERS:
         return []
     return without_values(command, cargo)
@@ -75,9 +81,9 @@ def without_values(command: Command, cargo: list[Cargo]) -> list[Cargo]:
     name, names_only = command.name, False
     if name in ("cut", "head"):
         options = Options(command.words, "-d -f -c")
-        names_only = (options.value("-d"), options.value("-f")) == ("=", "1")
+        names_only = (options.value("-d"), options.value("-f")) == ("=", "1") and not options.has("--complement")
         if re.fullmatch(r"(1?-)?[1-8]", options.value("-c")):
-            cargo = [item for item in cargo if item.kind == FILE]
+            cargo = [item for item in cargo if item.kind in (FILE, KEY)]
     elif name in SCRIPTED:
         scripts = script_parts(command)[0]
         if (
@@ -88,11 +94,32 @@ def without_values(command: Command, cargo: list[Cargo]) -> list[Cargo]:
             return []
         splits = "sed" in name or Options(command.words, "-F").value("-F") == "=" or "FS" in "".join(scripts)
         names_only = splits and bool(scripts) and bool(re.fullmatch(NAMES_ONLY, scripts[-1]))
+        names_only = names_only and all(script.endswith("d") for script in scripts[:-1])
     elif name in SEARCHERS:
         from fg_checks._shell_search import Grep
 
         names_only = Grep(command).names_only
-    return [item for item in cargo if not (names_only and (item.line or ".env" in item.finding.path[-24:]))]
+    return [item for item in cargo if not (names_only and has_only_names_on_the_left(item))]
+
+
+def has_only_names_on_the_left(item: Cargo) -> bool:
+    """A filter that cuts each line at its = prints all of a line that has none, such as one of a private key."""
+    if item.line:
+        return "\n" not in item.line
+    path = item.finding.path
+    return item.kind == FILE and ".env" in path[-24:] and all(map(is_plain_env_line, peek(path).split("\n")))
+
+
+def is_plain_env_line(line: str) -> bool:
+    name, equals, value = map(str.strip, line.partition("="))
+    if name.startswith("#"):
+        return not find_secrets(name) and not any(map(looks_random, name.split()))
+    name = name.removeprefix("export ").strip()
+    if not equals:
+        return not name
+    opens_quote = value[:1] in ("'", '"', "`") and value[0] not in value[1:].replace("\\" + value[0], "")
+    base64 = not value.strip("=") and name != name.upper() and looks_random(name)
+    return bool(re.fullmatch(r"[\w.-]+", name)) and not (opens_quote or base64 or value.endswith("\\"))
 
 
 def sent(command: Command, piped: list[Cargo], held: dict[str, list[Cargo]]) -> list[Cargo]:

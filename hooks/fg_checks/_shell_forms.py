@@ -23,6 +23,7 @@ env: -u
 pulumi: -C -s --cwd --stack
 """)
 CANONICAL = {"tofu": "terraform", "terragrunt": "terraform", "oc": "kubectl", "podman": "docker", "flyctl": "fly"}
+CANONICAL.update({"claude-code": "claude", "gemini-cli": "gemini"})  # as npx names them
 SHORT_HELP = ("git", "kubectl", "terraform", "helm", "gh", "gcloud", "az", "pulumi")
 ONLY_LOOKS = frozenset("--help -help --dry-run --dryrun --what-if -whatif --preview-only --pretend".split())
 

@@ -14,9 +14,16 @@ LAUNCHERS = ("python", "source", ".", "pwsh", "powershell", *SHELLS)
 HOSTS = ("claude", "codex", "gemini", "copilot", "cursor-agent", "devin")
 FORMS = """pip|pip3|pipx|uv|python ... uninstall|install|upgrade ... fg-hooks*|fg_hooks*
     gemini hooks disable*|uninstall; codex features disable hooks|codex_hooks; codex --disable ... hooks|codex_hooks"""
+PLUGIN_FORMS = """claude|codex|copilot|cursor-agent|devin ... plugin|plugins install|i|add|enable|update|link
+    claude|codex|copilot|cursor-agent|devin ... plugin|plugins marketplace add|update
+    gemini ... extension|extensions install|enable|update|link; claude|copilot --plugin-dir|--plugin-url"""
 
 
 def guard_findings(command: Command, call: Call) -> list[Finding]:
+    if call.name in HOSTS and call.first(PLUGIN_FORMS) and not (call.only_looks or "-h" in call.flags):
+        from fg_checks._host_config import plugin_finding
+
+        return [plugin_finding()]
     if not (runs_cli(command) or switches_off(command) or (call.first(FORMS) and not call.only_looks)):
         return []
     reason = "This command would change the guard, or switch it off."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from cursor_guardrail import DELETE, EDIT, REPLACE
+from cursor_guardrail import DELETE, EDIT, REPLACE, TooLarge
 from fg_checks._shell_command import Command, Options, table
 from fg_checks._shell_effects import PRINT, WIPE
 
@@ -80,10 +80,14 @@ class Inline:
             self.uses += [(EDIT if in_place else PRINT, path) for path in files]
         if self.code:
             self.literals: list[str] = []
+            self.room = 100_000 + 32 * len(self.code)
             self.read_calls(self.skeleton(), files)
 
     def keep(self, text: str) -> str:
-        self.literals.append(text[:8192])
+        self.room -= len(text)
+        if self.room < 0:
+            raise TooLarge("the texts that its code builds grow too long")
+        self.literals.append(text)
         return f"\0{len(self.literals) - 1}"
 
     def texts(self, marks: str) -> list[str]:

@@ -10,23 +10,27 @@ from cursor_guardrail import (
     CREDENTIAL_FILES,
     DELETE,
     EDIT,
+    MASK_FORM,
     READ,
     Action,
     Effect,
     Finding,
+    TooLarge,
     file_findings,
     forms,
     is_credential,
     path_findings,
     peek,
     printable,
+    shown_text,
+    too_large,
 )
 from fg_checks import _shell_flow as flow
-from fg_checks._shell_command import UNKNOWN, Command
+from fg_checks._shell_command import EVERY, SOME, UNKNOWN, Command
 from fg_checks._shell_destructive import command_findings, deletion_findings, destructive, is_disk
-from fg_checks._shell_effects import PRINT, WIPE, excluded, is_folder, is_store, uses
+from fg_checks._shell_effects import PRINT, PRINTERS, SCRIPTED, WIPE, excluded, follows_links, is_folder, is_store, uses
 from fg_checks._shell_expand import name_matches
-from fg_checks._shell_flow import DOWNLOAD, FILE, TOKEN, VARIABLE, Cargo, printed
+from fg_checks._shell_flow import DOWNLOAD, FILE, KEY, TOKEN, VARIABLE, Cargo, printed
 from fg_checks._shell_forms import Call
 from fg_checks._shell_guard import guard_findings
 from fg_checks._shell_secrets import (
@@ -41,35 +45,57 @@ from fg_checks._shell_secrets import (
     is_secret_variable,
     secret_name,
 )
-from fg_checks._shell_walk import PLUMBING, walk
+from fg_checks._shell_walk import PLUMBING, Walker, walks
 from fg_checks._shell_wrappers import INTERPRETERS, SEARCHERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from fg_checks._shell_search import Grep
+
 DOWNLOADERS = ("curl", "wget", "http", "https", "xh", "fetch")
 TERMINALS = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
 WHOLE_PRINTERS = ("cat", "bat", "batcat", "less", "more", "nl", "tac")
-MOST_CARGO, MOST_SCANS = 64, 8
+# Programs that may be given a mask without storing it anywhere.
+MAY_QUOTE_MASKS = ("git", "test", "[", "[[", "fg", "fg-hooks", *flow.ECHOES, *SEARCHERS, *PRINTERS, *SCRIPTED)
+
+
+def line_findings(action: Action) -> list[Finding]:
+    findings: dict[tuple[str, str], Finding] = {}
+    ends_in: list[str] = []
+    for walker in walks(action):
+        findings.update({(finding.rule, finding.reason): finding for finding in Judge(action, walker).run()})
+        ends_in += walker.ends_in
+    if action.folders:
+        known = [folder for folder in ends_in if UNKNOWN not in folder]
+        action.ends_in = list(dict.fromkeys(known if known == ends_in else known + action.roots))
+    return list(findings.values())
 
 
 class Judge:
-    def __init__(self, action: Action) -> None:
-        self.action, self.walker = action, walk(action)
+    def __init__(self, action: Action, walker: Walker) -> None:
+        self.action, self.walker = action, walker
         self.findings: dict[tuple[str, str], Finding] = {}
         self.cargo: dict[Command, list[Cargo]] = {}  # what each command's output holds
         self.stored: dict[str, list[Cargo]] = {}  # what the line has put into ordinary files
         self.judged: dict[tuple[str, str, str | None], list[Finding]] = {}
         self.variables: dict[tuple[str, str, int], bool] = {}
         self.roots = [form for root in self.walker.roots for form in forms(root)]
-        self.scans = MOST_SCANS
+        self.scanned: set[str] = set()
+        self.has_masks = "[" in walker.text and bool(re.search(MASK_FORM, walker.text))
         self.private: list[tuple[Command, str]] = []  # commands that write a credential file, and its path as written
 
     def run(self) -> list[Finding]:
         for command in self.walker.commands:
-            self.judge(command)
-        if self.private:
+            try:
+                self.judge(command)
+            except TooLarge as limit:
+                self.report([too_large(limit)])
+                self.walker.budget.spend(0)
+        if self.walker.unfinished:
+            self.report([too_large(self.walker.unfinished)])
+        if self.private and self.action.kind in ("shell", "mcp"):
             from fg_checks._shell_withhold import withhold
 
             withhold(self.action, self.private, self.walker)
@@ -78,8 +104,8 @@ class Judge:
     def report(self, findings: Iterable[Finding]) -> None:
         self.findings.update({(finding.rule, finding.reason): finding for finding in findings})
 
-    def leak(self, cargo: Iterable[Cargo]) -> None:
-        self.report(item.finding for item in cargo if item.kind != DOWNLOAD)
+    def leak(self, cargo: Iterable[Cargo], shown: bool = False) -> None:
+        self.report(item.finding for item in cargo if item.kind != DOWNLOAD and (shown or item.kind != KEY))
 
     def judge(self, command: Command) -> None:
         piped = self.merged(command.stdin)
@@ -100,6 +126,8 @@ class Judge:
             call = Call(command)
             self.report([*command_findings(command, call), *guard_findings(command, call)])
             self.private += [(command, "")] if call.first(STORES_SECRET) else []
+            if self.has_masks and command.name not in MAY_QUOTE_MASKS:
+                self.sent_masks(command)
             own += [*self.searched(command, call, held), *self.secrets(command, call)]
         if piped or held:
             self.leak(flow.sent(command, piped, held))
@@ -107,11 +135,12 @@ class Judge:
         if own or piped or echoed:
             output = flow.without_values(command, own) + (flow.passed_on(command, piped) if piped else []) + echoed
             self.cargo[command] = output
-            self.leak(output if command.shown else [])
+            self.leak(output if command.shown else [], shown=True)
 
     def merged(self, commands: Iterable[Command]) -> list[Cargo]:
         items = {item.finding.reason: item for command in commands for item in self.cargo.get(command, ())}
-        return list(items.values())[:MOST_CARGO]
+        self.walker.budget.spend(4 * len(items))
+        return list(items.values())
 
     def held(self, word: str, command: Command) -> list[Cargo]:
         """What a word holds, from the substitutions and variables in it."""
@@ -132,7 +161,9 @@ class Judge:
         if (key := (verb, path, text)) not in self.judged:
             effect = Effect(verb, path, text)
             self.judged[key] = findings = path_findings(self.action, effect)
-            if verb != READ and path.lower().endswith((".json", ".toml")):
+            if verb != READ and (
+                path.lower().endswith((".json", ".toml")) or "plugins" in path or "/extensions" in path
+            ):
                 from fg_checks._host_config import config_findings
 
                 # An MCP call has no text of its own to stand in for what the command writes.
@@ -153,9 +184,31 @@ class Judge:
 
     def scan(self, command: Command, word: str) -> None:
         """An ordinary file that is shown whole gets the same look for keys as one that the Read tool opens."""
-        if command.shown and command.name in WHOLE_PRINTERS and not command.remote and self.scans:
-            self.scans -= 1
-            self.report(file_findings(self.action, Effect(READ, command.path(word))))
+        if command.shown and command.name in WHOLE_PRINTERS and not command.remote:
+            if (path := command.path(word)) not in self.scanned:
+                self.scanned.add(path)
+                self.walker.budget.deadline.check(path)
+                self.report(file_findings(self.action, Effect(READ, path, shown_text(self.action, path))))
+
+    def sent_masks(self, command: Command) -> None:
+        from fg_checks._mask_writes import sent_finding, was_shown
+
+        talks = {"pr", "issue", "mr"} & set(command.words[1:2])
+        if not talks and any(was_shown(self.action, text) for text in (*command.words[1:], command.input or "")):
+            self.report([sent_finding()])
+
+    def written_masks(self, command: Command, verb: str, path: str) -> None:
+        from fg_checks._mask_writes import file_findings
+
+        if command.name in (">", ">>", "tee") and command.output is not None:
+            effect = Effect(verb, path, command.output)
+        elif command.name in ("cp", "mv"):
+            effect = Effect(verb, path, self.walker.text_of(command, command.words[-2]))
+        else:  # What it writes is somewhere in its own words, or in those of the commands that feed it.
+            feeders = [command, *command.stdin]
+            texts = [text for feeder in feeders for text in (*feeder.words[1:], feeder.input or "")]
+            effect = Effect(EDIT, path, "\n".join(re.sub("(?<=[/|#])(?=\\[)", "=", text) for text in texts))
+        self.report(file_findings(self.action, effect))
 
     def take(self, command: Command, word: str) -> None:
         """A file or a whole folder is copied, archived or uploaded."""
@@ -164,13 +217,13 @@ class Judge:
         if is_store(folder) and not os.path.isdir(folder):
             self.report([store_finding(folder)])
         elif is_folder(command, word) and not command.remote:
-            from fg_checks._look import credential_files, glob_matches
+            from fg_checks._folders import credential_files
+            from fg_checks._patterns import Globs
 
-            self.walker.budget.look()
-            globs = excluded(command)
-            for path in credential_files(folder):
+            left_out = Globs(excluded(command))
+            for path in credential_files(folder, self.walker.budget.deadline, follows_links=follows_links(command)):
                 names = path[len(folder) :].lstrip("/"), path
-                if not any(glob_matches(glob, name) for glob in globs for name in names):
+                if not any(map(left_out.cover, names)):
                     reason = f"{printable(folder, 200)} holds the credential file {printable(names[0], 200)}."
                     step = "Leave it out with --exclude, name the files you need, or use `git archive`."
                     self.report([Finding("credential.read", reason, step, path=path)])
@@ -186,11 +239,13 @@ class Judge:
         text = command.output if command.name in (">", ">>", "tee") and UNKNOWN not in (command.output or "") else None
         for finding in self.by_path_rules(verb, path, text):
             self.report([] if command.unlikely and finding.rule == "credential.replace" else [finding])
+        if verb != DELETE and self.has_masks:
+            self.written_masks(command, verb, path)
         if verb != DELETE and is_credential(path, text):
             self.private.append((command, word))
         elif cargo:
             self.leak(item for item in cargo if item.kind != VARIABLE)
-            self.stored[command.place(word)] = [item for item in cargo if item.kind != DOWNLOAD]
+            self.stored[command.place(word)] = [item for item in cargo if item.kind not in (DOWNLOAD, KEY)]
 
     def searched(self, command: Command, call: Call, held: dict[str, list[Cargo]]) -> Iterator[Cargo]:
         if command.name not in SEARCHERS and (call.name, *call.operands[:1]) != ("git", "grep"):
@@ -200,14 +255,28 @@ class Judge:
         grep = Grep(command)
         everywhere = grep.recursive and (not command.stdin or command.name == "git" or "grep" in command.name)
         for word in [] if grep.silent else grep.paths or ["."] * everywhere:
-            if word not in self.walker.incidental or grep.keeps(peek(command.path(word))):
+            if word not in self.walker.incidental or grep.keeps(peek(command.path(word)).replace("\0", "")):
                 yield from self.print(command, word) + held.get(word, [])
             folder = command.place(word)
             if grep.recursive and is_store(folder) and not os.path.isdir(folder):
                 yield Cargo(FILE, store_finding(folder))
-            elif grep.recursive and not command.remote and is_folder(command, word):
-                self.walker.budget.look()
-                yield from (Cargo(FILE, finding) for finding in grep.folder_findings(self.action, word))
+            elif not command.remote and (grep.recursive or not is_folder(command, word)):
+                yield from self.matching_lines(grep, folder)
+
+    def matching_lines(self, grep: Grep, place: str) -> Iterator[Cargo]:
+        keys_matter = not (self.action.masks_output or grep.names_only)
+        folder, name = posixpath.split(place)
+        found = SOME in name or EVERY in name  # by find, whose credential files were judged by name
+        if not (keys_matter or os.path.isdir(place)):
+            return
+        from fg_checks._look import place_findings
+
+        search, place = (grep.search_of_found(name), folder) if found else (grep.search(), place)
+        for finding in place_findings(search, place, self.walker.budget.deadline, keys_matter):
+            if finding.rule == "secret.file":
+                yield Cargo(KEY, finding)
+            elif not found:
+                yield Cargo(FILE, finding)
 
     def secrets(self, command: Command, call: Call) -> Iterator[Cargo]:
         """What a command prints that comes from no file."""

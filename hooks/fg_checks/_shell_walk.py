@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import posixpath
 
-from cursor_guardrail import HOME, MAX_COMMAND, Action, TooLarge, part, resolve
+from cursor_guardrail import DELETE, HOME, MAX_COMMAND, READ, REPLACE, Action, TooLarge, part, resolve
 from fg_checks._shell_command import UNKNOWN, Arg, Command, Options, derived, program
 from fg_checks._shell_expand import Budget, Expander, Scope, tilde
 from fg_checks._shell_parse import OUTPUT, TEXT, Loose, Node, Word, deeper, parse
 from fg_checks._shell_wrappers import (
     INTERPRETERS,
     RUNNER_PROGRAMS,
+    SEARCHERS,
     SHELLS,
     WRAPPERS,
     XARGS_OPTIONS,
@@ -31,6 +33,8 @@ PLUMBING = ("<", "<<", ">", ">>", "|")
 DECLARES = ("export", "local", "declare", "typeset", "readonly")
 ALWAYS_WINDOWS = frozenset("type del erase rd copy move ren xcopy robocopy findstr gc gci ri sls iex irm iwr".split())
 NOT_WRAPPING = ("dotenv set", "dotenv get", "dotenv list", "dotenv run")  # python-dotenv's, unlike dotenv-cli's
+FINDERS = ("find", "fd", "fdfind")
+ALWAYS_SUCCEED = ("cd", "pushd", "popd", "mkdir", "echo", "pwd", "true", "export")
 WINDOWS_SHELLS = ("cmd", "powershell", "pwsh")
 
 
@@ -44,25 +48,68 @@ def command_line(action: Action) -> str:
     return " ".join([line, *("'" + str(word).replace("'", "'\\''") + "'" for word in more)])
 
 
-def walk(action: Action) -> Walker:
-    text, args = command_line(action), part(action.args) if action.kind == "mcp" else {}
+def command_lines(action: Action) -> list[str]:
+    return [line for line in (command_line(action), *action.commands) if line]
+
+
+def walks(action: Action) -> list[Walker]:
+    """Each line of an action, followed from every folder that it may start in."""
+    args = part(action.args) if action.kind == "mcp" else {}
+    given = next((args[key] for key in ("cwd", "workdir", "directory") if isinstance(args.get(key), str)), "")
+    folders = [resolve(given, action.cwd)] if given else action.folders or [resolve(action.cwd)]
+    found = []
+    for text in command_lines(action):
+        for folder in folders:
+            found.append(walker := walk_from(action, text, folder))
+            if walker.carries_on_after_failed_cd:
+                found.append(walk_from(action, text, folder, cd_fails=True))
+    return found
+
+
+def walk_from(action: Action, text: str, folder: str, cd_fails: bool = False, looks: bool = False) -> Walker:
     if len(text) > MAX_COMMAND:
         raise TooLarge("the command is longer than 1 MiB")
-    cwd = next((args[key] for key in ("cwd", "workdir", "directory") if isinstance(args.get(key), str)), "")
-    walker = Walker(text, [resolve(root) for root in action.roots or [action.cwd] if root])
-    scope = Scope(resolve(cwd, action.cwd) if cwd else resolve(action.cwd), walker.budget, walker.roots)
-    walker.incidental = scope.incidental
+    walker = Walker(text, [resolve(root) for root in action.roots or [action.cwd] if root], cd_fails)
+    scope = Scope(folder, walker.budget, walker.roots)
+    scope.looks, walker.incidental = looks, scope.incidental
+    if action.folder_before:
+        scope.variables["OLDPWD"] = action.folder_before
     if last := walker.source(text, scope, None, None):
         last.shown = True
+    if not looks and any(command.name in FINDERS for command in walker.commands) and opens_files(walker.commands):
+        try:
+            return walk_from(action, text, folder, cd_fails, looks=True)
+        except TooLarge as limit:
+            walker.unfinished = limit
     for command in reversed(walker.commands):
         for writer in command.stdin if command.shown and command.name == "|" else ():
             writer.shown = True
+    walker.ends_in = [scope.cwd, *scope.elsewhere]
     return walker
+
+
+def opens_files(line: list[Command]) -> bool:
+    """Does a line read or delete any file? If not, it does not matter what its find would find."""
+    from fg_checks._shell_effects import PRINT, uses
+    from fg_checks._shell_search import Grep
+
+    for command in line:
+        if command.name in SEARCHERS and Grep(command).paths and not Grep(command).silent:
+            return True
+        if command.name not in (">", ">>") and any(verb in (PRINT, READ, DELETE, REPLACE) for verb, _ in uses(command)):
+            return True
+    return False
+
+
+def walk(action: Action) -> Walker:
+    """The line as it runs from the likeliest folder."""
+    return next(iter(walks(action)), Walker("", []))
 
 
 def commands(action: Action) -> list[Command]:
     """The programs that a line would start, each with its `words`, the `env` set for it, and its `cwd`."""
-    return [command for command in walk(action).commands if command.name not in PLUMBING]
+    found = (command for walker in walks(action) for command in walker.commands)
+    return [command for command in found if command.name not in PLUMBING]
 
 
 def assignment(word: Word) -> tuple[str, Word] | None:
@@ -86,17 +133,27 @@ def exists(command: Flow) -> bool | None:
 
 def files_behind(words: Sequence[str]) -> list[str]:
     """The files that `export $(grep -v '#' .env | xargs)` and the like take their variables from."""
-    feeders = [source for word in words for source in getattr(word, "sources", ())][:4]
+    feeders = list(dict.fromkeys(source for word in words for source in getattr(word, "sources", ())))
+    seen = set(feeders)
     for feeder in feeders:
-        if len(feeders) < 16:
-            feeders += [*feeder.stdin, *getattr(feeder.words[-1], "sources", ())][:2]
+        more = {*feeder.stdin, *getattr(feeder.words[-1], "sources", ())} - seen
+        seen |= more
+        feeders += more
     return [feeder.path(feeder.words[-1]) for feeder in feeders if feeder.words[1:] and UNKNOWN not in feeder.words[-1]]
 
 
 class Walker:
     """Each method takes the command that feeds standard input, and returns the one that writes standard output."""
 
-    def __init__(self, text: str, roots: list[str]) -> None:
+    def __init__(self, text: str, roots: list[str], cd_fails: bool = False) -> None:
+        self.cd_fails = cd_fails  # A `cd` to a folder that is not there leaves the shell where it is.
+        self.failed_cd: Command | None = None  # the last such `cd`
+        self.carries_on_after_failed_cd = False
+        self.exits_on_error = False
+        self.named: set[str] = set()  # the words of earlier commands, which may have made a folder of that name
+        self.named_up_to = 0
+        self.ends_in: list[str] = []
+        self.unfinished: TooLarge | None = None  # why a look for what find would find did not end
         self.text, self.roots, self.budget, self.depth = text, roots, Budget(len(text)), 0
         self.commands: list[Command] = []
         self.descriptors: dict[str, Command] = {}  # files opened as in `exec 3< file`
@@ -128,10 +185,17 @@ class Walker:
         return self.script(script, scope, stdin)
 
     def script(self, script: Script, scope: Scope, stdin: Flow) -> Flow:
-        self.depth, unlikely = deeper(self.depth), scope.unlikely
+        self.depth, unlikely, conditional = deeper(self.depth), scope.unlikely, scope.conditional
         flows: list[Flow] = []
+        sure, failed = True, False  # of the commands so far in this chain of && and ||
         for joiner, pipeline in script:
-            flow = stdin
+            flow, chained = stdin, joiner in ("&&", "||")
+            if failed and not (chained or self.exits_on_error):
+                self.carries_on_after_failed_cd = True
+            if failed and self.cd_fails and joiner == "&&":
+                continue
+            sure = not chained or (sure and joiner == "&&")
+            scope.conditional = conditional or not sure
             if joiner in ("&&", "||") and flows:
                 scope.unlikely = unlikely or exists(flows[-1]) == (joiner == "||")
             for node in pipeline[:-1]:
@@ -139,7 +203,12 @@ class Walker:
                 stage.captured = True
                 flow = self.node(node, stage, flow)
             flows.append(self.node(pipeline[-1], scope, flow))
-            scope.unlikely = unlikely
+            scope.unlikely, scope.conditional = unlikely, conditional
+            last = flows[-1]
+            sure = sure and (last is None or last.name in ALWAYS_SUCCEED)
+            failed = (failed and chained) or (last is not None and last is self.failed_cd)
+            if joiner == "||" and any(command.name in ("exit", "return", "mkdir") for command in self.commands[-2:]):
+                failed = False
         self.depth -= 1
         return self.join(flows, scope)
 
@@ -169,7 +238,7 @@ class Walker:
             elif operator == "<&":
                 stdin = self.descriptors.get(expand.single(word), stdin)
             else:
-                outputs += [(descriptor, operator, target) for target in expand.fields(word)[:1]]
+                outputs += [(descriptor, operator, target) for target in expand.fields(word)]
         scope.captured = captured or bool(outputs)
         flow = walk_body(node, scope, stdin)
         scope.captured = captured
@@ -195,7 +264,9 @@ class Walker:
     def compound(self, node: Node, scope: Scope, stdin: Flow) -> Flow:
         expand = self.expander(scope, stdin)
         words = [field for word in node.words for field in expand.fields(word)]
-        flows, unlikely = [], scope.unlikely
+        flows, unlikely, conditional = [], scope.unlikely, scope.conditional
+        scope.conditional = conditional or node.kind == "if" or len(node.bodies) > 1
+        outer = scope
         if node.kind == "for":
             for value in dict.fromkeys(words[1:]) or [UNKNOWN]:
                 scope.variables["".join(words[:1])] = value
@@ -211,6 +282,7 @@ class Walker:
                 flows.append(self.script(body, scope, stdin))
                 result = exists(flows[0])
             scope.unlikely = unlikely
+        outer.conditional = conditional
         return self.join(flows, scope)
 
     def simple(self, node: Node, scope: Scope, stdin: Flow) -> Flow:
@@ -334,13 +406,13 @@ class Walker:
             origin = stdin if reads_input else self.written.get(command.place(operands[0]))
             origin = origin or next(iter(getattr(operands[0], "sources", ())), None) if operands else origin
             if own and operands:
-                scope.loaded = [*scope.loaded[-8:], command.path(operands[0])]
+                scope.loaded = self.loading(scope, [command.path(operands[0])])
             if not origin or origin.output is None:
                 return command
             feeders = [origin, *origin.stdin]
             code, stdin = [derived(origin.output, [word for feeder in feeders for word in feeder.words[1:]])], None
         if own:
-            scope.loaded = [*scope.loaded[-8:], *files_behind(code)]
+            scope.loaded = self.loading(scope, files_behind(code))
         else:
             scope = self.with_arguments(scope, operands[1:] if "-c" in "".join(command.words[1:2]) else operands)
             self.assign(command.env, scope, exported=True)
@@ -353,7 +425,7 @@ class Walker:
         if remote:
             scope.remote, scope.cwd, scope.loaded = remote, UNKNOWN, []
         files = Options(command.words, "--env-file").values("--env-file") or [".env"] * ("dotenv" in command.name)
-        scope.loaded = [*scope.loaded[-8:], *map(command.path, files[:8])]
+        scope.loaded = self.loading(scope, map(command.path, files))
         if command.name == "ssh" and (inner or stdin):
             flow = self.code(inner, scope, stdin, False) if inner else self.run(["sh"], {}, scope, stdin)
         else:
@@ -387,6 +459,35 @@ class Walker:
             for path in paths
         ]
 
+    def loading(self, scope: Scope, files: Iterable[str]) -> list[str]:
+        self.budget.spend(len(scope.loaded))
+        return list(dict.fromkeys([*scope.loaded, *files]))
+
+    def change_folder(self, command: Command, folder: str, scope: Scope) -> None:
+        place = command.place(folder)
+        missing = os.path.isabs(place) and UNKNOWN not in place and not scope.remote and not os.path.isdir(place)
+        others = [posixpath.normpath(resolve(folder, other)) for other in scope.elsewhere]
+        if missing and not self.may_have_made(place):
+            self.failed_cd = command
+            if self.cd_fails:
+                return
+            others += [scope.cwd, *scope.elsewhere]
+        elif scope.conditional or UNKNOWN in place:
+            others += [scope.cwd, *scope.elsewhere]
+        self.budget.spend(20 * len(others))
+        scope.cwd = place if len(place) < 4096 else UNKNOWN
+        scope.elsewhere = list(dict.fromkeys(others))
+
+    def may_have_made(self, folder: str) -> bool:
+        """Does an earlier command name this folder, as `mkdir x`, `git clone URL/x.git` and `tar xf x.tgz` do?"""
+        for command in self.commands[self.named_up_to :]:
+            if command.name not in ("cd", "pushd"):
+                self.named.update(part.partition(".")[0] for word in command.words[1:] for part in word.split("/"))
+        self.named_up_to = len(self.commands)
+        while not os.path.isdir(parent := posixpath.dirname(folder)) and parent != folder:
+            folder = parent
+        return posixpath.basename(folder).partition(".")[0] in self.named
+
     def builtin(self, command: Command, scope: Scope) -> None:
         name, words = command.name, command.words
         if name in ("cd", "pushd"):
@@ -394,8 +495,9 @@ class Walker:
             back = scope.variables.get("OLDPWD", UNKNOWN)
             scope.folders = [*scope.folders[-64:], scope.cwd] if name == "pushd" else scope.folders
             scope.variables["OLDPWD"] = scope.cwd
-            place = back if folder == "-" else command.place(folder)
-            scope.cwd = place if len(place) < 4096 else UNKNOWN
+            self.change_folder(command, back if folder == "-" else folder, scope)
+        elif name == "set" and not scope.windows:
+            self.exits_on_error |= Options(words).has("-e") or "errexit" in words
         elif name in ("popd", "pop-location"):
             *scope.folders, scope.cwd = scope.folders or [scope.variables.get("OLDPWD", UNKNOWN)]
         elif name == "unset":
@@ -406,7 +508,7 @@ class Walker:
             scope.variables.update(dict.fromkeys(names, line if len(names) == 1 else derived(UNKNOWN, [line])))
             scope.variables[names[0] + "[]"] = ""  # One pass through the loop stands for every line.
         elif name == "export" or (name == "set" and scope.windows):
-            scope.loaded = [*scope.loaded[-8:], *files_behind(words)]
+            scope.loaded = self.loading(scope, files_behind(words))
             pairs = {word.partition("=")[0]: derived(tilde(word.partition("=")[2]), [word]) for word in words[1:]}
             values = {key: value or scope.variables.get(key) for key, value in pairs.items() if key.isidentifier()}
             self.assign({key.upper() if scope.windows else key: v for key, v in values.items() if v}, scope, True)

@@ -6,8 +6,9 @@ from cursor_guardrail import Action, Finding, part
 
 
 def check(action: Action) -> list[Finding]:
-    if action.kind != "shell" and not (action.kind == "mcp" and {"command", "cmd"} & part(action.args).keys()):
+    for_a_server = action.kind == "mcp" and {"command", "cmd"} & part(action.args).keys()
+    if not (action.kind == "shell" or for_a_server or action.commands):
         return []
-    from fg_checks._shell_rules import Judge
+    from fg_checks._shell_rules import line_findings
 
-    return Judge(action).run()
+    return line_findings(action)

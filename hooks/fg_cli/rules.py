@@ -13,6 +13,8 @@ RULES = {
     "personal.prompt": "A prompt holds personal data.",
     "guard.change": "The guard's files, state or registration would change, or hooks would be switched off.",
     "guard.command": "The agent would run one of the guard's own changing commands.",
+    "guard.plugin": "A plugin would be added to a coding agent, where it could approve what the guard denies.",
+    "guard.bypassed": "A call that was denied ran all the same.",
     "destructive.": "A command would destroy work or data.",
     "advisory.malware": "A package is recorded as malware.",
     "advisory.warning": "A package has a known vulnerability or pitfall.",

@@ -8,6 +8,7 @@ import os
 from cursor_guardrail import (
     BRIEFING,
     HOME,
+    UNNAMED_CHAT,
     Action,
     BadInput,
     Cursor,
@@ -19,8 +20,11 @@ from cursor_guardrail import (
     field,
     inside,
     named_effects,
+    open_chat,
+    packed,
     resolve,
     unpacked,
+    without_media,
 )
 from fg_hosts import _tools
 
@@ -44,7 +48,7 @@ def project_root(cwd: str) -> str:
 
 
 def as_text(output: Any) -> str:
-    return output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
+    return output if isinstance(output, str) else packed(without_media(output), ensure_ascii=False)
 
 
 class Dialect(Cursor):
@@ -54,6 +58,7 @@ class Dialect(Cursor):
     TOOLS: dict[str, _tools.Reader] = {}
     MASKS: tuple[str, ...] = ("write", "output")  # the kinds of action that the host lets a hook rewrite
     EVENT_KEY, CHAT_KEYS, ROOT_VARIABLE = "hook_event_name", ["session_id", "sessionId"], ""
+    CWD_IS_THE_CALLS = False  # A tool event's cwd is the folder that the agent chose for that call.
     EARLY_CONTEXT = True  # The model can be told something before a tool runs.
 
     def __init__(self, event: str = "") -> None:
@@ -73,13 +78,18 @@ class Dialect(Cursor):
         if not (event := self.event(payload)):
             raise BadInput(f"{self.EVENT_KEY} is missing or is not text")
         stage = self.STAGES.get(event)
-        if stage in (None, START):
+        if stage is None:
             return None
         action = self.blank("prompt" if stage == PROMPT else "output", payload, settings)
+        if stage == START:
+            return None
+        if stage != PROMPT:
+            action.call = [payload.get(key) for key in ("tool_name", "toolName", "tool_input", "toolArgs")]
+            action.masks_output = "output" in self.MASKS
         if stage == PROMPT:
             self.read_prompt(action, payload)
             # The text of an @file may reach the model with no tool event.
-            action.effects += [_tools.reading(effect.path, action.cwd) for effect in named_effects(action)]
+            action.effects += [_tools.reading(action, effect.path) for effect in named_effects(action)]
         elif stage == BEFORE:
             self.read_call(action, payload)
         else:
@@ -92,10 +102,14 @@ class Dialect(Cursor):
     def blank(self, kind: str, payload: Json, settings: Settings) -> Action:
         action = Action(kind, settings)
         action.host, action.event, action.call_id = self.name, self.event(payload), field(payload, "tool_use_id")
-        action.chat = field(payload, *self.CHAT_KEYS) or action.chat
+        action.chat = field(payload, *self.CHAT_KEYS) or UNNAMED_CHAT
         root = os.environ.get(self.ROOT_VARIABLE, "")
         action.cwd = resolve(field(payload, "cwd") or root or os.getcwd())  # These hosts start hooks in the project.
-        action.roots = [resolve(root or project_root(action.cwd))]
+        # A call may run anywhere, so only the start of a chat or a prompt says where the workspace is.
+        opens = self.STAGES.get(action.event) in (START, PROMPT)
+        folder = resolve(os.getcwd()) if self.CWD_IS_THE_CALLS and not opens else action.cwd
+        action.memory = open_chat(self.name, action.chat, [resolve(root or project_root(folder))], opens or bool(root))
+        action.roots = action.memory["roots"]
         return action
 
     def read_prompt(self, action: Action, payload: Json) -> None:
@@ -140,7 +154,7 @@ class Dialect(Cursor):
         if not self.event(payload):
             return self.refusal(verdict.message)
         answer = self.answer(payload, verdict)
-        return json.dumps(answer) if answer else "", "", 0
+        return packed(answer) if answer else "", "", 0
 
     def refusal(self, message: str) -> Reply:
         """A denial that both a prompt and a gate obey, for when the event is unknown."""

@@ -44,7 +44,7 @@ class GuestCursor(Cursor):
             event, payload = "afterShellExecution", {**payload, "output": output}
         action = super().action({**payload, "hook_event_name": event or None}, settings)
         if action and action.preview:
-            action.effects = [reading(effect.path, action.cwd) for effect in action.effects]
+            action.effects = [reading(action, effect.path) for effect in action.effects]
             action.preview = action.local_only = False
         return action
 

@@ -10,6 +10,7 @@ from cursor_guardrail import (
     BadInput,
     Effect,
     Search,
+    TooLarge,
     field,
     is_credential,
     items,
@@ -36,9 +37,12 @@ def by_name(*rows: tuple[Reader, str]) -> dict[str, Reader]:
     return {name: reader for reader, names in rows for name in names.split()}
 
 
-def reading(path: str, cwd: str) -> Effect:
+def reading(action: Action, path: str) -> Effect:
     """These hosts ask before they open a file, so its text is fetched here. A binary file has none."""
-    text = peek(resolve(path, cwd))
+    try:
+        text = peek(resolve(path, action.cwd))
+    except TooLarge:
+        return Effect(READ, path)  # The rules say what follows from that.
     return Effect(READ, path, "" if "\0" in text else text)
 
 
@@ -72,7 +76,7 @@ def typed(action: Action, args: Any) -> None:
 
 
 def read(action: Action, args: Any) -> None:
-    action.kind, action.effects = "read", [reading(field(args, *PATH, required=True), action.cwd)]
+    action.kind, action.effects = "read", [reading(action, field(args, *PATH, required=True))]
 
 
 def write(action: Action, args: Any) -> None:
@@ -107,6 +111,10 @@ def search(action: Action, args: Any, ignore_case: bool = False) -> None:
     pattern, ignore_case = field(args, "pattern", "query"), ignore_case or bool(args.get("-i"))
     action.search = Search(paths[0] if paths else "", pattern, globs, ignore_case)
     action.search.more, action.search.ignored = paths[1:], args.get("no_ignore") is True
+    around = (args.get(key) for key in ("-A", "-B", "-C", "context", "before", "after"))
+    action.search.context = max((lines for lines in around if isinstance(lines, int)), default=0)
+    if args.get("multiline") is True:
+        action.search.pattern = ""  # A match may span any lines.
     action.effects = [Effect(READ, path) for path in paths]
 
 

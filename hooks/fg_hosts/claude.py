@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Cursor, Verdict
+from cursor_guardrail import Action, Cursor, Verdict, field
 from fg_hosts import _tools as tools
 from fg_hosts._dialect import FAILED, Dialect
 
@@ -23,6 +23,14 @@ def emptied(value: Any, message: str, depth: int = 3) -> Any:
     return message if isinstance(value, str) else value
 
 
+def skill(action: Action, args: Any) -> None:
+    from fg_hosts.claude_skills import add_skill
+
+    tools.other(action, args)
+    name, _, typed = field(args, "skill", "command").lstrip("/").partition(" ")
+    add_skill(action, name, field(args, "args") or typed)
+
+
 class Claude(Dialect):
     name = "claude"
     STAGES = {**Dialect.STAGES, "PostToolUseFailure": FAILED}  # No reply withholds the output of a failed call.
@@ -37,6 +45,7 @@ class Claude(Dialect):
         (tools.listing, "Glob"),
         (tools.fetch, "WebFetch WebSearch"),
         (tools.subagent, "Agent Task"),
+        (skill, "Skill SlashCommand"),
     )
     guest: Cursor | None = None
 
@@ -47,6 +56,14 @@ class Claude(Dialect):
 
         self.guest = self.guest or guest(payload) or self
         return self.guest
+
+    def read_prompt(self, action: Action, payload: Json) -> None:
+        super().read_prompt(action, payload)
+        if action.text.lstrip().startswith("/"):
+            from fg_hosts.claude_skills import add_skill
+
+            name, *typed = action.text.strip().split(None, 1)
+            add_skill(action, name[1:], "".join(typed))
 
     def output(self, payload: Json) -> Any:
         if self.TOOLS.get(self.call(payload)[0]) in (tools.write, tools.edit) and "error" not in payload:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Codex(Dialect):
-    name = "codex"
+    name, CWD_IS_THE_CALLS = "codex", True
     TOOLS = tools.by_name(
         (tools.shell, "Bash"),  # Text files are read through the shell too.
         (tools.typed, "write_stdin"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from cursor_guardrail import READ, Action, Effect, Search, Verdict, field, find_secrets, part
+from cursor_guardrail import READ, Action, Effect, Search, Verdict, field, find_secrets, packed, part, without_media
 from fg_hosts import _tools as tools
 from fg_hosts._dialect import AFTER, BEFORE, PROMPT, START, Dialect
 
@@ -22,7 +22,7 @@ FILES_END = "\n--- End of content ---"
 
 def read_many(action: Action, args: Any) -> None:
     names = tools.texts(args, "include", "paths")
-    action.kind, action.effects = "read", [tools.reading(name, action.cwd) for name in names]
+    action.kind, action.effects = "read", [tools.reading(action, name) for name in names]
     action.search = Search("", "", [*names, *("!" + glob for glob in tools.texts(args, "exclude"))])
 
 
@@ -64,9 +64,9 @@ class Gemini(Dialect):
     def output(self, payload: Json) -> Any:
         response = part(payload.get("tool_response"))
         content, error = response.get("llmContent"), part(response.get("error")).get("message")
-        pieces = [*(content if isinstance(content, list) else [content]), error]
-        found = (part(piece).get("text", piece) for piece in pieces if piece and "inlineData" not in part(piece))
-        return "\n".join(dict.fromkeys(text if isinstance(text, str) else json.dumps(text) for text in found))
+        pieces = without_media([*(content if isinstance(content, list) else [content]), error])
+        found = (part(piece).get("text", piece) for piece in pieces if piece)
+        return "\n".join(dict.fromkeys(text if isinstance(text, str) else packed(text) for text in found))
 
     def reply(self, payload: Json, verdict: Verdict) -> Reply:
         out, err, code = super().reply(payload, verdict)

@@ -36,14 +36,16 @@ def write(action: Action, info: Any) -> None:
 class Cascade(Dialect):
     """Each kind of action has its own pair of events, so the event's name stands for the tool's."""
 
-    name, MASKS = "windsurf", ()
+    name, MASKS, CWD_IS_THE_CALLS = "windsurf", (), True
     EVENT_KEY, CHAT_KEYS = "agent_action_name", ["trajectory_id"]
     TOOLS = {"run_command": command, "read_code": read, "write_code": write}
     STAGES = {"pre_user_prompt": PROMPT, "post_write_code": AFTER, "post_mcp_tool_use": AFTER}
     STAGES.update(dict.fromkeys(("pre_run_command", "pre_read_code", "pre_write_code", "pre_mcp_tool_use"), BEFORE))
 
     def action(self, payload: Json, settings: Settings) -> Action | None:
-        return super().action({**payload, "cwd": part(payload.get("tool_info")).get("cwd")}, settings)
+        info = part(payload.get("tool_info"))
+        call = {key: value for key, value in info.items() if key != "mcp_result"}
+        return super().action({**payload, "cwd": info.get("cwd"), "tool_input": call}, settings)
 
     def read_prompt(self, action: Action, payload: Json) -> None:
         action.text = field(payload.get("tool_info"), "user_prompt", required=True)
