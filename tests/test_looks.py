@@ -200,4 +200,4 @@ def test_a_look_that_cannot_finish_asks_and_says_where_it_stopped(app):
     app.write(".cursor/hooks/fg_checks/a_hurry.py", check)
     message = app.shell("grep -r TOKEN .")["user_message"]
     assert "limit.size" in message and f"{app.workspace}/ and more were still unseen" in message
-    assert not denied(app.shell("find . -name '*.log' | xargs ls"))
+    assert not denied(app.shell("find . -type f | xargs ls"))

@@ -161,9 +161,8 @@ class Judge:
         if (key := (verb, path, text)) not in self.judged:
             effect = Effect(verb, path, text)
             self.judged[key] = findings = path_findings(self.action, effect)
-            if verb != READ and (
-                path.lower().endswith((".json", ".toml")) or "plugins" in path or "/extensions" in path
-            ):
+            of_a_host = path.lower().endswith((".json", ".toml")) or "plugins" in path or "/extensions" in path
+            if verb != READ and of_a_host:
                 from fg_checks._host_config import config_findings
 
                 # An MCP call has no text of its own to stand in for what the command writes.
