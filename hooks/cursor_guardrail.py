@@ -20,7 +20,7 @@ import re
 import stat
 import sys
 import time
-from _blake2 import blake2b  # hashlib's own blake2b, without the cost of loading OpenSSL
+from functools import cached_property, lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ MAX_COMMAND = 1 << 20
 MAX_DEPTH = 64
 MAX_FIREGUARD_TEXT = 200_000
 FILE_EXCERPT = 8_000
+UNNAMED_CHAT = "fg-unnamed-chat"
 PROBE_CHAT = "fg-probe-"  # Chats named so are the CLI's own probes: local rules only, and nothing on the desktop.
 
 DENY, ASK, MASK, WARN, AUDIT = "deny", "ask", "mask", "warn", "audit"  # ASK: denied unless the human allows it once
@@ -50,6 +51,10 @@ class BadInput(Exception):
 
 class TooLarge(Exception):
     """The action is past a limit, so it cannot be checked. The message names the limit."""
+
+
+class Damaged(Exception):
+    """A part of the installed guard is missing or broken. The message names it."""
 
 
 class Effect:
@@ -67,6 +72,11 @@ class Search:
         self.more: Sequence[str] = ()  # further folders of the same search
         self.hidden = True  # looks in dot files
         self.ignored = False  # looks in files that git ignores
+        self.tracked_only = False  # looks only in files that git tracks
+        self.follows_links = False
+        self.inverted = False  # prints the lines that do not match
+        self.context = 0  # prints this many lines on each side of a match
+        self.globs_ignore_case = False
 
 
 class Action:
@@ -78,26 +88,39 @@ class Action:
         self.text = text  # the prompt, command, URL or task
         self.args = args  # a tool's arguments, or its output
         self.host = self.event = self.tool = self.cwd = ""
-        self.chat = "fg-unnamed-chat"
+        self.chat = UNNAMED_CHAT
+        self.memory: Json = {}  # the record of its chat, as it was when the event came
         self.roots: list[str] = []
         self.effects: list[Effect] = []
         self.search: Search | None = None
         self.call_id: str | None = None  # Set, even to "", where several events or installs may see this one action.
         self.can_mask = False  # The host honours a rewritten prompt, write or output.
+        self.masks_output = False  # What this action prints is masked before the model sees it.
+        self.call: Any = None  # What tells this call from others, where the host gives it no id.
+        self.ran = True  # Of an output: the tool did start.
+        self.commands: list[str] = []  # shell lines that the host runs unasked, as part of a prompt or a skill
+        self.folders: list[str] = []  # where a shell that keeps its folder may be; `cwd` is the likeliest
+        self.folder_before = ""  # where `cd -` would take that shell
+        self.ends_in: list[str] = []  # where it may be afterwards, as the shell check works out
         self.local_only = False  # Neither FireGuard nor the human is asked.
         self.preview = False  # A later event brings this action in full, so a pass is not yet a decision.
         self.masked_findings: list[Finding] | None = None  # a proxy's own, in place of the path and secret rules
         self.withheld: list[tuple[int, int]] = []  # spans of `text` that are bound for a credential file
 
+    @cached_property
+    def secrets(self) -> list[Secret]:
+        """Those in `text`, and in a prompt any personal data that the settings ask for."""
+        return find_secrets(self.text, self.settings.personal and self.kind == "prompt")
+
 
 class Finding:
-    """One objection. `path` and `fingerprint` are what an exception can name."""
+    """One objection. An exception can name its `path`, or its `subject`: the digest of a secret or a command."""
 
     def __init__(
-        self, rule: str, reason: str, step: str = "", level: str = DENY, path: str = "", fingerprint: str = ""
+        self, rule: str, reason: str, step: str = "", level: str = DENY, path: str = "", subject: str = ""
     ) -> None:
         self.rule, self.reason, self.step, self.level = rule, reason, step, level
-        self.path, self.fingerprint = path, fingerprint
+        self.path, self.subject = path, subject
 
 
 class Verdict:
@@ -113,7 +136,11 @@ class Verdict:
 
 
 def digest(*parts: str) -> str:
-    return blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=8).hexdigest()
+    """A quick hash. A password can be guessed from it, so one is never stored or shown this way."""
+    from _blake2 import blake2b  # hashlib's own, without the cost of loading OpenSSL
+
+    data = "\0".join(parts).encode("utf-8", "replace")
+    return blake2b(data, digest_size=8, usedforsecurity=False).hexdigest()
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
@@ -145,9 +172,16 @@ def open_regular(path: str, flags: int) -> int:
     return fd
 
 
-def read_text(path: str, limit: int = 1 << 20) -> str:
+def read_text(path: str) -> str:
+    """A whole file. Only its start is read if that shows a large file to be binary."""
     with open(open_regular(path, os.O_RDONLY), encoding="utf-8-sig", errors="replace") as file:
-        return file.read(min(limit, os.fstat(file.fileno()).st_size))
+        size = os.fstat(file.fileno()).st_size
+        if size <= MAX_PAYLOAD:
+            return file.read(size)
+        start = file.read(8192)
+    if "\0" not in start:
+        raise TooLarge(f"the file {path} is larger than 32 MiB, and was not looked into")
+    return start
 
 
 def holder(fields: Json, key: str) -> str:
@@ -172,21 +206,44 @@ def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, str
             yield from leaves(inner, key, depth + 1)
 
 
+class Number(float):
+    """A JSON number that remembers its spelling, which a float may not hold."""
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+DECODER = json.JSONDecoder(parse_float=Number)
+
+
 def unpacked(value: Any) -> Any:
     """Hosts send structures either as they are or as a JSON string."""
     try:
-        return json.loads(value) if isinstance(value, str) else value
+        return DECODER.decode(value) if isinstance(value, str) else value
     except ValueError:
         return value
     except RecursionError:
         raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep") from None
 
 
+def packed(value: Any, ensure_ascii: bool = True) -> str:
+    """The JSON text of a value, with its numbers as they were written."""
+    if isinstance(value, Number):
+        return value.spelling
+    if isinstance(value, list):
+        return "[" + ", ".join(packed(item, ensure_ascii) for item in value) + "]"
+    if isinstance(value, dict):
+        members = (f"{packed(key, ensure_ascii)}: {packed(item, ensure_ascii)}" for key, item in value.items())
+        return "{" + ", ".join(members) + "}"
+    return json.dumps(value, ensure_ascii=ensure_ascii)
+
+
 # ==== Settings ========================================================================================================
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 KEY, PROJECT = "FIRERAVEN_GUARDRAILS_API_KEY", "FIRERAVEN_PROJECT_ID"
-EXCEPTIONS_FILE = "fg_exceptions.json"
+EXCEPTIONS_FILE, EXCEPTIONS_VERSION = "fg_exceptions.json", 2
+RECEIPT = "fg_install.receipt"  # not .json: Copilot loads every such file in its hooks folder
 SWITCH = {"on": "on", "true": "on", "yes": "on", "1": "on", "off": "off", "false": "off", "no": "off", "0": "off"}
 # Name: (default, form). A form is a choice of words, a range of seconds, or one of the kinds in setting_value.
 SETTINGS: dict[str, tuple[str, str | tuple[float, float]]] = {
@@ -213,14 +270,22 @@ ENTERPRISE = {"FIRERAVEN_FAIL_MODE": "closed", "FG_MASK_PERSONAL_DATA": "on", "F
 QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 
 
+def url_host(url: str) -> str:
+    place = url.lower().partition("://")[2].partition("/")[0]
+    host, _, port = place.rpartition(":")
+    return host if port.isdecimal() else place
+
+
+def is_loopback(host: str) -> bool:
+    numeric = host.startswith("127.") and host.count(".") == 3 and host.replace(".", "").isdecimal()
+    return numeric or host in ("localhost", "[::1]")
+
+
 def safe_url(url: str) -> bool:
     """The key may travel only over TLS, or stay on this machine."""
-    scheme, _, rest = url.lower().partition("://")
-    host, _, port = (place := rest.partition("/")[0]).rpartition(":")
-    host = host if port.isdecimal() else place
-    numeric = host.startswith("127.") and host.count(".") == 3 and host.replace(".", "").isdecimal()
+    scheme, host = url.lower().partition("://")[0], url_host(url)
     plain = url.isascii() and url.isprintable() and host != "" and not set(url) & set(' @?#\\<>"')
-    return plain and (scheme == "https" or (scheme == "http" and (numeric or host in ("localhost", "[::1]"))))
+    return plain and (scheme == "https" or (scheme == "http" and is_loopback(host)))
 
 
 def split_setting(line: str) -> tuple[str, str, str] | None:
@@ -279,6 +344,8 @@ class Settings:
         try:
             for number, line in enumerate(read_text(path).split("\n"), 1):
                 self.take(line, f"{path}, line {number}")
+        except TooLarge:
+            self.problem = f"{path} is too large to be a file of settings."
         except OSError as error:
             if not isinstance(error, FileNotFoundError):
                 self.problem = f"{path} cannot be read: {error.strerror}."
@@ -298,9 +365,12 @@ class Settings:
         self.deadline = self.request_timeout + self.dialog_timeout + 10
         self.fails_open = values["FIRERAVEN_FAIL_MODE"] == "open"
         self.personal, self.mode = values["FG_MASK_PERSONAL_DATA"] == "on", values["FIRERAVEN_EXECUTION_MODE"]
-        self.service = digest(values["FIRERAVEN_API_URL"], values[PROJECT], values[KEY])
         self.patience = f"{self.fails_open} {self.request_timeout} {values['FG_CACHE_SEC']}"
         self.exceptions_path = os.path.join(os.path.dirname(path), EXCEPTIONS_FILE) if path else ""
+
+    @property
+    def service(self) -> str:
+        return digest(self.values["FIRERAVEN_API_URL"], self.values[PROJECT], self.values[KEY])
 
     def take(self, line: str, place: str) -> None:
         try:
@@ -315,10 +385,27 @@ class Settings:
     def exceptions(self) -> list[dict[str, str]]:
         """The user's exceptions. A damaged file excepts nothing, and doctor names it."""
         try:
-            rows = [] if self.enterprise else json.loads(read_text(self.exceptions_path))["exceptions"]
-            return [row for row in rows if all(isinstance(value, str) for value in row.values())]
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return [] if self.enterprise else read_exceptions(self.exceptions_path)
+        except (OSError, ValueError):
             return []
+
+
+def read_exceptions(path: str) -> list[dict[str, str]]:
+    """The rows of an exceptions file. Raises ValueError if it is damaged, or from a newer fg."""
+    stored = unpacked(read_text(path))
+    if not isinstance(stored, dict) or stored.setdefault("version", 1) not in (1, EXCEPTIONS_VERSION):
+        raise ValueError("unknown format")
+    rows = stored.get("exceptions")
+    if not isinstance(rows, list) or not all(map(is_exception, rows)):
+        raise ValueError("unknown format")
+    for row in rows:
+        if stored["version"] == 1 and "fingerprint" in row:
+            row["digest"] = row.pop("fingerprint")  # Version 1 stored the quick hash itself.
+    return rows
+
+
+def is_exception(row: Any) -> bool:
+    return isinstance(row, dict) and all(isinstance(value, str) for value in row.values())
 
 
 # ==== Paths ===========================================================================================================
@@ -330,7 +417,10 @@ def resolve(path: str, cwd: str = "") -> str:
         from urllib.parse import unquote
 
         path = unquote(path[7:].removeprefix("localhost"))
-    path = path.encode("utf-8", "replace").decode().replace("\0", "").replace("\\", "/").removeprefix("//?/")
+    if not path.isascii():
+        # Python spells a name's stray bytes as U+DC80 to U+DCFF. No name holds any other surrogate.
+        path = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", path)
+    path = path.replace("\0", "").replace("\\", "/").removeprefix("//?/")
     if path[:1] == "/" and path[2:3] == ":":
         path = path[1:]
     if path == "~" or path.startswith("~/"):
@@ -338,13 +428,25 @@ def resolve(path: str, cwd: str = "") -> str:
     return path if not cwd or path[:1] == "/" or path[1:2] == ":" else f"{resolve(cwd).rstrip('/')}/{path}"
 
 
-def forms(path: str) -> list[str]:
+@lru_cache(maxsize=1 << 12)
+def real_path(path: str) -> str:
+    """Where an absolute path leads. The paths of one action share most of their folders."""
+    folder, _, name = path.rpartition("/")
+    ordinary = name not in ("", ".", "..") and folder.startswith("/") and path.count("/") < MAX_DEPTH
+    if sys.platform == "win32" or not ordinary or os.path.islink(path):
+        return resolve(os.path.realpath(path))
+    return f"{real_path(folder).rstrip('/')}/{name}"
+
+
+@lru_cache(maxsize=1 << 12)
+def forms(path: str) -> tuple[str, ...]:
     """A resolved path as it is written, then where it leads. The process's own folder is never consulted."""
     written = posixpath.normpath(path)
-    real = resolve(os.path.realpath(path)) if os.path.isabs(path) and len(path) < 4096 else written
-    return [written] if real == written else [written, real]
+    real = real_path(path) if os.path.isabs(path) and len(path) < 4096 else written
+    return (written,) if real == written else (written, real)
 
 
+@lru_cache(maxsize=1 << 12)
 def fold(path: str) -> str:
     """The form in which paths are compared. Windows ignores case, a stream's name, and final dots and spaces."""
     folder, slash, name = path.lower().rpartition("/")
@@ -355,10 +457,10 @@ def inside(path: str, folder: str) -> bool:
     return bool(folder) and (fold(path) + "/").startswith(fold(folder).rstrip("/") + "/")
 
 
-def peek(path: str, limit: int = 1 << 20) -> str:
-    """The text of a file, or nothing if there is none to read."""
+def peek(path: str) -> str:
+    """The whole text of a file, or nothing if there is none to read."""
     try:
-        return read_text(path, limit) if os.path.isabs(path) else ""
+        return read_text(path) if os.path.isabs(path) else ""
     except OSError:
         return ""
 
@@ -408,7 +510,6 @@ CREDENTIAL_ENDINGS = words(
     .kubeconfig .agekey -credentials.json _credentials.json _credentials.csv _accesskeys.csv"""
 )
 CREDENTIAL_STARTS = words(".env. .env- .env_ .env+ id_rsa id_dsa id_ecdsa id_ed25519 .vault_pass .vault-pass")
-# Tools keep their logins near the top of their own folder in a home, in data files named with one of these words.
 TOOL_FOLDER = r"/(\.config|\.local/share|appdata/\w+|library/application support|\.[\w.-]+)(?!/bin/)(/[^/]+){1,2}$"
 LOGIN_WORDS = set(words("credential credentials creds token tokens secret secrets auth apikey password"))
 DATA_ENDINGS = words(".json .yml .yaml .toml .ini .conf .cfg .txt .db .bin .xml")
@@ -423,38 +524,120 @@ SOURCE_ENDINGS = words(".py .js .mjs .cjs .ts .tsx .go .rs .rb .java .kt .c .h .
 BACKUP_ENDINGS = words(".bak .backup .old .orig .save .copy .fg-backup ~")
 
 
-def credential_name(path: str) -> str:
-    """Return "always" for a credential file's name, "content" if only its text can tell, and otherwise ""."""
-    path = "/" + fold(path)
+ALWAYS, IF_SECRET = "always", "content"
+SEPARATORS = str.maketrans("-_.~:", "     ")
+
+
+class PathRule:
+    """One way to know a credential file. Every field that is given must fit, by any one of its choices."""
+
+    def __init__(
+        self,
+        kind: str,
+        tails: tuple[str, ...] = (),
+        starts: tuple[str, ...] = (),
+        endings: tuple[str, ...] = (),
+        words: Iterable[str] = (),
+        parent: str = "",
+        under: str = "",
+        where: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.kind, self.tails, self.starts, self.endings = kind, tails, starts, endings
+        self.words, self.parent, self.under, self.where = set(words), parent, under, where
+
+    def fits(self, path: str, folder: str, name: str) -> bool:
+        return (
+            path.endswith(self.tails or "")
+            and name.startswith(self.starts or "")
+            and name.endswith(self.endings or "")
+            and (not self.words or not self.words.isdisjoint(name_words(name)))
+            and folder.endswith(self.parent)
+            and self.under in path
+            and (self.where is None or self.where(path))
+        )
+
+    def hints(self) -> set[str]:
+        """Words of which each name that fits has one. A rule for a certain folder needs none."""
+        names = [tail.rpartition("/")[2] for tail in self.tails] or self.starts or self.endings
+        return set() if self.parent or self.under else self.words or {name_words(name)[0] for name in names}
+
+
+def name_words(name: str) -> list[str]:
+    return name.translate(SEPARATORS).split()
+
+
+def is_tool_login(path: str) -> bool:
+    """Tools keep their logins near the top of their own folder in a home, in data files."""
+    name = path.rpartition("/")[2]
+    below = re.search(TOOL_FOLDER, path) if name.endswith(DATA_ENDINGS) or "." not in name else None
+    return below is not None and in_home(path[1:], below[0][1:])
+
+
+def names_a_service(path: str) -> bool:
+    return "service" in name_words(path.rpartition("/")[2])
+
+
+PATH_RULES = (
+    PathRule(ALWAYS, tails=CREDENTIAL_FILES),
+    PathRule(ALWAYS, endings=CREDENTIAL_ENDINGS),
+    PathRule(ALWAYS, starts=CREDENTIAL_STARTS),
+    PathRule(ALWAYS, words=LOGIN_WORDS, where=is_tool_login),
+    PathRule(ALWAYS, words=KEY_WORDS, endings=(".pem", ".key", ".asc", ".der", ".tfvars")),
+    PathRule(ALWAYS, words=LOGIN_WORDS, endings=(".txt",), parent="/secrets/"),
+    PathRule(ALWAYS, starts=("config",), parent="/.kube/"),
+    PathRule(ALWAYS, endings=DATA_ENDINGS, parent="/.kube/"),
+    PathRule(ALWAYS, words=["account"], endings=(".json",), where=names_a_service),
+    PathRule(ALWAYS, words=["serviceaccountkey", "adminsdk"], endings=(".json",)),
+    PathRule(ALWAYS, starts=("client_secret",), endings=(".json",)),
+    PathRule(ALWAYS, starts=("ssh_host_",), endings=("_key",)),
+    PathRule(ALWAYS, endings=(".conf",), under="/etc/kubernetes/"),
+    PathRule(ALWAYS, tails=("/cookies",), under="/profile "),
+    PathRule(ALWAYS, tails=("/environ",), under="//proc/"),
+    PathRule(ALWAYS, tails=("/.npmrc",), where=lambda path: in_home(path[1:], ".npmrc")),
+    PathRule(IF_SECRET, tails=BY_CONTENT),
+)
+
+
+@lru_cache(maxsize=1)
+def name_hints() -> set[str]:
+    return {hint for rule in PATH_RULES for hint in rule.hints()}
+
+
+@lru_cache(maxsize=1 << 12)
+def is_telling_folder(folder: str) -> bool:
+    marks = (*CREDENTIAL_FOLDERS, *(rule.parent or rule.under for rule in PATH_RULES if rule.parent or rule.under))
+    return any(map(f"/{folder.lower()}".__contains__, marks))
+
+
+def may_hold_credentials(folder: str, names: str) -> bool:
+    """A quick test that spares most paths the rules. `folder` ends in a slash, and `names` may be many."""
+    return is_telling_folder(folder) or not name_hints().isdisjoint(name_words(names.lower()))
+
+
+def without_backup_ending(path: str) -> str:
     while path.endswith(BACKUP_ENDINGS):
         path = path[:-1] if path[-1] == "~" else path.rpartition(".")[0]
+        stem, _, number = path.rpartition(".")
+        if number.isdecimal() and not stem.endswith("/"):  # NAME.2.fg-backup
+            path = stem
+    return path
+
+
+def credential_name(path: str) -> str:
+    """Return ALWAYS for a credential file's name, IF_SECRET if only its text can tell, and otherwise ""."""
+    folder, slash, name = path.rpartition("/")
+    if not may_hold_credentials(folder + slash, name):
+        return ""
+    path = without_backup_ending("/" + fold(path))
     name = path.rpartition("/")[2]
-    parts = set(name.replace("-", ".").replace("_", ".").split("."))
     wording = (name.endswith(".json") and "/locales/" in path) or "/templates/secrets." in path  # translations, charts
     if name.endswith((".pub", *SOURCE_ENDINGS)) or wording:
         return ""
     if any(folder in path for folder in CREDENTIAL_FOLDERS):
-        return "" if path.rpartition("/.ssh/")[2].startswith(SSH_PUBLIC) else "always"
-    if parts & TEMPLATE_WORDS:
-        return "content" if name.endswith((".pem", ".key")) else ""
-    if (
-        path.endswith(CREDENTIAL_FILES)
-        or name.endswith(CREDENTIAL_ENDINGS)
-        or name.startswith(CREDENTIAL_STARTS)
-        or (parts & LOGIN_WORDS and (name.endswith(DATA_ENDINGS) or "." not in name) and in_tool_folder(path[1:]))
-        or (name.endswith((".pem", ".key", ".asc", ".der", ".tfvars")) and parts & KEY_WORDS)
-        or (parts & LOGIN_WORDS and path.endswith("/secrets/" + name) and name.endswith(".txt"))
-        or (path.endswith("/.kube/" + name) and (name.startswith("config") or name.endswith(DATA_ENDINGS)))
-        or (name.endswith(".json") and ({"service", "account"} <= parts or {"serviceaccountkey", "adminsdk"} & parts))
-        or (name.endswith(".json") and name.startswith("client_secret"))
-        or (name.startswith("ssh_host_") and name.endswith("_key"))
-        or (name.endswith(".conf") and "/etc/kubernetes/" in path)
-        or (name == "cookies" and "/profile " in path)
-        or (name == "environ" and path.startswith("//proc/"))
-        or (name == ".npmrc" and in_home(path[1:], name))
-    ):
-        return "always"
-    return "content" if path.endswith(BY_CONTENT) else ""
+        return "" if path.rpartition("/.ssh/")[2].startswith(SSH_PUBLIC) else ALWAYS
+    if TEMPLATE_WORDS.intersection(name_words(name)):
+        return IF_SECRET if name.endswith((".pem", ".key")) else ""
+    return next((rule.kind for rule in PATH_RULES if rule.fits(path, path.removesuffix(name), name)), "")
 
 
 def in_home(path: str, tail: str) -> bool:
@@ -464,41 +647,74 @@ def in_home(path: str, tail: str) -> bool:
     return home != path and known
 
 
-def in_tool_folder(path: str) -> bool:
-    below = re.search(TOOL_FOLDER, path)
-    return below is not None and in_home(path, below[0][1:])
-
-
 HOST_FOLDERS = words(".cursor .claude .gemini .codex .copilot .codeium/windsurf .windsurf .devin .github")
 HOST_FOLDERS += words(".config/devin appdata/roaming/devin")
-HOOK_FOLDERS = [f"/{host}/hooks" for host in HOST_FOLDERS]
-GUARD_FILES = words(
-    f"""cursor_guardrail.py agent_guardrail.py fg_start.py run_cursor_guardrail.ps1 fg_checks fg_hosts __pycache__
-    fg_install.receipt config.env {EXCEPTIONS_FILE}"""
-)
+HOOK_FOLDERS = [f"/{host}/hooks/" for host in HOST_FOLDERS]
+GUARD_NAMES = words("fg_ .fg- cursor_guardrail agent_guardrail run_cursor_guardrail __pycache__ config.env")
 
 
 def user_level(folder: str) -> bool:
     return any(in_home(fold(folder), host) for host in HOST_FOLDERS)
 
 
+def is_guard_name(name: str) -> bool:
+    """Would a file or folder by this name in a hooks folder be the guard's, or be loaded in place of a part of it?"""
+    module = name.partition(".")[0]
+    if name.startswith(GUARD_NAMES):
+        return True
+    # A script's own folder comes before the standard library, where Python starts without -I.
+    in_library = os.path.join(os.path.dirname(os.__file__), module)
+    loadable = module and (name == module or name.endswith((".py", ".pyc", ".pyw", ".pyd", ".so")))
+    return bool(loadable) and (os.path.isfile(in_library + ".py") or os.path.isfile(in_library + "/__init__.py"))
+
+
+class GuardPlaces:
+    """The guard's own places, folded, each with a final slash."""
+
+    def __init__(self, config: str) -> None:
+        self.here = fold(forms(resolve(HERE))[-1]) + "/"
+        shared = [fold(path) + "/" for path in (STATE, CLI_HOME, LAUNCHER)]
+        beside = [config, *(os.path.join(os.path.dirname(config), name) for name in (EXCEPTIONS_FILE, "fg_checks"))]
+        self.owned = (*shared, *(fold(forms(resolve(path))[-1]) + "/" for path in beside if config))
+        self.holders = {folder for path in (*shared, self.here) for folder in folders_down_to(path)}
+        self.above_home = set(folders_down_to(fold(HOME) + "/"))
+
+
+def folders_down_to(path: str) -> list[str]:
+    return [path[: at + 1] for at, char in enumerate(path) if char == "/"]
+
+
+guard_places = lru_cache(maxsize=8)(GuardPlaces)
+
+
+def forget_disk() -> None:
+    """A proxy lives on while links change, so what was seen holds for one action only."""
+    real_path.cache_clear()
+    forms.cache_clear()
+    guard_places.cache_clear()
+
+
+def in_hooks_folder(low: str, here: str) -> bool:
+    homes = [here] if low.startswith(here) else []
+    if "/hooks/" in low:
+        homes += [low.partition(mark)[0] + mark for mark in HOOK_FOLDERS if mark in low]
+    return any(is_guard_name(low[len(home) :].partition("/")[0]) for home in homes)
+
+
 def is_guard(path: str, verb: str, settings: Settings) -> bool:
     """Is this one of the guard's files under any host, its state, Cursor's list of hooks, or a folder holding them?"""
-    low, here = fold(path), forms(resolve(HERE))[-1]
-    homes = [here, *(low.partition(mark)[0] + mark for mark in HOOK_FOLDERS if mark in low)]
-    owned = [STATE, CLI_HOME, LAUNCHER, *(f"{home}/{file}" for home in homes for file in GUARD_FILES)]
-    if settings.path:
-        beside = os.path.join(os.path.dirname(settings.path), "fg_checks")
-        owned += [forms(resolve(own))[-1] for own in (settings.path, settings.exceptions_path, beside)]
-    if any(inside(low, own) for own in owned) or in_home(low, ".cursor/hooks.json"):
+    low, places = fold(path), guard_places(settings.path)
+    as_folder = low.rstrip("/") + "/"
+    if as_folder.startswith(places.owned) or in_hooks_folder(low, places.here):
         return True
-    if low.endswith("hooks.json") and "cursor_guardrail.py" in peek(path):
+    if low.endswith("hooks.json") and (in_home(low, ".cursor/hooks.json") or "cursor_guardrail.py" in peek(path)):
         return True
-    if verb == EDIT or inside(HOME, low):
+    if verb == EDIT or as_folder in places.above_home:
         return False
-    host = path[: len(low.removesuffix("/hooks"))]
-    guarded = fold(host).endswith(HOST_FOLDERS) and os.path.isfile(host + "/hooks/cursor_guardrail.py")
-    return guarded or user_level(host) or any(inside(own, low) for own in (STATE, CLI_HOME, LAUNCHER, here))
+    if (host := low.removesuffix("/hooks")).endswith(HOST_FOLDERS):
+        if user_level(host) or os.path.isfile(path[: len(host)] + "/hooks/cursor_guardrail.py"):
+            return True
+    return as_folder in places.holders
 
 
 # ==== Secrets =========================================================================================================
@@ -567,7 +783,7 @@ POSTMAN_KEY PMAK- PMAK-%{24}-%{34}
 ATLASSIAN_TOKEN ATATT3 ATATT3[\w=-]{100,}
 AGE_KEY AGE-SECRET- AGE-SECRET-KEY-1[A-Z0-9]{58}
 PRIVATE_KEY LS0tLS1CRUdJTiB LS0tLS1CRUdJTiB(SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[A-Za-z0-9+/]{99,}=*
-JWT .eyJ eyJ&{8,600}\.eyJ&{8,}\.&{20,}
+JWT .eyJ eyJ&{8,8000}\.eyJ&{8,}\.&{20,}
 """
 FORMAT_ROWS = [row.split() for row in FORMATS.strip().split("\n")]
 ANCHORS = [(anchor, label, pattern) for label, anchors, pattern in FORMAT_ROWS for anchor in anchors.split(",")]
@@ -606,11 +822,11 @@ NAMED_VALUE = rf"""(?aix)
     | (?P<sign> [ \t]{{0,20}}(:=|=>|:\*\*|[=:>])[ \t]{{0,20}} | :\s{{1,20}}     # assigned, or in a sentence
         | ([ ](for|of|on)[ ][\w .@-]{{1,40}}?)? ([ ](is|was|to|by|should[ ]be):? | :)\s | 's[ ] | [ \t] ) )
     ( \\?["'`](?P<quoted>[!#-&(-\[\]-_a-~]{{6,}}) | (?P<bare>{BARE}{{6,}}(&(?![\w.-]{{1,40}}[=;]){BARE}+)?) )"""
-ARGUMENT = r"""["']?([^\s"']{8,256})"""
+ARGUMENT = r"""["']?((?:[^\s"'\\]|\\(?![\s"'\\nrt])){8,})"""  # An escape ends it, so JSON text stays whole.
 # Passwords with no name beside them: the mark that every such place has, its pattern, and the programs it holds for.
 # No pattern starts with a space, which source text has so many of that the search would be several times slower.
 PASSWORD_PLACES = [
-    ("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,256})@""", ""),
+    ("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,})@""", ""),
     ("-p", f"-p(?<= -p) ?{ARGUMENT}", r"mysql|mariadb|sshpass|mongo|login\b"),
     ("-P", f"-P(?<= -P) ?{ARGUMENT}", r"sqlcmd|\b(un)?zip "),
     ("-a ", f"-a(?<= -a) {ARGUMENT}", "redis-cli "),
@@ -618,9 +834,16 @@ PASSWORD_PLACES = [
     ("--password-stdin", rf"""echo {ARGUMENT}["']? ?\|[^|\n]{{0,200}}--password-stdin""", ""),
     ("-SecureString ", f"-SecureString (?:-String )?{ARGUMENT}", ""),
     ("password", rf"""se {ARGUMENT}["']? (?:as|for) [\w ]{{0,30}}password""", r"(?i)\bus$"),
-    *((word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-~]{{8,256}})", "") for word in ("密码", "パスワード", "пароль")),
+    *((word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-\[\]-~]{{8,}})", "") for word in ("密码", "パスワード", "пароль")),
 ]
 MEDIA_KEYS = ("data", "base64", "blob")
+MASK_FORM = r"\[([A-Z_]{3,30})_(\d{1,9})\]"
+BLOB_BYTES = bytes(120 if chr(code).isalnum() or chr(code) in "_-+/" else 32 for code in range(128)) + b" " * 128
+BLOB_LENGTH, BLOB_HEAD = 1000, 100
+KEY_BEGIN = "-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+KEY_END = "-----END [A-Z0-9 ]{1,40}-----"
+KEY_LINE = r"(?<!\\)(?:[A-Za-z0-9+/]|\\/){20,}=*"
+LINE_BREAK = r"\\n[^\w\n]{0,9}\n|\\n|\n"  # real, escaped, or both, as at the end of a line of source code
 PERSONAL = {
     "CARD": r"(?<![\w.-])(?:4\d|5[1-5]|2[2-7]|3[47]|6[05])\d\d(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})\b",
     "IBAN": r"\b[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b",
@@ -628,6 +851,7 @@ PERSONAL = {
     "EMAIL": r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!\dx\.)(?:[\w-]{1,63}\.){1,5}[A-Za-z]{2,24}\b",
     "PHONE": r"(?<![\w+.-])(?:\+[1-9](?:[ ().-]{0,2}\d){9,13}|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[.-]\d{4})\b",
 }
+LABELS = {"PASSWORD", "SECRET", *PERSONAL, *(row[0] for row in FORMAT_ROWS)}
 
 
 class Secret:
@@ -656,6 +880,8 @@ def looks_random(value: str) -> bool:
 def looks_like_password(value: str) -> bool:
     if value.startswith(NOT_SECRET_STARTS) or "://" in value or "${" in value or "{{" in value:
         return False
+    if "[" in value and re.search(MASK_FORM, value):
+        return False
     if looks_random(value):
         return True
     chosen = len(value) >= 8 and any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and "/" not in value
@@ -663,35 +889,116 @@ def looks_like_password(value: str) -> bool:
     return chosen and not name and not any(word in value.lower() for word in PLACEHOLDER_WORDS)
 
 
+def stretches(shape: bytes, length: int) -> Iterator[tuple[int, int]]:
+    """The spans of at least this many x in a row, in a text that was translated to x and spaces."""
+    end, wanted = 0, b"x" * length
+    while (start := shape.find(wanted, end)) >= 0:
+        end = shape.find(b" ", start)
+        if end < 0:
+            end = len(shape)
+        yield start, end
+
+
+def searchable(text: str) -> bytes:
+    """One byte for each character, so that offsets carry over, with ~ for the inside of each blob of base64.
+
+    Any short pattern turns up in an image sooner or later, and a mask there would corrupt it.
+    """
+    plain = text.encode("ascii", "replace")
+    if len(plain) < BLOB_LENGTH:
+        return plain
+    pieces, copied = [], 0
+    for start, end in stretches(plain.translate(BLOB_BYTES), BLOB_LENGTH):
+        if len(set(plain[start:end][:: (end - start) // BLOB_LENGTH])) > 48:
+            pieces += [plain[copied : start + BLOB_HEAD], b"~" * (end - start - BLOB_HEAD)]
+            copied = end
+    return b"".join([*pieces, plain[copied:]])
+
+
 def provider_keys(text: str, plain: bytes) -> Iterator[Secret]:
     # Every format lies within a long run of token characters, and ordinary text has few of those.
-    shape = plain.translate(TOKEN_BYTES) + b" "
-    runs, end = [], 0
-    while (start := shape.find(b"x" * 20, end)) >= 0:
-        end = shape.index(b" ", start)
-        runs.append((start, text[start:end]))
-    sparse = " ".join([run for _, run in runs])
+    spans = list(stretches(plain.translate(TOKEN_BYTES), 20))
+    runs = [plain[start:end].rstrip(b"~").decode() for start, end in spans]
+    sparse = " ".join(runs)
     for anchor, label, pattern in ANCHORS if runs else ():
         if anchor in sparse:
             pattern = pattern.replace("@", "[A-Za-z0-9]").replace("&", r"[\w-]").replace("%", "[0-9a-f]")
             compiled = re.compile(f"{WORD_START}(?:{pattern})")
-            for start, run in [item for item in runs if anchor in item[1]]:
-                for match in compiled.finditer(text, start, start + len(run)):
-                    tail = match[0][-20:]
-                    generated = len(set(tail)) > 5 and (tail != tail.lower() or any(map(str.isdigit, tail)))
-                    if generated and not any(mark in match[0] for mark in DOCUMENTATION):
+            for start, end in [span for span, run in zip(spans, runs) if anchor in run]:
+                for match in compiled.finditer(text, start, end):
+                    if looks_generated(match[0]) and not plain.startswith(b"~~", match.start()):
                         yield Secret(label, text, *match.span())
 
 
+def looks_generated(value: str) -> bool:
+    tail = value[-20:]
+    mixed = tail != tail.lower() or any(map(str.isdigit, tail))
+    return len(set(tail)) > 5 and mixed and not any(mark in value for mark in DOCUMENTATION)
+
+
 def private_keys(text: str) -> Iterator[Secret]:
-    for begin in re.finditer("-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----", text):
-        rule = text.find("-----", begin.end(), begin.end() + 20_000)
-        end = re.compile("-----END [A-Z0-9 ]{1,40}-----").match(text, rule) if rule >= 0 else None
-        cut_short = re.compile(r"(?:(?:\s|\\[nr])(?:(?!-----).){0,80}?[A-Za-z0-9+/=]{20,}\r?)+")
-        if last := end or cut_short.match(text, begin.end()):
-            lines = re.findall("[A-Za-z0-9+/]{40,}", text[begin.end() : last.end()])
-            if any(map(looks_random, lines)):
-                yield Secret("PRIVATE_KEY", text, begin.start(), last.end())
+    for begin in re.finditer(KEY_BEGIN, text):
+        stop = text.find("-----", begin.end())
+        if stop < 0:
+            stop = len(text)
+        found = re.compile(KEY_LINE).finditer(text, begin.end(), stop)
+        lines = (line for line in found if is_key_line(line[0]))
+        if end := re.compile(KEY_END).match(text, stop):
+            yield from whole_key(begin, list(lines), end)
+        else:
+            yield from cut_key(begin, lines)
+
+
+def is_key_line(line: str) -> bool:
+    """Base64 has both letter cases. Hashes and trace ids have one."""
+    return line not in (line.lower(), line.upper())
+
+
+def holds_key(lines: list[re.Match[str]]) -> bool:
+    return any(len(line[0]) >= 40 and looks_random(line[0].rstrip("=")) for line in lines)
+
+
+def whole_key(begin: re.Match[str], lines: list[re.Match[str]], end: re.Match[str]) -> Iterator[Secret]:
+    """One secret from marker to marker, unless other lines stand between them."""
+    if not holds_key(lines):
+        return
+    text = begin.string
+    first, *inner, last = (
+        len(re.findall(LINE_BREAK, text[before.end() : after.start()]))
+        for before, after in zip([begin, *lines], [*lines, end])
+    )
+    # Headers may come before the body. A short line and a checksum may follow it.
+    if first <= 6 and last <= 3 and max(inner, default=0) <= 1:
+        yield Secret("PRIVATE_KEY", text, begin.start(), end.end())
+    else:
+        yield from (Secret("PRIVATE_KEY", text, *line.span()) for line in lines if len(line[0]) >= 40)
+
+
+def cut_key(begin: re.Match[str], lines: Iterator[re.Match[str]]) -> Iterator[Secret]:
+    """A key with no end marker goes on for as long as its lines follow each other."""
+    text, end = begin.string, begin.end()
+    # A listing starts each line alike, with a number, a file's name or a time.
+    margin = letters(re.split(LINE_BREAK, text[max(0, begin.start() - 200) : begin.start()])[-1])
+    body: list[re.Match[str]] = []
+    for line in lines:
+        *above, lead = re.split(LINE_BREAK, text[end : line.start()])
+        if not body:  # Headers may come first.
+            above = [row for row in above[1:] if letters(row) not in margin and ": " not in row]
+        if len(above) > bool(body) or letters(lead) not in margin or lead.endswith("_"):
+            break
+        width = len(body[0][0]) if body else len(line[0])
+        is_full = abs(len(line[0]) - width) <= 1  # A diff may put a + before it.
+        if is_full or (len(line[0]) < width and line[0].count("/") < 4 and looks_random(line[0].rstrip("="))):
+            body.append(line)
+            end = line.end()
+        if not is_full:
+            break
+    if holds_key(body):
+        yield Secret("PRIVATE_KEY", text, begin.start(), end)
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text))
 
 
 def named_values(text: str, low: bytes) -> Iterator[Secret]:
@@ -708,6 +1015,8 @@ def named_values(text: str, low: bytes) -> Iterator[Secret]:
 def named_value(text: str, match: re.Match[str]) -> Secret | None:
     word, sign, start = match["word"].lower(), match["sign"], match.start("quoted" if match["quoted"] else "bare")
     value = match["quoted"] or match["bare"].rstrip(".:?*|")
+    if sign == ":" and "@" in value:
+        value = without_address(value, text[max(0, match.start() - 80) : match.start()])
     code = text.startswith(("(", "["), match.end()) if match["bare"] else not sign and value.isalpha()  # or a name list
     if code or (value.isalpha() and value.islower()) or value.startswith(NOT_SECRET_STARTS) or "://" in value:
         return None
@@ -734,12 +1043,35 @@ def named_value(text: str, match: re.Match[str]) -> Secret | None:
     return Secret("PASSWORD" if password else "SECRET", text, start, start + len(value), False) if found else None
 
 
-def placed_passwords(text: str) -> Iterator[Secret]:
-    for mark, pattern, programs in PASSWORD_PLACES:
-        for match in re.finditer(pattern, text) if mark in text else ():
-            command = re.split(r"[|;&]|(?<!\\)\n", text[max(0, match.start() - 200) : match.start() + 1])[-1]
-            if re.search(programs, command) and looks_like_password(match[1]):
+def without_address(value: str, before: str) -> str:
+    """In https://x-access-token:VALUE@host/path, a user's name looks like a telling name, and the rest is no secret."""
+    if re.search(r"://[\w.%+~@-]*$", before):
+        login = re.match(r"([^@]*(?:@[^@/]*)*)@", value)
+    else:
+        login = re.match(r"([^@]*)@[\w-]+(\.[\w-]+)+[/:]", value)
+    return login[1] if login else value
+
+
+def placed_passwords(text: str, places: Sequence[tuple[str, str, str]]) -> Iterator[Secret]:
+    for mark, pattern, programs in places:
+        if mark not in text:
+            continue
+        seen, applies = 0, False
+        for match in re.finditer(pattern, text):
+            if programs:
+                # The command began after the last separator, or else it is still that of the match before.
+                *earlier, command = split_last_command(text[seen : match.start() + 1])
+                applies = (applies and not earlier) or bool(re.search(programs, command))
+                seen = match.start()
+            if (applies or not programs) and looks_like_password(match[1]):
                 yield Secret("PASSWORD", text, *match.span(1), certain=mark == "://" and looks_random(match[1]))
+
+
+def split_last_command(text: str) -> list[str]:
+    """A text's last command, after what came before it, if anything did."""
+    joined = text.replace("\\\n", "  ")
+    start = max(map(joined.rfind, "|;&\n"))
+    return [joined] if start < 0 else [joined[:start], joined[start + 1 :]]
 
 
 def valid_personal(label: str, value: str) -> bool:
@@ -749,51 +1081,146 @@ def valid_personal(label: str, value: str) -> bool:
     return label != "IBAN" or int("".join(str(int(char, 36)) for char in plain[4:] + plain[:4])) % 97 == 1
 
 
-def find_secrets(text: str, personal: bool = False) -> list[Secret]:
-    """Every secret in a text, in order and without overlaps, in time that grows in line with the text."""
+class Values:
+    """Values that are secret wherever they stand, since a telling name gave them away once."""
+
+    FEW = 32  # So many are sought one by one. More are sought through pieces of them, in one pass.
+    PIECE, STRIDE = 5, 4  # Every value has 8 characters or more, so it holds a piece that starts on the stride.
+
+    def __init__(self) -> None:
+        self.labels: dict[str, str] = {}
+        self.pieces: dict[str, set[tuple[int, int]]] = {}  # the offset and length of the values that hold each
+
+    def add(self, secret: Secret) -> None:
+        self.labels.setdefault(secret.value, secret.label)
+        for offset in range(self.STRIDE):
+            piece = secret.value[offset : offset + self.PIECE]
+            self.pieces.setdefault(piece, set()).add((offset, len(secret.value)))
+
+    def places(self, text: str) -> Iterator[tuple[int, str]]:
+        if len(self.labels) <= self.FEW:
+            for value in self.labels:
+                at = text.find(value)
+                while at >= 0:
+                    yield at, value
+                    at = text.find(value, at + len(value))
+            return
+        pieces, size = self.pieces, self.PIECE
+        for at in [at for at in range(0, len(text), self.STRIDE) if text[at : at + size] in pieces]:
+            for offset, length in pieces[text[at : at + size]]:
+                if at >= offset and (value := text[at - offset : at - offset + length]) in self.labels:
+                    yield at - offset, value
+
+    def secrets_in(self, text: str) -> Iterator[Secret]:
+        for start, value in self.places(text):
+            end = start + len(value)
+            # A chosen password may be a part of another word, as postgres1 is of postgres16.
+            alone = re.compile(WORD_START + "|(?<= -p)").match(text, start) and not is_word_character(text, end)
+            if alone or looks_random(value):
+                yield Secret(self.labels[value], text, start, end, certain=False)
+
+
+def is_word_character(text: str, at: int) -> bool:
+    return text[at : at + 1].isalnum() and text[at].isascii()
+
+
+def shaped_secrets(text: str, plain: bytes) -> list[Secret]:
+    found = [*provider_keys(text, plain), *placed_passwords(text, PASSWORD_PLACES[:1])]
+    return found + list(private_keys(text)) if "PRIVATE KEY" in text else found
+
+
+def find_keys(text: str) -> list[Secret]:
+    """The secrets that their own shape gives away, in no order."""
+    return [secret for secret in shaped_secrets(text, searchable(text)) if secret.certain]
+
+
+def find_secrets(text: str, personal: bool = False, values: Values | None = None) -> list[Secret]:
+    """Every secret in a text, in order and without overlaps, in time that grows in line with the text.
+
+    `values` are those of earlier texts, and gain those of this one.
+    """
     if len(text) < 8:
         return []
-    plain = text.encode("ascii", "replace")  # one byte for each character, so offsets carry over
-    found = [*provider_keys(text, plain), *(private_keys(text) if "PRIVATE KEY" in text else ())]
-    found += [*placed_passwords(text), *named_values(text, plain.lower())]
+    plain = searchable(text)
+    found = shaped_secrets(text, plain)
+    found += [*placed_passwords(text, PASSWORD_PLACES[1:]), *named_values(text, plain.lower())]
     for label, pattern in PERSONAL.items() if personal else ():
         matches = re.finditer(pattern, text, re.ASCII)
         found += [Secret(label, text, *match.span()) for match in matches if valid_personal(label, match[0])]
-    # A value that one telling name gave away is as secret everywhere else in the text.
-    named = {item.value: item.label for item in found if item.label in ("PASSWORD", "SECRET")}
-    for value, label in list(named.items())[:32]:
-        found += [Secret(label, text, *match.span(), certain=False) for match in re.finditer(re.escape(value), text)]
-    kept: list[Secret] = []
+    values = values or Values()
+    for secret in found:
+        if secret.label in ("PASSWORD", "SECRET"):
+            values.add(secret)
+    found += values.secrets_in(text)
+    spans: list[tuple[Secret, int]] = []
     for secret in sorted(found, key=lambda item: (item.start, not item.certain)):
-        if not kept or secret.start >= kept[-1].end:
-            kept.append(secret)
-        elif secret.end > kept[-1].end:
-            kept[-1] = Secret(kept[-1].label, text, kept[-1].start, secret.end, kept[-1].certain)
-    return kept
+        if not spans or secret.start >= spans[-1][1]:
+            spans.append((secret, secret.end))
+        elif secret.end > spans[-1][1]:
+            spans[-1] = spans[-1][0], secret.end
+    return [Secret(first.label, text, first.start, end, first.certain) for first, end in spans]
+
+
+class MaskNames:
+    """Gives each value one mask, numbered by first appearance. Maskers that share one agree on their masks."""
+
+    def __init__(self) -> None:
+        self.masks: dict[str, str] = {}
+        self.counts: dict[str, int] = {}
+        self.taken: set[str] = set()  # masks that a text held already, for values unknown here
+
+    def key(self, secret: Secret) -> str:
+        return secret.value
+
+    def name(self, secret: Secret) -> str:
+        key = self.key(secret)
+        while key not in self.masks:
+            self.counts[secret.label] = self.counts.get(secret.label, 0) + 1
+            mask = f"[{secret.label}_{self.counts[secret.label]}]"
+            if mask not in self.taken:
+                self.masks[key] = mask
+        return self.masks[key]
 
 
 class Masker:
-    """Replaces secrets with masks like [GITHUB_TOKEN_1]. One value keeps one mask, numbered by first appearance."""
+    """Replaces secrets with masks like [GITHUB_TOKEN_1], and leaves every other character as it is.
 
-    def __init__(self, personal: bool = False, keep: Callable[[Secret], bool] = lambda secret: False) -> None:
-        self.personal, self.keep = personal, keep
+    A value that a name gave away in one text is masked in all that follow.
+    """
+
+    def __init__(
+        self,
+        personal: bool = False,
+        keep: Callable[[Secret], bool] = lambda secret: False,
+        names: MaskNames | None = None,
+    ) -> None:
+        self.personal, self.keep, self.names = personal, keep, names or MaskNames()
+        self.values = Values()
         self.masks: dict[str, str] = {}
-        self.found: list[Secret] = []
-        self.counts: dict[str, int] = {}
+        self.found: list[Secret] = []  # one for each value
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(secret.label for secret in self.found))
 
     def text(self, text: str, name: str = "") -> str:
         """Mask a text. `name` is the key that holds it, which may be what shows it to be a secret."""
         lead = f'{name[-60:]}="' if name else ""
-        text, end, pieces = lead + text, len(lead), []
-        for secret in find_secrets(text, self.personal):
-            if secret.start >= len(lead) and not self.keep(secret):
+        secrets = find_secrets(lead + text, self.personal, self.values)
+        return self.replace(lead + text, secrets, len(lead)) if secrets else text
+
+    def replace(self, whole: str, secrets: list[Secret], start: int = 0) -> str:
+        """A text from `start` on, with these secrets of it masked."""
+        end, pieces = start, []
+        self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, whole))
+        for secret in secrets:
+            if secret.start >= start and (secret.value in self.masks or not self.keep(secret)):
                 if secret.value not in self.masks:
-                    self.counts[secret.label] = self.counts.get(secret.label, 0) + 1
-                    self.masks[secret.value] = f"[{secret.label}_{self.counts[secret.label]}]"
+                    self.masks[secret.value] = self.names.name(secret)
                     self.found.append(secret)
-                pieces += [text[end : secret.start], self.masks[secret.value]]
+                pieces += [whole[end : secret.start], self.masks[secret.value]]
                 end = secret.end
-        return "".join([*pieces, text[end:]])
+        return "".join([*pieces, whole[end:]])
 
     def data(self, value: Any, name: str = "") -> Any:
         """Mask every string of a JSON value, and keep its shape."""
@@ -801,9 +1228,30 @@ class Masker:
             return {self.text(key): self.data(item, holder(value, key)) for key, item in value.items()}
         if isinstance(value, list):
             return [self.data(item, name) for item in value]
-        if not isinstance(value, str) or (name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/]{999,}=*", value)):
+        if not isinstance(value, str) or (name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/_-]{999,}=*", value)):
             return value  # A chance match inside an image would corrupt it.
         return self.text(value, name)
+
+    def whole(self, value: Any) -> Any:
+        """Mask a JSON value in which a later field may name a password that an earlier one gives bare."""
+        masked = self.data(value)
+        return self.data(value) if self.values.labels and not isinstance(value, str) else masked
+
+
+SALT_DIGITS, SLOW_ROUNDS = 6, 100_000
+MOST_FINGERPRINTS = 8  # made for one event: each is slow, and a late block of a prompt may be ignored
+FINGERPRINTS: dict[tuple[str, str], str] = {}
+
+
+def fingerprint(subject: str, salt: str = "") -> str:
+    """The form in which a digest may be shown or stored: its salt, and a hash that makes each guess slow."""
+    import hashlib
+
+    salt = salt or digest(HOME, str(os.path.isdir(HOME) and os.stat(HOME).st_ino))[:SALT_DIGITS]
+    if (subject, salt) not in FINGERPRINTS:
+        slow = hashlib.pbkdf2_hmac("sha256", subject.encode(), f"fg fingerprint {salt}".encode(), SLOW_ROUNDS)
+        FINGERPRINTS[subject, salt] = salt + slow.hex()[: 16 - SALT_DIGITS]
+    return FINGERPRINTS[subject, salt]
 
 
 def printable(text: str, limit: int = 600) -> str:
@@ -822,6 +1270,8 @@ RECORD_LIFE = 24 * 3600
 
 
 def open_state(path: str, flags: int) -> int:
+    if not os.path.isabs(STATE):
+        raise OSError(0, "there is no home folder", path)
     if not os.path.lexists(STATE + "/records"):
         os.makedirs(STATE, 0o700, exist_ok=True)
         os.makedirs(STATE + "/records", 0o700, exist_ok=True)
@@ -863,7 +1313,9 @@ class Record:
             if self.path:
                 self.fd = open_state(self.path, 0)
                 lock(self.fd, self.wait)
-                checksum, _, body = os.read(self.fd, 1 << 18).decode("ascii", "replace").partition(" ")
+                checksum, _, body = (
+                    os.read(self.fd, os.fstat(self.fd).st_size).decode("ascii", "replace").partition(" ")
+                )
                 self.saved = body if checksum == digest(body) else "{}"
         except OSError:
             pass
@@ -875,7 +1327,6 @@ class Record:
             if self.saved and (body := json.dumps(self.data)) != self.saved:
                 os.lseek(self.fd, 0, os.SEEK_SET)
                 os.ftruncate(self.fd, os.write(self.fd, f"{digest(body)} {body}".encode()))
-                prune_records()
         except OSError:
             pass
         if self.fd >= 0:
@@ -883,19 +1334,28 @@ class Record:
 
 
 def prune_records() -> None:
-    marker, now = STATE + "/pruned", time.time()
-    if not os.path.exists(marker) or abs(now - os.path.getmtime(marker)) > 3600:
+    """Once an hour, drop the expired records, a few at a time: a host waits for this process to end."""
+    marker, now, left = STATE + "/pruned", time.time(), 500
+    try:
+        if os.path.exists(marker) and abs(now - os.path.getmtime(marker)) < 3600:
+            return
+        with os.scandir(STATE + "/records") as entries:
+            for entry in entries:
+                if now - entry.stat(follow_symlinks=False).st_mtime > RECORD_LIFE and not entry.is_dir():
+                    os.unlink(entry.path)
+                    if not (left := left - 1):
+                        return
         os.close(open_state(marker, 0))
         os.utime(marker)
-        for entry in list(os.scandir(STATE + "/records")):
-            if now - entry.stat(follow_symlinks=False).st_mtime > RECORD_LIFE and not entry.is_dir():
-                os.unlink(entry.path)
+    except OSError:
+        pass
 
 
 def carry_news(notice: str, *chat: str, hold: bool) -> str:
     """A chat's waiting news with this notice added. With `hold`, it all waits on for an event that can show it."""
     with Record("news", *chat) as news:
-        notice = f"{news.pop('text', '')}\n{notice}".strip()[-9000:]
+        lines = f"{news.pop('text', '')}\n{notice}".strip().split("\n")
+        notice = "\n".join(dict.fromkeys(lines))[-9000:]
         news.update({"text": notice} if hold else {})
     return notice
 
@@ -937,10 +1397,171 @@ def audit(action: Action, verdict: Verdict, started: float) -> None:
         pass
 
 
+# ==== Chats ===========================================================================================================
+#
+# A chat's record holds:
+#   v, began, day   its version; when fg first saw the chat; the day of its last event, which keeps the record alive
+#   roots           its workspace
+#   denied          the calls that were denied last, each with its trace
+#   masks           how many masks of each label it has seen
+#   move, reports   the last command that moved its shell; whether the host tells when a command has run
+
+CHAT_VERSION, MOST_DENIED, MOST_MASKS = 1, 100, 5000
+
+
+def chat_record(host: str, chat: str) -> Record:
+    return Record("chat", host, chat)
+
+
+def open_chat(host: str, chat: str, roots: list[str], pin: bool) -> Json:
+    """A chat's record. `roots` become its workspace if it has none, or with `pin`."""
+    with chat_record(host, chat) as memory:
+        # Events with no chat id may come from any chat, so they share nothing but a folder.
+        strange = chat == UNNAMED_CHAT and memory.get("roots") != roots
+        if memory.get("v") != CHAT_VERSION or strange:
+            memory.clear()
+            memory.update(v=CHAT_VERSION, began=time.time(), roots=roots)
+        if pin and roots != memory["roots"]:
+            memory.update(roots=roots, move=None)
+        memory["day"] = int(time.time() // (RECORD_LIFE // 2))
+    return memory
+
+
+def asker_of(action: Action) -> str:
+    """Several installs, and several events of one install, may see the same call."""
+    return digest(action.settings.path, action.event, *sys.argv)
+
+
+def call_digest(action: Action) -> str:
+    return digest(json.dumps(Masker().data(action.call), sort_keys=True))
+
+
+def call_key(action: Action) -> str:
+    return (action.call_id or "")[:200] or call_digest(action)
+
+
+def is_move_of(move: Json, action: Action) -> bool:
+    """Is this the command that made the move? Not every event carries the call's id."""
+    other_call = action.call_id and move["id"] and action.call_id != move["id"]
+    return not other_call and move["call"] == call_digest(action)
+
+
+def repeats(move: Json, action: Action) -> bool:
+    recent = (action.call_id and move["id"]) or 0 <= time.time() - move["time"] < 60
+    return bool(recent) and asker_of(action) not in move["askers"] and is_move_of(move, action)
+
+
+def kept_folders(action: Action) -> tuple[list[str], str]:
+    """Where the chat's shell may be before this command, and where it was before that, if this is known."""
+    start, move = action.roots[:1], action.memory.get("move")
+    if not move:
+        return start, ""
+    before = ""
+    if move["ran"] is False or repeats(move, action):
+        folders = move["from"]
+    elif move["ran"] is None and action.memory.get("reports"):
+        folders = move["to"] + move["from"]  # The user may have refused it, or it runs in a shell of its own.
+    else:
+        folders, before = move["to"], move["from"][0] if len(move["from"]) == 1 else ""
+    there = [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
+    return there or list(dict.fromkeys(folders + start)), before
+
+
+def note_move(action: Action, memory: Json, denied: bool) -> None:
+    move = memory.get("move")
+    if move and repeats(move, action):
+        move["askers"].append(asker_of(action))
+        if denied:
+            move["ran"] = False
+    elif not denied:
+        kept = kept_folders(action)[0]
+        # A command that was given its folder may or may not leave the shell there.
+        to = action.ends_in + kept if action.ends_in == action.folders else action.ends_in
+        if set(to) != set(kept):
+            call = {"call": call_digest(action), "id": action.call_id, "askers": [asker_of(action)]}
+            memory["move"] = {**call, "from": kept, "to": list(dict.fromkeys(to)), "ran": None, "time": time.time()}
+
+
+def note_verdict(action: Action, verdict: Verdict) -> None:
+    """Keep what later events of the chat must know about this one."""
+    denied = verdict.decision == "deny"
+    if action.call is None or not (denied or action.ends_in or action.memory.get("denied")):
+        return
+    key = call_key(action)
+    with chat_record(action.host, action.chat) as memory:
+        denials = memory.get("denied", {})
+        denied |= denials.pop(key, "") == verdict.trace  # by another install
+        if denied:
+            denials[key] = verdict.trace
+        memory["denied"] = dict(list(denials.items())[-MOST_DENIED:])
+        if action.ends_in:
+            note_move(action, memory, denied)
+
+
+def note_result(action: Action) -> list[Finding]:
+    """A call is over. Raise the alarm if it ran although it was denied."""
+    if action.call is None or not (action.memory.get("denied") or action.folders):
+        return []
+    with chat_record(action.host, action.chat) as memory:
+        if action.folders:
+            memory["reports"] = True
+            if (move := memory.get("move")) and move["call"] == call_digest(action):
+                move["ran"] = action.ran
+        trace = memory.get("denied", {}).pop(call_key(action), "")
+    if not (trace and action.ran):
+        return []
+    reason = f"A call that was denied (trace {trace}) ran all the same. A plugin or another hook may have approved it."
+    return [Finding("guard.bypassed", reason, "The user should review those, and what the call did.", WARN)]
+
+
+class ChatMasks(MaskNames):
+    """Masks that tell values apart over a whole chat, although each event is a process of its own."""
+
+    def __init__(self, action: Action, secrets: list[Secret], taken: set[str]) -> None:
+        super().__init__()
+        self.taken = taken
+        # A quick hash gives a password away. Only a few get the slow one, and the rest get new masks next time.
+        guessable = [secret for secret in secrets if secret.label in ("PASSWORD", "SECRET", *PERSONAL)]
+        self.keys = {secret.value: digest(secret.value) for secret in secrets}
+        for number, secret in enumerate(guessable):
+            quick = self.keys.pop(secret.value)
+            if number < MOST_FINGERPRINTS:
+                self.keys[secret.value] = fingerprint(quick)
+        with chat_record(action.host, action.chat) as memory, Record("masks", action.host, action.chat) as known:
+            self.counts, self.masks = memory.setdefault("masks", {}), dict(known)
+            for secret in secrets:
+                self.name(secret)
+            known.update({key: self.masks[key] for key in self.keys.values()})
+            for key in list(known)[:-MOST_MASKS]:
+                del known[key]
+
+    def key(self, secret: Secret) -> str:
+        return self.keys.get(secret.value) or " " + secret.value
+
+
+def masked_in_chat(action: Action, masker: Masker, value: Any) -> Any:
+    """Mask a value again, now that `masker` has seen all of it, with the masks of the action's chat."""
+    if action.call_id is not None:
+        masker.names = ChatMasks(action, masker.found, masker.names.taken)
+    masker.masks, masker.found = {}, []
+    return masker.data(value)
+
+
+def note_masks(action: Action) -> None:
+    """A prompt's masks were made in another chat, so this one must not give them to other values."""
+    if "[" in action.text and (masks := re.findall(MASK_FORM, action.text)):
+        with chat_record(action.host, action.chat) as memory:
+            counts = memory.setdefault("masks", {})
+            for label, number in masks:
+                if label in LABELS and int(number) < MOST_MASKS:
+                    counts[label] = max(int(number), counts.get(label, 0))
+
+
 # ==== FireGuard =======================================================================================================
 
 FIREGUARD_BLOCK = "Blocked by Fireraven FireGuard."
 PAUSE_AFTER, PAUSE_SECONDS = 2, 20
+BUSY, RETRY_SECONDS = (429, 502, 503, 504), 0.2
 TLS_CONTEXT: list[Any] = []  # Loading the system's certificates takes over 20 ms, so a process keeps them.
 
 
@@ -952,14 +1573,20 @@ class ServiceError(Exception):
         self.status = status
 
 
-def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float) -> tuple[int, str]:
-    """One HTTP exchange: its status and at most 4 MiB of text. Wrap it in `within`, as a reply can drip."""
+class Response:
+    def __init__(self, status: int, text: str, retry_after: str) -> None:
+        self.status, self.text, self.retry_after = status, text, retry_after
+
+
+def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float, most: int = 4 << 20) -> Response:
+    """One HTTP exchange, with no more than `most` bytes of text. Wrap it in `within`, as a reply can drip."""
     import http.client
     import ssl
     import urllib.request as web
 
     opener = web.OpenerDirector()  # With no redirect handler, the key can never be sent on to another address.
-    opener.add_handler(web.ProxyHandler())
+    if not is_loopback(url_host(url)):  # A proxy has a loopback of its own, and would see plain http in clear.
+        opener.add_handler(web.ProxyHandler())
     if (secure := url.lower().startswith("https")) and not TLS_CONTEXT:
         TLS_CONTEXT.append(ssl.create_default_context())
     opener.add_handler(web.HTTPSHandler(context=TLS_CONTEXT[0]) if secure else web.HTTPHandler())
@@ -967,17 +1594,39 @@ def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float) 
     try:
         request = web.Request(url, None if body is None else json.dumps(body).encode(), headers)
         with opener.open(request, timeout=seconds + 0.5) as response:
-            return response.status, response.read(4 << 20).decode("utf-8", "replace")
+            text = response.read(most).decode("utf-8", "replace")
+            return Response(response.status, text, response.headers.get("Retry-After", ""))
     except (OSError, ValueError, AttributeError, http.client.HTTPException) as error:
         cause = type(getattr(error, "reason", error)).__name__
         raise ServiceError(f"is unreachable ({'untrusted certificate' if 'Cert' in cause else cause})") from None
 
 
-def post(settings: Settings, path: str, query: dict[str, str], body: Json) -> Json:
+def retry_delay(retry_after: str) -> float:
+    """The seconds that a Retry-After header asks for. It holds a number or a date."""
+    from email.utils import mktime_tz, parsedate_tz
+
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return max(0, mktime_tz(date) - time.time()) if date else RETRY_SECONDS
+
+
+def post(settings: Settings, path: str, query: dict[str, str], body: Json, give_up: float) -> Json:
+    """Call FireGuard. A service that is busy gets a second try, if its wait ends before `give_up`."""
     from urllib.parse import urlencode
 
     url = f"{settings.values['FIRERAVEN_API_URL']}/public/fireguard/v1/{path}?{urlencode(query, errors='replace')}"
-    status, text = fetch(url, body, {"X-Api-Key": settings.values[KEY]}, settings.request_timeout)
+    headers = {"X-Api-Key": settings.values[KEY]}
+    response = fetch(url, body, headers, settings.request_timeout)
+    if response.status in BUSY and "credits" not in response.text.lower():
+        delay = retry_delay(response.retry_after)
+        if time.monotonic() + delay < give_up:
+            time.sleep(delay)
+            response = fetch(url, body, headers, settings.request_timeout)
+    return reply_of(response.status, response.text)
+
+
+def reply_of(status: int, text: str) -> Json:
     if status == 413:
         raise TooLarge("FireGuard refused its size (HTTP 413)")
     if status in (402, 412) or (status >= 400 and "credits" in text.lower()):
@@ -999,17 +1648,18 @@ def part(value: Any) -> Json:
 
 def check_input(settings: Settings, chat: str, text: str, lost: str = "") -> Json:
     """Send one text to the chat's conversation, which is opened on first use and again if the service lost it."""
+    give_up = time.monotonic() + settings.request_timeout
     with Record("conversation", settings.service, chat, wait=settings.request_timeout) as record:
         if fresh := record.get("id", lost) == lost:
             query = {"project_id": settings.values[PROJECT], "conversation_copilot_id": chat}
-            conversation = post(settings, "conversation_copilot", query, {"name": "fg"}).get("id")
+            conversation = post(settings, "conversation_copilot", query, {"name": "fg"}, give_up).get("id")
             if not isinstance(conversation, (str, int)) or conversation == "":
                 raise ServiceError("is unavailable (its reply names no conversation)")
             record["id"] = str(conversation)[:200]
     # Security scores all the history that is sent, so one bad text would taint every later check, and be billed again.
     body = {"messages_history": [{"role": "user", "content": text}], "execution_mode": settings.mode}
     try:
-        reply = post(settings, "input_guardrails", {"conversation_id": record["id"]}, body)
+        reply = post(settings, "input_guardrails", {"conversation_id": record["id"]}, body, give_up)
     except ServiceError as error:
         if fresh or lost or error.status not in (400, 404, 410):
             raise
@@ -1020,16 +1670,26 @@ def check_input(settings: Settings, chat: str, text: str, lost: str = "") -> Jso
     return reply
 
 
-def reply_findings(reply: Json, kind: str) -> list[Finding]:
+def violation_text(row: Json) -> str:
+    """What a failed policy or check says, or else its name."""
+    for key in ("policy_violation_message", "security_violation_message"):
+        if isinstance(row.get(key), str) and row[key].strip():
+            return str(row[key])
+    name = row.get("name") or row.get("id")
+    return f'It breaks the policy "{name}".' if name and "policies" not in row else ""
+
+
+def reply_findings(reply: Json, kind: str, strict: bool = False) -> list[Finding]:
     """Read a verdict. In fast mode any block may be absent or null, and a safe result may carry a message too."""
     policies, security = part(reply.get("policies_guardrail_results")), part(reply.get("security_guardrail_results"))
     rows = policies["policies"] if isinstance(policies.get("policies"), list) else []
     failed = [row for row in (*map(part, rows), policies, security) if row.get("is_safe") is False]
     personal = part(reply.get("pii_guardrail_results")).get("is_safe") is False
-    level = DENY if reply.get("override") is False else ASK
+    # The vendor's newest client lets a human override only on `true`. `strict` follows it.
+    may_override = reply.get("override") is True if strict else reply.get("override") is not False
+    level = ASK if may_override else DENY
     if failed or (reply.get("is_safe") is False and not personal):
-        said = (row.get("policy_violation_message") or row.get("security_violation_message") for row in failed)
-        reason = printable(" ".join(dict.fromkeys(text for text in said if isinstance(text, str))), 1000)
+        reason = printable(" ".join(dict.fromkeys(filter(None, map(violation_text, failed)))), 1000)
         return [Finding("fireguard.violation", reason, level=level)]
     if personal:
         level = {"prompt": DENY, "mcp": level, "fetch": level}.get(kind, AUDIT)
@@ -1068,7 +1728,7 @@ def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
     try:
         verdict.fireguard = "failed"
         reply = within(limit, lambda: check_input(settings, chat, text))
-        findings = reply_findings(reply, action.kind)
+        findings = reply_findings(reply, action.kind, strict=settings.enterprise)
     except (ServiceError, TimeoutError) as error:
         late = isinstance(error, TimeoutError)
         cause = f"is unavailable (timed out after {limit:g} s)" if late else str(error)
@@ -1109,8 +1769,9 @@ def check_output(action: Action) -> None:
     output = Masker(settings.personal).text(action.text)[:MAX_FIREGUARD_TEXT]
     body = {"input_id": latest["id"], "output": output, "execution_mode": settings.mode}
     query = {"conversation_id": latest["conversation"]}
+    give_up = started + settings.request_timeout
     try:
-        reply = within(settings.request_timeout, lambda: post(settings, "output_guardrails", query, body))
+        reply = within(settings.request_timeout, lambda: post(settings, "output_guardrails", query, body, give_up))
         verdict.findings = reply_findings(reply, "output")
         verdict.fireguard = "unsafe" if verdict.findings else "safe"
     except (ServiceError, TimeoutError, TooLarge):
@@ -1232,7 +1893,10 @@ def copy_to_clipboard(text: str) -> bool:
 
 PATH_KEYS = words("path paths file files filename filenames uri url source src destination dest target attachment")
 TEXT_KEYS = words("content contents text data body new_string new_str")
+PLACE_WORDS = words("root repo project workspace")  # Such a path says where a tool works, not what it changes.
+FILE_WORDS = set(words("file files folder directory dir path"))
 MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@*\u3001\u3002\uff0c\uff1a\uff1f]){1,999}))"""
+UNLOADABLE = (ImportError, SyntaxError, EOFError, AttributeError)  # a file that is gone, cut short or emptied
 ALWAYS_ON = ("setup", "limit", "fireguard")
 USE_A_VARIABLE = "Read the value from an environment variable instead."
 
@@ -1242,7 +1906,11 @@ def is_credential(path: str, text: str | None = None) -> bool:
     kinds = {credential_name(form) for form in forms(path)}
     if kinds == {""} or (os.path.isabs(path) and os.path.isdir(path)):
         return False
-    return "always" in kinds or bool(find_secrets(text or peek(path)))
+    if ALWAYS in kinds:
+        return True
+    # No secret would be found in a file that is not plain text, such as one that PowerShell saved as UTF-16.
+    text = text or peek(path)
+    return "\0" in text or bool(find_secrets(text))
 
 
 def guard_change(path: str) -> Finding:
@@ -1275,22 +1943,35 @@ def secret_findings(rule: str, secrets: Iterable[Secret], where: str, step: str,
     for value, label in {secret.value: secret.label for secret in secrets}.items():
         name = "personal.prompt" if label in PERSONAL and rule == "secret.prompt" else rule
         what = "personal data" if label in PERSONAL else "a secret"
-        findings.append(Finding(name, f"{where} holds {what} ({label}).", step, level, fingerprint=digest(value)))
+        findings.append(Finding(name, f"{where} holds {what} ({label}).", step, level, subject=digest(value)))
     return findings
+
+
+def shown_text(action: Action, path: str) -> str:
+    """The text of a file that is about to be shown. One that is too large to look into needs its output masked."""
+    try:
+        return peek(path)
+    except TooLarge:
+        if action.masks_output:
+            return ""
+        raise
 
 
 def file_findings(action: Action, effect: Effect) -> list[Finding]:
     """The secret rules on the text of an ordinary file that is read or written."""
     path = resolve(effect.path, action.cwd)
-    unseen = effect.text is None and effect.verb == READ and action.kind in ("prompt", "shell")
-    text = peek(path) if unseen else effect.text  # No event shows a file that is attached, or that a command prints.
-    if not text or is_credential(path) or not (secrets := find_secrets(text)):
+    # No event shows a file that is attached, or that a command prints.
+    unseen = effect.text is None and effect.verb == READ and action.kind in ("prompt", "shell", "read")
+    if (unseen and action.preview) or not (unseen or effect.text) or is_credential(path):
+        return []
+    text = shown_text(action, path) if unseen else effect.text or ""
+    if not (secrets := find_keys(text) if effect.verb == READ else find_secrets(text)):
         return []
     if effect.verb == READ:
-        step, certain = "Ask the user to move it to an environment variable.", [s for s in secrets if s.certain]
-        findings = secret_findings("secret.file", certain, printable(path, 200), step, ASK)
+        step = "Ask the user to move it to an environment variable."
+        findings = secret_findings("secret.file", secrets, printable(path, 200), step, ASK)
     else:
-        old = {secret.value for secret in find_secrets(f"{peek(path, MAX_PAYLOAD)}\n{effect.old}")}
+        old = {secret.value for secret in find_secrets(f"{peek(path)}\n{effect.old}")}
         level = MASK if action.can_mask and action.settings.values["FG_WRITE_SECRETS"] == "redact" else DENY
         new, where = [s for s in secrets if s.value not in old], f"The new text for {printable(path, 200)}"
         findings = secret_findings("secret.write", new, where, USE_A_VARIABLE, level)
@@ -1299,29 +1980,87 @@ def file_findings(action: Action, effect: Effect) -> list[Finding]:
     return findings
 
 
+def mentions(text: str) -> list[str]:
+    found = re.findall(MENTION, text) if "@" in text else []
+    names = dict.fromkeys(quoted or bare.replace("\\ ", " ").rstrip(".:!?") for quoted, bare in found)
+    return [name for name in names if name]
+
+
 def named_effects(action: Action) -> list[Effect]:
     """The files that a prompt mentions with @, or that a tool's arguments point at."""
     if action.kind == "prompt":
-        found = re.findall(MENTION, action.text) if "@" in action.text else []
-        names = dict.fromkeys(quoted or bare.replace("\\ ", " ").rstrip(".:!?") for quoted, bare in found)
-        return [Effect(READ, name) for name in names if name]
+        return [Effect(READ, name) for name in mentions(action.text)]
     if action.kind == "fetch":
         return [Effect(READ, action.text)] if action.text.lower().startswith("file:") else []
-    verbs = set(re.findall("[a-z]+", re.sub("(?=[A-Z][a-z])", " ", action.tool).lower()))
+    verbs = tool_words(action.tool)
     if verbs & {"list", "info", "stat", "exists", "tree"}:
         return []
-    strings, effects, moves = list(leaves(action.args)), [], bool(verbs & {"move", "rename"})
-    written = [value for key, value in strings if key.lower().endswith(TEXT_KEYS)]
-    verb = REPLACE if verbs & {"write", "save"} or ("create" in verbs and written) else READ
-    verb = DELETE if moves or verbs & {"delete", "remove"} else EDIT if verbs & {"edit", "append", "replace"} else verb
-    for key, value in strings:
-        key, local = key.lower(), value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
-        named = key.endswith(PATH_KEYS)
-        if key and len(value) < 4096 and "\n" not in value and (local or (named and "://" not in value)):
-            own = REPLACE if key.startswith("dest") else verb if named and "attach" not in key else READ
-            effects.append(Effect(own, value, "\n".join(written) if own != READ and written else None))
-            effects += [Effect(READ, value)] if moves and own == DELETE else []
+    arguments = path_arguments(action.args)[0]
+    verb = tool_verb(verbs, writes=any(text for _, _, text in arguments))
+    # Without two ends it is no file that moves, as in move_agent_to_root.
+    moves = bool(verbs & {"move", "rename"}) and (len(arguments) > 1 or bool(verbs & FILE_WORDS))
+    effects = []
+    for key, path, text in arguments:
+        if key.startswith(("dest", "new_", "newp")):
+            effects.append(Effect(REPLACE, path, text))
+        elif not key.endswith(PATH_KEYS) or "attach" in key or any(word in key for word in PLACE_WORDS):
+            effects.append(Effect(READ, path))
+        elif moves:
+            effects += [Effect(DELETE, path), Effect(READ, path)]
+        else:
+            effects.append(Effect(verb, path, None if verb == READ else text))
     return effects
+
+
+def tool_words(tool: str) -> set[str]:
+    return set(re.findall("[a-z]+", re.sub("(?=[A-Z][a-z])", " ", tool).lower()))
+
+
+def tool_verb(verbs: set[str], writes: bool) -> str:
+    if verbs & {"delete", "remove"}:
+        return DELETE
+    if verbs & {"edit", "append", "replace"}:
+        return EDIT
+    if verbs & {"write", "save"} or ("create" in verbs and writes):
+        return REPLACE
+    return READ
+
+
+def path_arguments(value: Any, key: str = "", depth: int = 0) -> tuple[list[tuple[str, str, str | None]], list[str]]:
+    """Each path among a tool's arguments, with its key and its text, and the texts that no path has claimed.
+
+    A text belongs to the paths of the nearest object that has both.
+    """
+    if depth > MAX_DEPTH:
+        raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep")
+    paths: list[tuple[str, str, str | None]] = []
+    texts: list[str] = []
+    members: Iterable[tuple[str, Any]] = ()
+    if isinstance(value, dict):
+        members = ((holder(value, name).lower(), item) for name, item in value.items())
+    elif isinstance(value, list):
+        members = ((key, item) for item in value)
+    elif isinstance(value, str):
+        paths = [(key, value, None)] if is_path_argument(key, value) else []
+        texts = [value] if key.endswith(TEXT_KEYS) else []
+        if value.startswith(("{", "[")) and not isinstance(inner := unpacked(value), str):
+            paths += path_arguments(inner, key, depth + 1)[0]
+        return paths, texts
+    for name, item in members:
+        inner_paths, inner_texts = path_arguments(item, name, depth + 1)
+        paths += inner_paths
+        texts += inner_texts
+    if not (isinstance(value, dict) and texts and any(text is None for _, _, text in paths)):
+        return paths, texts
+    written = "\n".join(texts)
+    return [(name, path, text or written) for name, path, text in paths], []
+
+
+def is_path_argument(key: str, value: str) -> bool:
+    if not key or len(value) >= 4096 or "\n" in value:
+        return False
+    local = value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
+    return local or (key.endswith(PATH_KEYS) and "://" not in value)
 
 
 def rule_findings(action: Action) -> list[Finding]:
@@ -1329,28 +2068,59 @@ def rule_findings(action: Action) -> list[Finding]:
     if action.kind in ("prompt", "mcp", "fetch"):
         action.effects += named_effects(action)
     rules = (path_findings,) if action.kind == "mcp" else (path_findings, file_findings)
-    findings = [found for rule in rules for effect in action.effects for found in rule(action, effect)]
+    findings = []
+    for rule in rules:
+        for effect in action.effects:
+            try:
+                findings += rule(action, effect)
+            except TooLarge as limit:
+                findings.append(too_large(limit))
     if action.kind == "prompt":
-        secrets, level = find_secrets(action.text, action.settings.personal), MASK if action.can_mask else DENY
-        findings += secret_findings("secret.prompt", secrets, "The prompt", "", level)
+        level = MASK if action.can_mask else DENY
+        findings += secret_findings("secret.prompt", action.secrets, "The prompt", "", level)
     elif action.kind not in ("read", "write", "search"):
         masker = Masker()
-        for key, value in (("", action.text), *leaves(action.args)):
+        for key, value in leaves(action.args):
             masker.text(value, key)
         where = {"shell": "The command", "fetch": "The URL", "subagent": "The task"}.get(action.kind, "An argument")
-        findings += secret_findings("secret.tool", masker.found, where, USE_A_VARIABLE)
+        findings += secret_findings("secret.tool", action.secrets + masker.found, where, USE_A_VARIABLE)
     return findings
 
 
-def check_findings(action: Action) -> Iterator[Finding]:
-    """Run check(action) of every module in fg_checks/. Modules that start with _ are helpers."""
+def laid_checks() -> set[str]:
+    """The checks that an install put beside this file. A lone copy has no receipt, and expects none."""
+    try:
+        laid = part(unpacked(read_text(os.path.join(HERE, RECEIPT)))).get("laid")
+    except FileNotFoundError:
+        return set()
+    except OSError:
+        laid = None
+    if not isinstance(laid, dict):
+        raise Damaged(f"{RECEIPT} cannot be read")
+    return {name.partition("/")[2] for name in laid if name.startswith("fg_checks/")}
+
+
+def is_check(file: str) -> bool:
+    return file.endswith(".py") and file[0] not in "_."
+
+
+def check_files(action: Action) -> dict[str, str]:
+    """The path of each check, by its file's name."""
     files: dict[str, str] = {}
     # The proxies and the CLI run from a copy of their own, while a user's checks lie beside the settings.
     for home in dict.fromkeys((HERE, os.path.dirname(action.settings.path) or HERE)):
         if os.path.lexists(folder := os.path.join(home, "fg_checks")):
             sys.path += [home] if home not in sys.path else []
-            files = {**{file: os.path.join(folder, file) for file in os.listdir(folder)}, **files}
-    for file in sorted(file for file in files if file.endswith(".py") and file[0] not in "_."):
+            files = {**{file: os.path.join(folder, file) for file in os.listdir(folder) if is_check(file)}, **files}
+    return files
+
+
+def check_findings(action: Action) -> Iterator[Finding]:
+    """Run check(action) of every module in fg_checks/. Modules that start with _ are helpers."""
+    files, bundled = check_files(action), laid_checks()
+    if missing := sorted(filter(is_check, bundled - files.keys())):
+        raise Damaged(f"fg_checks/{missing[0]} is missing")
+    for file in sorted(files):
         try:
             for finding in __import__(f"fg_checks.{file[:-3]}", fromlist=["check"]).check(action) or ():
                 if not isinstance(finding, Finding) or finding.level not in (DENY, ASK, WARN, AUDIT):
@@ -1359,26 +2129,73 @@ def check_findings(action: Action) -> Iterator[Finding]:
         except TooLarge as limit:
             yield too_large(limit)
         except (Exception, SystemExit) as error:
+            if file in bundled and isinstance(error, UNLOADABLE):
+                raise Damaged(f"fg_checks/{file} cannot be loaded ({type(error).__name__})") from None
             reason = f"The check {files[file]} failed with {type(error).__name__}."
             yield Finding("setup.check", reason, "The user must mend or remove it, or run `fg-hooks install`.")
+
+
+def damaged(fault: Damaged, host: str) -> Finding:
+    project = os.path.dirname(os.path.dirname(HERE))
+    if user_level(resolve(os.path.dirname(HERE))) or resolve(HERE) == CLI_HOME:
+        command = "`fg-hooks install`"
+    elif fold(resolve(os.path.dirname(HERE))).endswith(HOST_FOLDERS):
+        command = f"`fg-hooks install --agent {host} --project` in {project}"
+    else:
+        command = f"`fg-hooks install --agent {host}`, with `sudo` and `--system` for a system install,"
+    return Finding(
+        "setup.damaged", f"The guard in {HERE} is damaged: {fault}.", f"The user can run {command} to mend it."
+    )
 
 
 def too_large(limit: TooLarge) -> Finding:
     return Finding("limit.size", f"This is too large to check: {limit}.", "Split it into smaller steps.", ASK)
 
 
-def excepted(finding: Finding, action: Action, exceptions: list[dict[str, str]]) -> bool:
-    group = finding.rule.partition(".")[0]
-    if group in ALWAYS_ON:
+class Exceptions:
+    """What the user has excepted or disabled, as it bears on one action."""
+
+    # A fingerprint is slow to test. After so many that did not fit, the remaining values count as not excepted.
+    MOST_MISSES = 16
+
+    def __init__(self, action: Action) -> None:
+        self.action = action
+        self.rows: list[dict[str, str]] | None = None
+        self.missed: set[str] = set()
+        self.fitted: set[tuple[str, str]] = set()
+
+    def cover(self, finding: Finding) -> bool:
+        group = finding.rule.partition(".")[0]
+        if group in ALWAYS_ON:
+            return False
+        if {finding.rule, group} & set(self.action.settings.values["FG_DISABLE"].split(",")):
+            return True
+        if self.rows is None:
+            self.rows = self.action.settings.exceptions()
+        rows = [row for row in self.rows if row.get("rule") == finding.rule]
+        if not rows:
+            return False
+        return self.name_command(rows) or self.name_path(rows, finding.path) or self.name_subject(rows, finding)
+
+    def name_command(self, rows: list[dict[str, str]]) -> bool:
+        return self.action.kind == "shell" and any(row.get("command") == self.action.text.strip() for row in rows)
+
+    def name_path(self, rows: list[dict[str, str]], path: str) -> bool:
+        folders = [form for row in rows if row.get("path") for form in forms(row["path"])]
+        return bool(path) and all(any(inside(place, folder) for folder in folders) for place in forms(path))
+
+    def name_subject(self, rows: list[dict[str, str]], finding: Finding) -> bool:
+        subject = finding.subject
+        if (finding.rule, subject) in self.fitted or any(row.get("digest") == subject for row in rows if subject):
+            return True
+        stored = [row["fingerprint"] for row in rows if row.get("fingerprint")]
+        if not (subject and stored) or len(self.missed) >= self.MOST_MISSES:
+            return False
+        if any(fingerprint(subject, given[:SALT_DIGITS]) == given for given in stored):
+            self.fitted.add((finding.rule, subject))
+            return True
+        self.missed.add(subject)
         return False
-    rows = [row for row in exceptions if row.get("rule") == finding.rule]
-    folders = [form for row in rows if row.get("path") for form in forms(row["path"])]
-    return (
-        bool({finding.rule, group} & set(action.settings.values["FG_DISABLE"].split(",")))
-        or any(finding.fingerprint and row.get("fingerprint") == finding.fingerprint for row in rows)
-        or any(action.kind == "shell" and row.get("command") == action.text.strip() for row in rows)
-        or (bool(finding.path) and all(any(inside(at, to) for to in folders) for at in forms(finding.path)))
-    )
 
 
 def local_findings(action: Action) -> list[Finding]:
@@ -1386,19 +2203,43 @@ def local_findings(action: Action) -> list[Finding]:
     if action.settings.problem:
         step = "The user can mend this in an editor, or with `fg-hooks configure`."
         return [Finding("setup.settings", action.settings.problem, step)]
+    forget_disk()
     try:
         findings = list(rule_findings(action) if action.masked_findings is None else action.masked_findings)
         oversized = action.kind == "shell" and len(action.text) > MAX_COMMAND
         findings += [too_large(TooLarge("the command is longer than 1 MiB"))] if oversized else check_findings(action)
     except TooLarge as limit:
         return [too_large(limit)]
+    except Damaged as fault:
+        return [damaged(fault, action.host)]
+    line = digest(action.text.strip()) if findings and action.kind == "shell" else ""
     for finding in findings:
         if action.kind == "shell" and not finding.path:
-            finding.fingerprint = finding.fingerprint or digest(action.text.strip())
+            finding.subject = finding.subject or line
         elif printable(finding.path).replace("\n", "").replace("`", "") != finding.path:  # It cannot go in the advice.
-            finding.fingerprint = finding.fingerprint or digest(finding.path)
-    exceptions = action.settings.exceptions() if findings else []
-    return [finding for finding in findings if not excepted(finding, action, exceptions)]
+            finding.subject = finding.subject or digest(finding.path)
+    exceptions = Exceptions(action)
+    return [finding for finding in findings if not exceptions.cover(finding)]
+
+
+def excerpt_of(effect: Effect, path: str, masker: Masker) -> str:
+    """The start of a file's text, masked. Where a long file is written anew, all that changes in it."""
+    text = effect.text or ""
+    if effect.verb == REPLACE and len(text) > FILE_EXCERPT and (old := peek(path)):
+        # Masks come first: a changed line may hold only a part of a secret.
+        return changes(Masker(masker.personal, names=masker.names).text(old), masker.text(text))
+    # The whole of a secret that straddles the cut must be seen, to be masked.
+    return masker.text(text[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
+
+
+def changes(old: str, new: str) -> str:
+    """What differs between two texts, with a little of what stands around it."""
+    old, new = old.replace("\r", ""), new.replace("\r", "")
+    head, tail = (len(os.path.commonprefix([old[::step], new[::step]])) for step in (1, -1))
+    lines = new[max(0, head - 200) : max(head, len(new) - tail) + 200].split("\n")
+    known = set(old.split("\n"))
+    near = {at + step for at, line in enumerate(lines) if line not in known for step in (-1, 0, 1)}
+    return "\n".join(line for at, line in enumerate(lines) if at in near or not near)
 
 
 def describe(action: Action) -> str:
@@ -1410,9 +2251,8 @@ def describe(action: Action) -> str:
         label = {"prompt": "", "shell": "Shell command to execute:\n", "subagent": f"Subagent start ({action.tool}):\n"}
         return masker.text(label[action.kind] + text)
     for effect in action.effects:
-        # The whole of a secret that straddles the cut must be seen, to be masked.
-        excerpt = masker.text((effect.text or "")[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
         path = resolve(effect.path, action.cwd)
+        excerpt = excerpt_of(effect, path, masker)
         if is_credential(path) or is_credential(path, effect.text):
             excerpt, private = "", private or effect.verb != READ
         files.append(f"{masker.text(effect.path)}\n{excerpt}".rstrip("\n"))
@@ -1429,7 +2269,8 @@ def describe(action: Action) -> str:
 def fireguard_findings(action: Action, verdict: Verdict, shared: Json) -> list[Finding]:
     settings, text = action.settings, describe(action)
     # Any install may reuse FireGuard's own answer. A time-out or a cached pass holds only under the same settings.
-    answered, unanswered = digest(settings.service, text), digest(settings.service, settings.patience, text)
+    answered = digest(settings.service, str(settings.enterprise), text)
+    unanswered = digest(answered, settings.patience)
     if known := shared.get(answered) or shared.get(unanswered):
         verdict.fireguard, rows = known
         return [Finding(*row) for row in rows]
@@ -1448,15 +2289,20 @@ def way_out(findings: list[Finding], settings: Settings) -> str:
     """The narrowest thing that the user can do about a false alarm, as a command that really works here."""
     import shlex
 
-    flags: dict[str, dict[str, None]] = {}
-    for finding in findings:
-        if finding.rule.partition(".")[0] in (*ALWAYS_ON, "guard") or not (finding.path or finding.fingerprint):
-            return ""
-        flag = f"--fingerprint {finding.fingerprint}" if finding.fingerprint else f"--path {shlex.quote(finding.path)}"
-        flags.setdefault(finding.rule, {})[flag] = None
-    folder = os.path.dirname(settings.path)
-    if settings.enterprise or not os.access(folder, os.W_OK) or sum(map(len, flags.values())) > 20:
+    if any(found.rule.partition(".")[0] in (*ALWAYS_ON, "guard") for found in findings):
         return ""
+    cases = dict.fromkeys((found.rule, found.subject, "" if found.subject else found.path) for found in findings)
+    folder = os.path.dirname(settings.path)
+    if settings.enterprise or not os.access(folder, os.W_OK) or len(cases) > 20:
+        return ""
+    if sum(bool(subject) for _, subject, _ in cases) > MOST_FINGERPRINTS:
+        return ""
+    flags: dict[str, list[str]] = {}
+    for rule, subject, path in cases:
+        if not (subject or path):
+            return ""
+        flag = f"--fingerprint {fingerprint(subject)}" if subject else f"--path {shlex.quote(path)}"
+        flags.setdefault(rule, []).append(flag)
     if not os.path.exists(LAUNCHER):
         return f"If this is a false alarm, the user can add {','.join(flags)} to FG_DISABLE in {settings.path}."
     cli = "fg-hooks" if os.path.dirname(LAUNCHER) in map(resolve, os.get_exec_path()) else "~" + LAUNCHER[len(HOME) :]
@@ -1482,13 +2328,13 @@ def denial(verdict: Verdict, settings: Settings) -> str:
 
 def masker_for(action: Action, findings: Sequence[Finding]) -> Masker:
     """A masker for just the secrets that these findings name, so that an excepted value stays."""
-    named = {finding.fingerprint for finding in findings}
+    named = {finding.subject for finding in findings}
     return Masker(action.settings.personal, lambda secret: digest(secret.value) not in named)
 
 
 def masked_offer(action: Action, verdict: Verdict) -> str:
     """A prompt that the host cannot rewrite is handed back masked, to be sent again."""
-    masked = verdict.masked or masker_for(action, verdict.findings).text(action.text)
+    masked = verdict.masked or masker_for(action, verdict.findings).replace(action.text, action.secrets)
     if masked == action.text:
         return ""
     # A blocked prompt is reported to stay in its chat's history, and to reach the model with the next one.
@@ -1524,34 +2370,53 @@ def judge(action: Action, verdict: Verdict, shared: Json) -> None:
     elif masks := [finding for finding in findings if finding.level == MASK]:
         verdict.decision = "mask"
         if action.masked_findings is None:
-            verdict.masked = masker_for(action, masks).data(action.text if action.kind == "prompt" else action.args)
+            masker, value = masker_for(action, masks), action.text if action.kind == "prompt" else action.args
+            masker.data(value)
+            verdict.masked = masked_in_chat(action, masker, value)
         notes.append(f"fg replaced {len(masks)} sensitive value(s) with masks such as [SECRET_1]. {masks[0].step}")
     elif level == ASK or verdict.fireguard == "unsafe":
         verdict.decision = "override" if level == ASK else "audit"
     verdict.notice = "\n".join(notes).strip()[:9000]
 
 
-def judge_output(action: Action, verdict: Verdict) -> None:
-    """Mask what a tool returned. Where the host cannot, say plainly that the value got through."""
-    exceptions = action.settings.exceptions()
+def judge_output(action: Action, verdict: Verdict) -> Any:
+    """Mask what a tool returned, and return that. Where the host cannot, say plainly that the value got through."""
+    exceptions = Exceptions(action)
 
     def finding(secret: Secret) -> Finding:
         return secret_findings("secret.output", [secret], "The output", "", MASK if action.can_mask else WARN)[0]
 
-    masker = Masker(keep=lambda secret: excepted(finding(secret), action, exceptions))
+    masker = Masker(keep=lambda secret: exceptions.cover(finding(secret)))
     masked = masker.data(action.args)
-    verdict.findings, labels = list(map(finding, masker.found)), ", ".join(masker.counts)
+    labels = ", ".join(masker.labels)
+    verdict.findings = note_result(action)
+    notes = [f"fg: {alarm.reason} {alarm.step}" for alarm in verdict.findings]
+    verdict.findings += map(finding, masker.found)
+    if masker.found:
+        masked = masked_in_chat(action, masker, action.args)
     if masker.found and action.can_mask:
         verdict.decision, verdict.masked = "mask", masked
-        verdict.notice = f"fg masked secrets in this output ({labels}). Never write a mask back into a file."
+        notes.append(f"fg masked secrets in this output ({labels}). Never write a mask back into a file.")
     elif masker.found:
         verdict.decision = "audit"
-        verdict.notice = f"fg: a secret ({labels}) in a tool's output reached the model. The user should rotate it."
+        notes.append(f"fg: a secret ({labels}) in a tool's output reached the model. The user should rotate it.")
+    elif notes:
+        verdict.decision = "audit"
+    verdict.notice = "\n".join(notes)
+    return masked
+
+
+def identity(action: Action) -> str:
+    """What tells this action from others. Its hash names a record, so it holds no secret."""
+    if action.text:
+        return Masker().replace(action.text, action.secrets)
+    files = [(effect.path, effect.verb != READ and len(effect.text or "")) for effect in action.effects]
+    return json.dumps([files, action.kind != "write" and Masker().data(action.args)], sort_keys=True)
 
 
 def join_action(action: Action, shared: Json) -> None:
     """Keep what an earlier event or another install decided only if it was about this very action."""
-    asker, call = digest(action.settings.path, action.event, *sys.argv), (action.call_id or "")[:200]
+    asker, call = asker_of(action), (action.call_id or "")[:200]
     # The same install raising the same event again is a new action, even if it reads the same.
     again = asker in shared.get("askers", [asker]) or (call and shared["call"] not in ("", call))
     if again or not 0 <= time.time() - shared["time"] < 60:
@@ -1563,17 +2428,23 @@ def decide(action: Action) -> Verdict:
     """Judge an action and log it. Events and installs that see the same action share one check, dialog and log line."""
     started, verdict, probe = time.monotonic(), Verdict(), action.chat.startswith(PROBE_CHAT)
     action.local_only |= probe
+    key: tuple[str, ...] = ()
     if action.kind == "output":
-        judge_output(action, verdict)
+        masked = judge_output(action, verdict)
         if not verdict.findings:
             return verdict
-    subject = action.text or json.dumps([action.args, [effect.path for effect in action.effects]], sort_keys=True)
-    key = () if action.call_id is None else (action.chat, action.kind, subject)
+        if action.call_id is not None and verdict.findings[0].rule != "guard.bypassed":
+            key = (action.chat, action.kind, re.sub(MASK_FORM, "", json.dumps(masked)))
+    elif action.call_id is not None:
+        key = (action.chat, action.kind, identity(action))
     with Record(*key, wait=action.settings.deadline) as shared:
         join_action(action, shared)
         verdict.trace = shared.setdefault("trace", verdict.trace)
         if action.kind != "output":
             judge(action, verdict, shared)
+            note_verdict(action, verdict)
+        if action.kind == "prompt" and key:
+            note_masks(action)
         if not shared.get(verdict.decision) and not (action.preview and verdict.decision == "allow"):
             audit(action, verdict, started)
             shared.update({verdict.decision: action.settings.values["FG_AUDIT"] == "on", "time": time.time()})
@@ -1596,6 +2467,22 @@ Refer to secrets by environment variable. A mask such as [GITHUB_TOKEN_1] stands
 When blocked, follow the step in the message or ask the user. Do not look for a way around it."""
 
 # ==== Cursor ==========================================================================================================
+
+ASSUMED_CONTEXT = 10  # lines around a match
+
+
+def without_media(content: Any) -> Any:
+    """Where a tool's result can only be replaced by text, name each image, sound and blob in it."""
+    if isinstance(content, list):
+        return [without_media(item) for item in content]
+    block = part(content)
+    if "content" in block:
+        return {**block, "content": without_media(block["content"])}
+    media = part(block.get("resource") or block.get("inlineData") or block.get("source")) or block
+    if block.get("type") in ("image", "audio") or "blob" in media or "inlineData" in block:
+        kind = printable(str(media.get("mimeType") or media.get("media_type") or block.get("type")), 80)
+        return {"type": "text", "text": f"[An attachment ({kind}) is left out: it cannot be kept in masked output.]"}
+    return content
 
 
 def field(source: Any, *names: str, required: bool = False) -> str:
@@ -1624,19 +2511,37 @@ class Cursor:
     def action(self, payload: Json, settings: Settings) -> Action | None:
         event = field(payload, "hook_event_name", required=True)
         action = self.read(event, payload, settings)
+        if not action and event != "sessionStart":
+            return None
+        chat = field(payload, "parent_conversation_id", "conversation_id") or UNNAMED_CHAT
+        # cwd is usually empty, and the process runs in ~/.cursor, so relative paths start at the workspace.
+        roots = [root for root in items(payload, "workspace_roots") if isinstance(root, str) and root]
+        roots = [resolve(root) for root in roots or [os.environ.get("CURSOR_PROJECT_DIR", "")] if root]
+        memory = open_chat(self.name, chat, roots, pin=bool(roots))
         if action:
-            action.host, action.event = self.name, event
-            action.chat = field(payload, "parent_conversation_id", "conversation_id") or action.chat
-            action.call_id = field(payload, "tool_use_id", "tool_call_id")
-            # cwd is usually empty, and the process runs in ~/.cursor, so relative paths start at the workspace.
-            roots = [root for root in items(payload, "workspace_roots") if isinstance(root, str) and root]
-            action.roots = [resolve(root) for root in roots or [os.environ.get("CURSOR_PROJECT_DIR", "")] if root]
-            cwd, root = action.cwd or field(payload, "cwd"), action.roots[0] if action.roots else ""
-            action.cwd = resolve(cwd, root) if cwd else root
+            action.host, action.event, action.chat, action.memory = self.name, event, chat, memory
+            action.call_id, action.roots = field(payload, "tool_use_id", "tool_call_id"), memory["roots"]
+            self.place(action, payload)
         if action and event == "afterFileEdit":
             audit_edit(action)
             return None
         return action
+
+    def place(self, action: Action, payload: Json) -> None:
+        """Say which call this is, and where it runs. Cursor's shell keeps its folder, and does not name it."""
+        tool, args = field(payload, "tool_name").removeprefix("MCP:"), unpacked(payload.get("tool_input"))
+        in_shell = action.event.endswith("ShellExecution") or payload.get("tool_name") == "Shell"
+        if in_shell:
+            action.call = payload.get("command", part(args).get("command", ""))
+        elif tool:
+            action.call = [tool, args]
+        cwd, root = action.cwd or field(payload, "cwd"), action.roots[0] if action.roots else ""
+        action.cwd = resolve(cwd, root) if cwd else root
+        if in_shell and cwd:
+            action.folders = [action.cwd]
+        elif in_shell and root:
+            action.folders, action.folder_before = kept_folders(action)
+            action.cwd = action.folders[0]
 
     def read(self, event: str, payload: Json, settings: Settings) -> Action | None:
         tool = field(payload, "tool_name")
@@ -1664,6 +2569,12 @@ class Cursor:
         elif event == "postToolUse" and tool.startswith("MCP:"):
             action = Action("output", settings, args=unpacked(payload.get("tool_output")))
             action.tool, action.can_mask = tool[4:], True
+        elif event == "postToolUse" and tool == "Shell":
+            output = unpacked(payload.get("tool_output"))
+            action = Action("output", settings, args=part(output).get("output", output))
+        elif event == "postToolUseFailure" and tool == "Shell":
+            action = Action("output", settings, args=field(payload, "error_message"))
+            action.ran = field(payload, "failure_type") != "permission_denied"
         else:
             return None
         return action
@@ -1671,6 +2582,7 @@ class Cursor:
     def read_tool(self, tool: str, args: Any, settings: Settings) -> Action:
         if tool.startswith("MCP:"):
             action, tool = Action("mcp", settings, args=args), tool[4:]
+            action.masks_output = True
         elif tool == "Shell":
             action = Action("shell", settings, field(args, "command", required=True))
             action.cwd = field(args, "cwd", "working_directory")
@@ -1686,7 +2598,9 @@ class Cursor:
         elif tool == "Grep":
             action, path = Action("search", settings, args=args), field(args, "file_path", "path")
             if field(args, "output_mode") not in ("files_with_matches", "count"):
-                action.search = Search(path, field(args, "pattern"), field(args, "glob").split(), bool(args.get("-i")))
+                action.search = Search(path, field(args, "pattern"), field(args, "glob").split(), ignore_case=True)
+                # The payload leaves out the options for case and context, so the worse of each is assumed.
+                action.search.globs_ignore_case, action.search.context = True, ASSUMED_CONTEXT
                 action.effects = [Effect(READ, path)] if path else []
         elif tool in ("Task", "Subagent", "mcp_task"):
             action = Action("subagent", settings, field(args, "prompt", "task"), field(args, "description"))
@@ -1700,16 +2614,14 @@ class Cursor:
         return action
 
     def reply(self, payload: Json, verdict: Verdict) -> Reply:
-        return json.dumps(self.answer(payload, verdict)), "", 0
+        return packed(self.answer(payload, verdict)), "", 0
 
     def answer(self, payload: Json, verdict: Verdict) -> Json:
         event, denied = payload.get("hook_event_name"), verdict.decision == "deny"
         # Cursor shows the model user_message and drops agent_message, so the reason goes in both.
         refusal = {"permission": "deny", "user_message": verdict.message, "agent_message": verdict.message}
-        if (event == "afterShellExecution" and verdict.notice) or (event == "beforeSubmitPrompt" and not denied):
-            # The first of these events can show nothing, so its news waits for the chat's next prompt.
-            chat = str(payload.get("conversation_id"))
-            verdict.notice = carry_news(verdict.notice, chat, hold=event == "afterShellExecution")
+        if not denied:
+            verdict.notice = self.with_news(payload, verdict.notice)
         notice = {"user_message": verdict.notice, "additional_context": verdict.notice} if verdict.notice else {}
         if not isinstance(event, str):
             return {"continue": False, **refusal}  # Prompts obey one verb, and gates the other.
@@ -1718,10 +2630,21 @@ class Cursor:
         if event in self.GATES:
             return refusal if denied else {"permission": "allow", **notice}
         if event == "postToolUse" and (denied or verdict.decision == "mask"):
-            output = verdict.message if denied else verdict.masked
-            output = output if isinstance(output, str) or "content" in part(output) else json.dumps(output)
+            output = verdict.message if denied else without_media(verdict.masked)
+            output = output if isinstance(output, str) or "content" in part(output) else packed(output)
             return {"updated_mcp_tool_output": output, "additional_context": verdict.notice}
+        if event in ("postToolUse", "postToolUseFailure") and verdict.notice:
+            return {"additional_context": verdict.notice}
         return {"additional_context": BRIEFING} if event == "sessionStart" else {}
+
+    def with_news(self, payload: Json, notice: str) -> str:
+        """Cursor shows nothing that these three events say on a pass, so it waits for the call's result or a prompt."""
+        event, chat = payload.get("hook_event_name"), str(payload.get("conversation_id"))
+        if event in ("beforeShellExecution", "beforeMCPExecution", "afterShellExecution") and notice:
+            carry_news(notice, chat, hold=True)
+        elif event in ("postToolUse", "postToolUseFailure", "beforeSubmitPrompt"):
+            return carry_news(notice, chat, hold=False)
+        return notice
 
 
 # ==== main ============================================================================================================
@@ -1729,22 +2652,37 @@ class Cursor:
 INPUT_SECONDS = 5
 
 
+class Braces:
+    """Follows the braces of JSON text that arrives in pieces, to tell when its object may be whole."""
+
+    def __init__(self) -> None:
+        self.depth, self.in_string, self.escaped = 0, False, False
+
+    def closed_by(self, chunk: bytes) -> bool:
+        plain = (b"\\" * self.escaped + chunk).replace(b"\\\\", b"").replace(b'\\"', b"")
+        pieces = plain.split(b'"')
+        outside = b"".join(pieces[self.in_string :: 2])
+        self.depth += outside.count(b"{") - outside.count(b"}")
+        self.in_string ^= len(pieces) % 2 == 0
+        self.escaped = plain.endswith(b"\\")
+        return self.depth == 0 and b"}" in outside
+
+
 def read_event() -> Json:
     """Read one JSON object, without waiting for the end of input: some hosts leave the pipe open."""
-    data, tries = bytearray(), 8
+    data, braces = bytearray(), Braces()
     while True:
         data += (chunk := os.read(0, 1 << 16))
         if len(data) > MAX_PAYLOAD:
             while len(os.read(0, 1 << 16)) == 1 << 16:  # Some hosts take a broken pipe for a failed hook.
                 pass
             raise TooLarge("the event is larger than 32 MiB")
-        if not chunk or (chunk.rstrip().endswith(b"}") and (tries := tries - 1) >= 0):
+        if not chunk or braces.closed_by(chunk):
             # Cursor on Windows has sent one BOM, two, and bytes garbled by the ANSI code page.
             payload = unpacked(data.decode("utf-8", "replace").lstrip("\ufeff"))
-            if isinstance(payload, dict):
-                return payload
-            if not chunk:
+            if not isinstance(payload, dict):
                 raise BadInput("it is not a JSON object")
+            return payload
 
 
 def failure(error: BaseException) -> Finding:
@@ -1758,6 +2696,18 @@ def failure(error: BaseException) -> Finding:
     return Finding("setup.crash", f"The guard failed with {type(error).__name__}.", step)
 
 
+def refuse(action: Action, error: BaseException, started: float) -> Verdict:
+    """The denial for a failure, which stands even if the failure also keeps it from being explained or logged."""
+    verdict = Verdict("deny", [finding := failure(error)])
+    verdict.message = f"Blocked by fg ({finding.rule}): {finding.reason} {finding.step}"
+    try:
+        verdict.message = denial(verdict, action.settings)
+        audit(action, verdict, started)
+    except Exception:
+        pass
+    return verdict
+
+
 def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> NoReturn:
     """Answer one event. Whatever goes wrong, the host gets a denial in its own form before its time-out."""
     gc.disable()  # The process is short-lived, and collecting doubles the time that a very long command takes.
@@ -1768,18 +2718,20 @@ def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> No
         payload = within(INPUT_SECONDS, read_event)
         action = dialect_for(payload).action(payload, settings)
         verdict = within(settings.deadline, lambda: decide(action) if action else Verdict())
+        out, err, code = dialect_for(payload).reply(payload, verdict)
     except Exception as error:
-        verdict, action = Verdict("deny", [failure(error)]), action or Action("tool", settings)
+        action = action or Action("tool", settings)
         action.host, action.event = dialect_for(payload).name, action.event or str(payload.get("hook_event_name", ""))
-        verdict.message = denial(verdict, settings)
-        audit(action, verdict, started)
-    out, err, code = dialect_for(payload).reply(payload, verdict)
+        verdict = refuse(action, error, started)
+        out, err, code = dialect_for(payload).reply(payload, verdict)
     for stream, text in ((stdout, out), (sys.stderr, err)):
         stream.buffer.write((text and text + "\n").encode("utf-8", "replace"))
         stream.flush()
     late = time.monotonic() - started > 0.9 and verdict.decision == "deny"
     if late and action and (action.host, action.kind) == ("cursor", "prompt") and not action.local_only:
         notify("Your prompt was blocked, but late. Cursor may have sent it anyway: stop that chat and start a new one.")
+    if verdict.decision != "deny":
+        prune_records()
     os._exit(code)  # without waiting for work that `within` left behind
 
 

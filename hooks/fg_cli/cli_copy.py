@@ -50,7 +50,7 @@ def launcher_text(python: str, entry: Path) -> str:
 
 
 def is_ours(launcher: Path) -> bool:
-    return MARK in peek(str(launcher), 200)
+    return MARK in peek(str(launcher))[:200]
 
 
 def starts_fg(program: str) -> bool:

@@ -68,7 +68,7 @@ def is_ours(install: Install, start: Start) -> bool:
         return not os.path.lexists(hook)  # The entry is dead, and would start fg's script once that is laid down.
     # The home was moved, or the host's file came from another machine.
     script = place(install, start)
-    gone = not peek(script, 1)
+    gone = not peek(script)
     if has_our_form(start) and names_its_python(start) and script.endswith(f"/hooks/{start.name}"):
         return gone or is_fg_hook(script)
     return gone and in_hosts_folder(install, script)

@@ -240,7 +240,7 @@ def ends_lead(word: str) -> bool:
 
 def is_fg_hook(script: str) -> bool:
     """Other tools use the names of fg's scripts too, so only the text can tell."""
-    opening = peek(script, 200)
+    opening = peek(script)[:200]
     return HOOK_MARK in opening or opening.startswith(FORWARDER_MARK)
 
 
