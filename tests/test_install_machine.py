@@ -181,6 +181,8 @@ def _restricted(make):
         return make(*args, **options)
     return checked
 md5, sha1, blake2b, blake2s = map(_restricted, (md5, sha1, blake2b, blake2s))
+import _blake2
+_blake2.blake2b, _blake2.blake2s = blake2b, blake2s
 """
 
 

@@ -55,7 +55,7 @@ def test_a_plain_install_mends_a_checks_bytecode_on_any_host(home, module, flags
     home.install("--agent", "gemini", *flags)
     cut_in_half(folder, f"{module}.*.pyc")
     file = folder.parent / "settings.json"
-    assert "setup.check" in verdict(home, "gemini", "shell", "ls", file=file)[1]
+    assert "EOFError" in verdict(home, "gemini", "shell", "ls", file=file)[1]
     said(home.run(["fg-hooks", "install", "--local"]))
     assert_guards(home, "gemini", file=file)
 

@@ -7,7 +7,7 @@ import pytest
 
 from fg_hosts._catalogue import HOSTS
 from installing import FILES, assert_guards, commands_in, git, hooks_of, parsed, register, said, text, tree
-from support import PYTHON, ROOT, Home
+from support import PYTHON, ROOT, Home, denied
 
 THEIRS = "print('{}')  # another tool's\n"
 VENDORS = "from _bootstrap import setup_path\n"
@@ -217,6 +217,14 @@ def test_wrapping_again_keeps_the_first_backup_and_its_mode(home):
         said(home.fg("mcp-wrap", "--local"))
     assert backups(file) == {".fg-backup": versions[0], ".2.fg-backup": versions[1]}
     assert {path.stat().st_mode & 0o777 for path in file.parent.iterdir()} == {0o600}
+
+
+def test_every_backup_of_a_credential_file_is_one_too(home):
+    for name in "ab":
+        file = home.write("app/secrets.json", json.dumps({"mcpServers": {name: {"command": "cat"}}}))
+        said(home.fg("mcp-wrap", "--local", file))
+    home.install()
+    assert [denied(home.read(f"{file}{ending}")) for ending in backups(file)] == [True, True]
 
 
 def test_a_projects_uninstall_keeps_the_only_copy_of_the_vendors_entries_out_of_git(home):

@@ -88,9 +88,12 @@ def test_settings_exceptions_log_checks_and_trust_survive(home, old, fireguard):
     same = [home.path / file for name, file in FILES.items() if name != "cursor"]
     same += [home.path / ".codex/config.toml", *(hooks_of(home, name) / "config.env" for name in FILES)]
     before, cursors = list(map(text, same)), set(commands_in(home.hooks_json, "cursor"))
+    hashes = re.findall("[0-9a-f]{16}", text(home.hooks / "fg_exceptions.json"))
 
     said(home.fg("install"))
 
+    stored = "".join(text(hooks_of(home, name) / "fg_exceptions.json") for name in FILES)
+    assert len(hashes) == 2 and not any(guessable in stored for guessable in hashes)
     assert list(map(text, same)) == before and set(commands_in(home.hooks_json, "cursor")) == cursors
     assert not list(home.path.glob("**/hooks/**/*.py*.fg-backup"))
     assert "another release" not in said(home.run(["fg-hooks", "doctor"]))

@@ -15,6 +15,7 @@ from fg_cli import (
     certificates,
     checkup,
     cli_copy,
+    exceptions_file,
     files,
     installs,
     payload,
@@ -140,6 +141,7 @@ def apply(plan: Plan) -> None:
     payload.tidy(install.folder)
     for file in plan.registrations:
         save(install, file)
+    exceptions_file.migrate(str(install.exceptions))  # only now: an earlier release cannot read it
     for backup in backups:
         say(f"  Replaced a file that fg had not written. The old one is {backup}.")
     show_notes(plan)
