@@ -9,6 +9,7 @@ import pytest
 import cursor_guardrail
 from advisory_standins import FROM_THE_START, Advisories, record
 from cursor_guardrail import Settings
+from fg_checks import _advisory_lookup
 from fg_checks._advisory_lookup import look_up
 from standins import Server
 from support import PYTHON, denied, fake, wait_for
@@ -81,18 +82,117 @@ def test_a_hijacked_release_does_not_condemn_its_package(advised):
     "item",
     [
         record("MAL-1", "npm", "a", events=[FROM_THE_START, {"fixed": "2.0.0"}]),
-        record("MAL-1", "npm", "a", events=[FROM_THE_START, {"last_affected": "2.0.0"}]),
-        record("MAL-1", "npm", "a", events=[{"introduced": "2.0.0"}]),
         record("MAL-1", "npm", "a", events=[FROM_THE_START], withdrawn="2026-05-26T00:00:00Z"),
         record("MAL-1", "npm", "another", events=[FROM_THE_START]),
         record("MAL-1", "PyPI", "a", events=[FROM_THE_START]),
         record("GHSA-1", "npm", "a", events=[FROM_THE_START], aliases=["MAL-1"]),
-        {"id": "MAL-1"},
+        record("GHSA-1", "npm", "a", events=[FROM_THE_START], database_specific={"cwe_ids": ["CWE-50"]}),
+        record("MAL-1", "npm", "a", ["5.6.1"], aliases=["GHSA-1"]),
     ],
 )
 def test_no_other_record_denies_an_install_without_a_version(advised, services, item):
     services.fault = lambda request: (200, {"vulns": [item]})
     assert not denied(advised.shell("npm install a"))
+
+
+EMBEDDED = {"database_specific": {"cwe_ids": ["CWE-94", "CWE-506"]}}
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        record("MAL-1", "npm", "a", ["99.1.0"]),
+        record("MAL-1", "npm", "a", ["1.0.0", "1.0.1"], aliases=["GHSA-1"]),
+        record("MAL-1", "npm", "a", ["nightly"]),
+        record("MAL-1", "npm", "a", events=[FROM_THE_START, {"last_affected": "2.0.0"}]),
+        record("MAL-1", "npm", "a", events=[{"introduced": "2.0.0"}], aliases=["GHSA-1"]),
+        record("MAL-1", "npm", "a", events=[{"introduced": "3.0.0"}, {"fixed": "2.0.0"}, FROM_THE_START]),
+        record("GHSA-1", "npm", "a", events=[FROM_THE_START], **EMBEDDED),
+        {"id": "MAL-1"},
+    ],
+)
+def test_malware_with_no_sign_of_a_clean_release_denies_an_install_without_a_version(advised, services, item):
+    services.fault = lambda request: (200, {"vulns": [item]})
+    assert "(advisory.malware)" in advised.shell("npm install a")["user_message"]
+
+
+@pytest.mark.parametrize("fixed, stopped", [(None, True), ("1.2", True), ("1.10rc1", True), ("1.10", False)])
+def test_listed_releases_deny_until_a_later_one_is_on_record(advised, services, fixed, stopped):
+    services.records.append(record("MAL-1", "PyPI", "a", ["1.3", "1.9"], aliases=["GHSA-1"]))
+    if fixed:
+        services.records.append(record("PYSEC-1", "PyPI", "a", ["1.0"], [FROM_THE_START, {"fixed": fixed}]))
+    reply = advised.shell("pip install a")
+    assert denied(reply) == stopped and "MAL-1 (1.3, 1.9)" in reply["user_message"]
+    assert advised.shell("pip install a==2.0") == PASS
+
+
+@pytest.mark.parametrize(
+    "ecosystem, command, bad, clean",
+    [
+        ("PyPI", "pip install 'a{}'", "<=1.4.2", ">=1"),
+        ("PyPI", "pip install 'a{}'", ">=1,<1.5", "<1.4.2"),
+        ("PyPI", "pip install 'a{}'", "~=1.4.0", "~=1.4"),
+        ("PyPI", "uv add 'a[x] {}'", "== 1.4.*", "== 1.4.*, != 1.4.2"),
+        ("PyPI", "poetry add 'a@{}'", "~1.4", "^1.4"),
+        ("npm", "npm i 'a@{}'", "1.4", "1"),
+        ("npm", "npm i 'a@{}'", "1.0.0 - 1.4", "1.0.0 - 1.3"),
+        ("npm", "npm i 'a@{}'", "^0.9 || 1.4.x", ">1.4"),
+        ("npm", "npm i 'a@{}'", ">=1 <=1.4", "latest"),
+        ("crates.io", "cargo add 'a@{}'", "~1.4.1", "1.4.1"),
+        ("RubyGems", "gem install a -v '{}'", "~> 1.4.0", "~> 1.4"),
+        ("Packagist", "composer require 'a/b:{}'", "~1.4.0", "~1.4"),
+        ("Go", "go get 'x.io/a@{}'", "v1.4", "v1"),
+    ],
+)
+def test_a_range_is_denied_if_the_newest_release_in_it_is_malware(advised, services, ecosystem, command, bad, clean):
+    name = {"Packagist": "a/b", "Go": "x.io/a"}.get(ecosystem, "a")
+    services.records.append(record("MAL-1", ecosystem, name, ["1.4.2"]))
+    services.records.append(record("OSV-1", ecosystem, name, events=[FROM_THE_START, {"fixed": "1.5.0"}]))
+    assert "MAL-1 (1.4.2)" in warning(advised.shell(command.format(clean)))
+    assert denied(advised.shell(command.format(bad)))
+    assert denied(advised.shell(f"{command.format(bad)}; {command.format(clean)}"))
+    assert set(services.asked) == {f"{ecosystem} {name}"}
+
+
+def test_a_range_that_ends_at_a_hijacked_release_is_denied(advised):
+    assert denied(advised.shell("npm install 'debug@<=4.4.2'"))
+    assert not denied(advised.shell("npm install debug@^4.3.0"))
+
+
+def test_embedded_malicious_code_is_malware_under_any_id(advised, services):
+    events = [{"introduced": "8.3.41"}, {"fixed": "8.3.43"}]
+    services.records.append(record("GHSA-1", "PyPI", "a", ["8.3.41"], events, **EMBEDDED))
+    assert "(advisory.malware)" in advised.shell("pip install a==8.3.41")["user_message"]
+    assert "malicious releases" in warning(advised.shell("pip install a"))
+
+
+@pytest.mark.parametrize("mebibytes, rule", [(5, "advisory.malware"), (31, "advisory.malware"), (33, "limit.size")])
+def test_a_long_reply_is_read_to_osvs_own_limit(services, monkeypatch, clock, mebibytes, rule):
+    monkeypatch.setattr(_advisory_lookup, "SECONDS", 60)
+    filler = record("GHSA-0", "npm", "evil-pkg", ["0.1.0"], details="x" * (mebibytes << 20))
+    services.records.insert(0, filler)
+    assert rules(services, "evil-pkg", "osv") == [rule]
+
+
+def test_malware_is_found_after_any_number_of_installs(advised):
+    reply = advised.shell("npm install left-pad; " * 500 + "npm install evil-pkg")
+    assert "(advisory.malware)" in reply["user_message"]
+
+
+def test_packages_that_there_was_no_time_to_ask_about_do_not_pass(advised, services):
+    advised.set(FG_ADVISORIES="osv")
+    command = "npm install " + " ".join(f"a{number}" for number in range(200))
+    services.fault = lambda request: services.closing.wait(0.5) or services.serve(request)
+    for reply in (advised.tool("Shell", {"command": command}), advised.shell(command.replace(" a", " b"))):
+        assert denied(reply) and "no time to read all that OSV has" in reply["user_message"]
+    services.fault = lambda request: services.closing.wait(60) and None
+    assert advised.shell(command.replace(" a", " c")) == PASS
+    assert advised.log()[-1]["rule"] == "advisory.unavailable"
+
+
+def test_pages_that_never_end_do_not_pass(advised, services):
+    services.fault = lambda request: (200, {"next_page_token": "more"})
+    assert "(limit.size)" in advised.shell("npm install a")["user_message"]
 
 
 @pytest.mark.parametrize("version, matches", [("1.0", True), ("1.0.0", True), ("1.0.1", False), ("10", False)])
@@ -244,6 +344,14 @@ def test_a_secret_that_the_rules_let_pass_is_still_not_sent(advised, services):
     token = fake("{{github_pat}}")
     assert advised.shell(f"npm install a {token} {token[:9]}'{token[9:]}'x") == PASS
     assert services.asked == ["npm a"] and services.libraries == [{"library": "a"}]
+
+
+def test_no_number_of_secrets_lets_one_be_sent(advised, services):
+    advised.set(FG_DISABLE="secret", FG_ADVISORIES="osv")
+    passwords = [fake("{{password}}", number) for number in range(150)]
+    named = " ".join(f"DB_PASSWORD={password}" for password in passwords)
+    assert advised.shell(f"echo {named}; npm install a {' '.join(passwords)}") == PASS
+    assert services.asked == ["npm a"]
 
 
 def test_a_private_install_sends_nothing_and_is_logged(advised, services):

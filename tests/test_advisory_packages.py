@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cursor_guardrail import Action, Settings
+from cursor_guardrail import Action, Settings, TooLarge
 from fg_checks._advisory_command import installed_packages
 from fg_checks._advisory_installers import MANAGERS
 
@@ -247,6 +247,61 @@ def test_variables_of_the_environment_count_and_the_command_overrides_them(home,
 
 def test_only_the_private_part_of_a_line_is_left_out(packages):
     assert packages(f"npm i a --registry {PRIVATE} && npm i b") == "npm b"
+
+
+def many(template, count):
+    return "".join(template.format(number) for number in range(count))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        many("npm i a --tag t{}; ", 300) + "pip install last",
+        "uv run --with " + many("a{},", 400) + "last script.py",
+        "pip install 'last[" + many("extra{},", 100) + "x]'",
+        "python -I -B -u -s -X utf8 -W ignore -Xfrozen_modules -m pip install last",
+        "npm i " + many("--@s{}:registry <npmjs> ", 30) + "--@corp:registry=<url> last",
+    ],
+    ids=["installs", "list", "extras", "python flags", "scopes"],
+)
+def test_the_last_package_of_a_long_line_is_seen(packages, command):
+    assert packages(command).endswith(" last")
+
+
+DEEP = "d/" * 80
+
+
+@pytest.mark.parametrize(
+    "file, text, install",
+    [
+        (f"app/{DEEP}.npmrc", "registry=<url>", f"cd {DEEP} && npm i a"),
+        ("app/r29.txt", "--index-url <url>", "pip install a -r r29.txt" + many(" -r r{}.txt", 29)),
+        ("app/uv.toml", "extra-index-url = [" + many('"<pypi>/{}", ', 200) + '"<url>"]', "uv add a"),
+    ],
+    ids=["folders", "files", "columns"],
+)
+def test_a_private_registry_is_seen_however_far_away(home, packages, file, text, install):
+    assert packages(install) != ""
+    home.write(file, with_urls(text))
+    assert packages(install) == ""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm i @corp/a " + many("--@s{}:registry <npmjs> ", 30) + "--@corp:registry <url>",
+        "echo registry=<url> >> .npmrc; echo fund=false >> .npmrc; npm i a",
+        "npm --location project config set registry <url>; npm i a",
+    ],
+    ids=["scopes", "appends", "flags"],
+)
+def test_a_private_registry_is_seen_among_other_settings(packages, command):
+    assert packages(command) == ""
+
+
+def test_a_line_whose_settings_cannot_all_be_read_is_too_large(packages):
+    with pytest.raises(TooLarge, match="too many installs"):
+        packages(many("npm i a --tag t{}; ", 2500))
 
 
 WORDS = st.sampled_from("install add get require run x create global tool pip -- -v -p --with -m @ / a@1 a/b".split())

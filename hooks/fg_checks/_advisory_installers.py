@@ -23,7 +23,7 @@ Form = namedtuple("Form", "verbs read takes naming valued", defaults=[INSTALLS, 
 # `family` says whose settings it reads. `valued` are the flags that take a value, which is never a package.
 Manager = namedtuple("Manager", "family valued forms")
 # `runs` is the program that npx and its like would take from node_modules/.bin, if it is there.
-Install = namedtuple("Install", "family packages flags runs")
+Install = namedtuple("Install", "family wanted flags runs")
 
 NPM_FLAGS = """--registry --prefix -C --workspace -w --tag --cache --userconfig --globalconfig --loglevel --omit
     --include --install-strategy --before --cpu --os --libc --save-prefix --otp --scope --location --script-shell
@@ -129,6 +129,9 @@ MANAGERS = {
         ],
     ),
 }
+PYTHON_VALUED = words("-X -W --check-hash-based-pycs")
+# One package of a list like a[x,y],b>=1,<2
+LIST_ITEM = r"(?:[^,\[]+|\[[^\[\]]*\]|\[|,(?!\w))+"
 VERSION_FLAGS = {"cargo": ("--version", "--vers"), "gem": ("--version", "-v")}
 # With one of these, the package that is named comes from a folder or a repository, or is not fetched at all.
 NO_REGISTRY = {
@@ -147,9 +150,11 @@ def manager_call(argv: Sequence[str]) -> list[str]:
         argv = argv[1:]
     name = program(argv[0]).partition("@")[0].removesuffix(".phar").rstrip("0123456789.")
     if name in ("python", "py", "pypy"):
-        for at, word in enumerate(argv[1:6], 2):
-            if match := re.fullmatch(r"-[A-Za-z]*?m(\w*)", word):
+        for at, word in enumerate(argv[1:], 2):
+            if match := re.fullmatch(r"-(?![XW])[A-Za-ln-z]*m(\w*)", word):
                 return [*filter(None, [match[1]]), *argv[at:]]
+            if not word.startswith("-") and argv[at - 2] not in PYTHON_VALUED:
+                break
     # None of these is a package: a toolchain as in `cargo +nightly`, and a switch's value as in `--fund false`.
     return [name, *(word for word in argv[1:] if word not in ("true", "false") and word[:1] != "+")]
 
@@ -164,13 +169,18 @@ def named(family: str, form: Form, operands: list[str], flags: Flags) -> list[st
         names = [name if "/" in word or ":" in name else f"{name}:{word}" for name, word in zip(names, [*after, "/"])]
     if version := next((given[flag] for flag in VERSION_FLAGS.get(family, ()) if flag in given), ""):
         names = [f"{name}@{version}" for name in names]
-    lists = (value[:999] for flag, value in flags if flag in naming)
-    return names + [name for value in lists for name in re.split(r",(?=\w)(?![\w,]*\])", value)]
+    lists = (value for flag, value in flags if flag in naming)
+    return names + [name for value in lists for name in re.findall(LIST_ITEM, value)]
+
+
+def with_scopes_joined(argv: list[str]) -> list[str]:
+    """Any `--@scope:registry URL` becomes one word, so that no list of such flags is needed."""
+    rest = iter(argv)
+    return [f"{word}={next(rest, '')}" if re.fullmatch("--@[^=]*", word) else word for word in rest]
 
 
 def parse_form(manager: Manager, form: Form, argv: list[str]) -> Install | None:
-    scopes = [word for word in argv if word.startswith("--@")]  # --@scope:registry URL
-    valued = " ".join([manager.valued, form.valued, form.naming, *scopes[:20]])
+    valued = " ".join([manager.valued, form.valued, form.naming])
     flags: Flags = []
     for verb in form.verbs.split():
         options = Options(argv, valued, leading=True)
@@ -184,7 +194,7 @@ def parse_form(manager: Manager, form: Form, argv: list[str]) -> Install | None:
     if dict(flags).keys() & {"--help", "-h", *words(NO_REGISTRY.get(manager.family, ""))}:
         return None
     names = named(manager.family, form, operands, flags)
-    packages = [form.read(name) for name in names if len(name) <= 300 and not name.lower().endswith(specs.ARCHIVES)]
+    packages = [form.read(" ".join(name.split())) for name in names if not name.lower().endswith(specs.ARCHIVES)]
     runs = operands[0] if form.takes == RUNS and form.read is specs.npm and names == operands[:1] != [] else ""
     return Install(manager.family, list(filter(None, packages)), flags, runs)
 
@@ -192,5 +202,6 @@ def parse_form(manager: Manager, form: Form, argv: list[str]) -> Install | None:
 def parse_install(argv: list[str]) -> Install | None:
     """What a call would fetch by name, or None if it is no install."""
     manager = MANAGERS.get(argv[0]) if argv else None
+    argv = with_scopes_joined(argv) if manager else argv
     installs = (parse_form(manager, form, argv) for form in manager.forms) if manager else ()
     return next(filter(None, installs), None)

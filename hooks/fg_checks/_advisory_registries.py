@@ -11,8 +11,9 @@ import re
 from collections import namedtuple
 from fnmatch import fnmatchcase
 
-from cursor_guardrail import leaves, part, peek, resolve, unpacked, words
-from fg_checks._shell_command import UNKNOWN
+from cursor_guardrail import TooLarge, leaves, part, peek, resolve, unpacked, words
+from fg_checks._advisory_installers import MANAGERS
+from fg_checks._shell_command import UNKNOWN, Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,8 +96,10 @@ RULES = {
 }
 FOLDER_FLAGS = words("--prefix -C --dir --cwd --directory --project -d --working-dir")
 FILE_FLAGS = words("--userconfig --globalconfig --use-yarnrc --config-file --config -r --requirement --requirements")
+LONGEST_PATH = 4096
+LONGEST_KEY, DEEPEST_KEY = 300, 8  # No key in RULES comes near either, so what is past them matches none.
 # `key = value`, `key: value` or `key "value"`, with the key perhaps in quotes, or between colons as in .gemrc.
-SETTING = r"""(?!\w+://)(?:export +)?["':]?(-{0,2}[@\w][^\s="']{0,200}?)["']?(?: *=|:(?= |$)| |$) *(.*)"""
+SETTING = r"""(?!\w+://)(?:export +)?["':]?(-{0,2}[@\w][^\s="']{0,300}?)["']?(?: *=|:(?= |$)| |$) *(.*)"""
 
 
 def plain(key: str) -> str:
@@ -108,14 +111,14 @@ def file_settings(text: str) -> Iterator[tuple[str, str]]:
     section, key = "", ""
     parents: list[tuple[int, str]] = []
     for raw in text.splitlines():
-        line = raw[:2000].replace("\t", " ").partition(" #")[0].strip()
+        line = raw.replace("\t", " ").partition(" #")[0].strip()
         indent = len(raw) - len(raw.lstrip())
         if not line or line[0] in "#;":
             continue
         if header := re.fullmatch(r"\[\[? *([\w.\"'@-]+) *\]\]?", line):
-            section, parents = re.sub("[\"']", "", header[1]) + ".", []
+            section, parents = re.sub("[\"']", "", header[1])[:LONGEST_KEY] + ".", []
         elif setting := re.fullmatch(SETTING, line):
-            parents = [parent for parent in parents if parent[0] < indent][:8]
+            parents = [parent for parent in parents if parent[0] < indent][:DEEPEST_KEY]
             key = plain(section + "".join(name + "." for _, name in parents) + setting[1])
             parents += [] if setting[2] else [(indent, setting[1])]
             yield key, setting[2]
@@ -134,7 +137,9 @@ def settings_in(path: str, written: Mapping[str, str]) -> Pairs:
 
 def upwards(cwd: str, name: str) -> list[str]:
     """A name in the working folder, then in each folder above it."""
-    folders = posixpath.normpath(cwd).split("/")[:64]
+    if len(cwd) > LONGEST_PATH:
+        raise TooLarge(f"an install's folder has a path of more than {LONGEST_PATH:,} characters")
+    folders = posixpath.normpath(cwd).split("/")
     return ["/".join([*folders[:depth], name]) for depth in range(len(folders), 0, -1)]
 
 
@@ -159,7 +164,8 @@ def is_public(value: str) -> bool:
 
 def sets_private_registry(argv: list[str]) -> bool:
     """Is this a call like `npm config set registry URL`, `poetry source add NAME URL` or `go env -w GOPRIVATE=...`?"""
-    if not {"config", "set", "source", "sources", "env"} & set(argv[1:3]):
+    verbs = Options(argv, MANAGERS[argv[0]].valued).operands[:2]
+    if not {"config", "set", "source", "sources", "env"} & set(verbs):
         return False
     values = [word for word in argv if "://" in word or UNKNOWN in word or word.startswith(("GOPRIVATE=", "GONO"))]
     return not all(map(is_public, values))
@@ -176,7 +182,7 @@ def settings_of(install: Install, cwd: str, variables: Mapping[str, str], writte
     ]
     ambient[:0] = [pair for flag, value in flags if flag in ("--config", "--pip-args") for pair in file_settings(value)]
     named = [resolve(value, cwd) for flag, value in flags if flag in FILE_FLAGS]
-    for path in dict.fromkeys([*named[:20], *settings_files(rules.files, cwd, variables)]):
+    for path in dict.fromkeys([*named, *settings_files(rules.files, cwd, variables)]):
         ambient += settings_in(path, written)
     # A standing folder of wheels is a cache in front of the registry, and does not replace it.
     ambient = [(key, value) for key, value in ambient if not key.endswith("find-links") or re.search("https?:", value)]
@@ -191,6 +197,7 @@ class Registries:
         main = [value for key, value in settings if key and re.fullmatch(rules.main, key)][:1]
         extra = [value for key, value in settings if key and re.fullmatch(rules.extra, key)]
         self.public = all(map(is_public, main + extra))
+        self.size = len(settings)
         self.scoped = rules.own == NPM.own
         self.own = {
             match[match.lastindex or 0]: is_public(value)

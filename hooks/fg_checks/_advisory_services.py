@@ -1,4 +1,4 @@
-"""Ask OSV and Wellworn about one package. Each gives notes: pairs of a kind and a cleaned line of its own text."""
+"""Ask OSV and Wellworn about one package. Each gives notes: pairs of a kind and a line of its own text."""
 
 from __future__ import annotations
 
@@ -8,20 +8,22 @@ import re
 import time
 from urllib.parse import urlencode
 
-from cursor_guardrail import Record, ServiceError, fetch, part, printable
+from cursor_guardrail import Record, ServiceError, TooLarge, fetch, printable
+from fg_checks._advisory_records import SEVERITIES, Entry, installed_malware, listed, text_of
 from fg_checks._advisory_specs import Package
+from fg_checks._advisory_versions import EVERYTHING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+    from collections.abc import Iterator, Sequence
 
     from cursor_guardrail import Json
 
     Note = tuple[str, str]
 
 MALWARE, BAD_RELEASES, VULNERABLE, PITFALL = "malware", "bad-releases", "vulnerable", "pitfall"
-SEVERITIES = ("CRITICAL", "HIGH", "MODERATE", "MEDIUM", "LOW", "")
+LIKELY_MALWARE = "likely-malware"
+USUAL_OSV_BYTES, MOST_OSV_BYTES = 2 << 20, 32 << 20  # The second is OSV's own limit.
 NOTE_LENGTH = 220
 
 
@@ -35,108 +37,84 @@ def clean(text: str) -> str:
 # ==== OSV =============================================================================================================
 
 
-def listed(source: Any, key: str, kind: type) -> list[Any]:
-    """Every field of a record is optional, and none is trusted to have its type."""
-    value = part(source).get(key)
-    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
+def line_of(entry: Entry, *facts: str) -> str:
+    aside = ", ".join(filter(None, facts))
+    return entry.id[:40] + (f" ({aside[:120]})" if aside else "") + (entry.summary and f": {entry.summary}")
 
 
-def text_of(source: Any, key: str) -> str:
-    value = part(source).get(key)
-    return value if isinstance(value, str) else ""
+def bad_releases(entry: Entry) -> list[str]:
+    releases = entry.versions or [f"from {start}" for start in entry.bounds("introduced") if start != "0"]
+    return [*releases[:8], "and more"] if len(releases) > 8 else releases
 
 
-def plain_name(name: str, ecosystem: str) -> str:
-    return re.sub(r"[-_.]+", "-", name.lower()) if ecosystem == "PyPI" else name.lower()
-
-
-def plain_version(version: str) -> str:
-    """v1.0, 1.0.0 and 1.0+local are one release."""
-    return re.sub(r"^v|(\.0){0,4}(\+.*)?$|[-_]", "", version[:99].lower())
-
-
-class Entry:
-    """What one OSV record says about one package. A record may cover others too."""
-
-    def __init__(self, record: Json, package: Package) -> None:
-        self.id, self.summary = text_of(record, "id"), text_of(record, "summary") or text_of(record, "details")
-        self.ids = {self.id, *listed(record, "aliases", str)} - {""}
-        self.malicious = self.id.startswith("MAL-")
-        severity = text_of(record.get("database_specific"), "severity").upper()
-        self.severity = severity if severity in SEVERITIES else ""
-        self.versions: list[str] = []
-        self.events: list[list[Json]] = []
-        for affected in listed(record, "affected", dict):
-            name, ecosystem = text_of(affected.get("package"), "name"), text_of(affected.get("package"), "ecosystem")
-            ours = plain_name(name or package.name, package.ecosystem) == plain_name(package.name, package.ecosystem)
-            if ours and ecosystem in ("", package.ecosystem):
-                self.versions += listed(affected, "versions", str)
-                ranges = [span for span in listed(affected, "ranges", dict) if span.get("type") != "GIT"]
-                self.events += [listed(span, "events", dict) for span in ranges]
-
-    def bounds(self, kind: str) -> list[str]:
-        return [bound for events in self.events for event in events if (bound := text_of(event, kind))]
-
-    def covers(self, version: str) -> bool:
-        """With no version, only a range that is open from 0 counts. Other ranges are OSV's to compare."""
-        if not version:
-            return [{"introduced": "0"}] in self.events
-        return bool(self.events) or not self.versions or plain_version(version) in map(plain_version, self.versions)
-
-    def unfixed(self) -> bool:
-        """Might the newest release be affected? It is not when every range ends, or single releases are listed."""
-        endless = any(2 * sum("introduced" in event for event in events) > len(events) for events in self.events)
-        return endless or not (self.events or self.versions)
-
-    def line(self, *facts: str) -> str:
-        aside = ", ".join(filter(None, facts))
-        return clean(self.id[:40] + (f" ({aside[:120]})" if aside else "") + (self.summary and f": {self.summary}"))
-
-
-def merged(entries: list[Entry]) -> Iterator[Entry]:
+def merged(entries: list[Entry], malware: set[Entry]) -> Iterator[Entry]:
     """One entry for each flaw, worst first: several databases file the same flaw, under each other's aliases."""
+
+    def rank(entry: Entry) -> tuple[bool, bool, bool, int]:
+        is_report = entry.id.startswith("MAL-")
+        return entry not in malware, not entry.malicious, not is_report, SEVERITIES.index(entry.severity)
+
     seen: set[str] = set()
-    for entry in sorted(entries, key=lambda entry: (not entry.malicious, SEVERITIES.index(entry.severity))):
-        if entry.malicious or not entry.ids & seen:
+    for entry in sorted(entries, key=rank):
+        if not entry.ids & seen:
             yield entry
         seen |= entry.ids
 
 
-def osv_notes(records: list[Json], package: Package) -> Iterator[Note]:
+def osv_notes(entries: list[Entry], package: Package, requirements: Sequence[str]) -> Iterator[Note]:
     """Given a version, OSV returns the records that match it. Given none, it returns every record ever filed."""
-    standing = [record for record in records if text_of(record, "id") and not record.get("withdrawn")]
-    for entry in merged([Entry(record, package) for record in standing]):
-        if entry.malicious and entry.covers(package.version):
-            yield MALWARE, entry.line()
+    malware = installed_malware(entries, package, requirements)
+    for entry in merged(entries, malware):
+        if entry in malware and (package.version or EVERYTHING in entry.spans()):
+            yield MALWARE, line_of(entry)
         elif entry.malicious:
-            releases = entry.versions or [f"from {start}" for start in entry.bounds("introduced")]
-            yield BAD_RELEASES, entry.line(*releases[:8], "and more" * (len(releases) > 8))
+            yield LIKELY_MALWARE if entry in malware else BAD_RELEASES, line_of(entry, *bad_releases(entry))
         elif package.version or entry.unfixed():
             fixes = " or ".join(dict.fromkeys(entry.bounds("fixed")[-3:]))
-            yield VULNERABLE, entry.line(entry.severity.lower(), fixes and f"fixed in {fixes}")
+            yield VULNERABLE, line_of(entry, entry.severity.lower(), fixes and f"fixed in {fixes}")
 
 
-def ask_osv(url: str, package: Package, give_up: float) -> Iterator[list[Note]]:
+def osv_text(url: str, query: Json, seconds: float, most: int) -> str:
+    """One byte more than `most` shows that the reply goes on."""
+    response = fetch(url + "/v1/query", query, {}, seconds, most=most + 1)
+    if response.status != 200:
+        raise ServiceError(f"is unavailable (HTTP {response.status})")
+    return response.text
+
+
+def page_of(text: str) -> Json:
+    if len(text.encode()) > MOST_OSV_BYTES:
+        raise TooLarge("OSV's answer about a package is larger than 32 MiB")
+    try:
+        reply = json.loads(text)
+    except (ValueError, RecursionError):
+        reply = None
+    if not isinstance(reply, dict) or not isinstance(reply.get("vulns") or [], list):
+        raise ServiceError("is unavailable (its reply is not a list of records)")
+    return reply
+
+
+def ask_osv(url: str, package: Package, requirements: Sequence[str], give_up: float) -> Iterator[list[Note]]:
     """Yield the notes so far after each page, so that malware on the first counts even if a later one never comes."""
     query: Json = {"package": {"name": package.name, "ecosystem": package.ecosystem}}
     query.update({"version": package.version} if package.version else {})
-    records: list[Json] = []
+    entries: list[Entry] = []
     while (seconds := give_up - time.monotonic()) > 0:
-        response = fetch(url + "/v1/query", query, {}, seconds)
-        if response.status != 200:
-            raise ServiceError(f"is unavailable (HTTP {response.status})")
-        try:
-            reply = json.loads(response.text)
-        except (ValueError, RecursionError):
-            reply = None
-        if not isinstance(reply, dict) or not isinstance(reply.get("vulns") or [], list):
-            raise ServiceError("is unavailable (its reply is not a list of records)")
-        records += listed(reply, "vulns", dict)
-        yield list(osv_notes(records, package))
+        text = osv_text(url, query, seconds, USUAL_OSV_BYTES)
+        if not entries:
+            yield []  # OSV is answering. If time runs out from here on, that is no outage.
+        if len(text.encode()) > USUAL_OSV_BYTES:
+            # Python 3.9 fills a buffer of the whole allowed size, so few replies get a large one.
+            text = osv_text(url, query, seconds, MOST_OSV_BYTES)
+        reply = page_of(text)
+        for record in listed(reply, "vulns", dict):
+            if text_of(record, "id") and not record.get("withdrawn"):
+                entries.append(Entry(record, package))
+        yield list(osv_notes(entries, package, requirements))
         if not (token := text_of(reply, "next_page_token")):
             return
         query["page_token"] = token
-    raise ServiceError("did not answer in time")
+    raise TimeoutError
 
 
 # ==== Wellworn ========================================================================================================
@@ -168,9 +146,9 @@ def pause(url: str, refusal: str) -> None:
             quota["paused"] = reset if 0 <= now - paused < 600 else min(reset, now + 60)
 
 
-def ask_wellworn(url: str, package: Package, give_up: float) -> Iterator[list[Note]]:
+def ask_wellworn(url: str, package: Package, requirements: Sequence[str], give_up: float) -> Iterator[list[Note]]:
     if len(package.name) > LONGEST_NAME or len(package.version) > LONGEST_VERSION:
-        return
+        raise ServiceError("was not asked (the name or version is too long for it)")
     spend_quota(url)
     query = {"library": package.name, **({"version": package.version} if package.version else {})}
     response = fetch(f"{url}/api/traps?{urlencode(query)}", None, {}, max(0, give_up - time.monotonic()))
@@ -184,4 +162,4 @@ def ask_wellworn(url: str, package: Package, give_up: float) -> Iterator[list[No
         raise ServiceError(f"is unavailable (HTTP {status}, with no list of pitfalls)")
     # Each pitfall is an indented line. Its id, like the last line, is of use only to Wellworn's own MCP tool.
     lines = re.findall(r"(?m)^[ \t]+(?:\[\w+\] *)?(\S.*)", text)
-    yield [(PITFALL, clean(line)) for line in lines[:8]]
+    yield [(PITFALL, line) for line in lines]
