@@ -3,15 +3,20 @@
 import contextlib
 import http.client
 import json
+import os
 import queue
 import re
 import subprocess
+import sys
 import threading
 from types import SimpleNamespace
+
+import pytest
 
 from support import PYTHON, ROOT
 
 ECHO_SERVER = ROOT / "tests" / "echo_server.py"
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or limits the address space")
 MODERN = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}
 
 
@@ -25,6 +30,11 @@ def call(id, name="echo", /, **arguments):
 
 def text_of(reply):
     return reply["result"]["content"][0]["text"]
+
+
+def limited(*limits):
+    """The words that run a command under these ulimit flags."""
+    return ["sh", "-c", "".join(f"ulimit {limit} && " for limit in limits) + 'exec "$@"', "sh"]
 
 
 def configure(home, **values):
@@ -74,6 +84,16 @@ class Program:
         self.process.wait(30)
         return rest
 
+    def peak_megabytes(self):
+        """Linux only."""
+        with open(f"/proc/{self.process.pid}/status") as status:
+            return int(re.search(r"VmHWM:\s*(\d+)", status.read())[1]) / 1024
+
+    def cpu_seconds(self):
+        """Linux only."""
+        with open(f"/proc/{self.process.pid}/stat") as stat:
+            return sum(map(int, stat.read().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
     def __enter__(self):
         return self
 
@@ -105,8 +125,9 @@ class McpProxy(Program):
 
 
 class Ingress(Program):
-    def __init__(self, home, upstream, flags=("--local",), env=None):
-        super().__init__(home, [PYTHON, ROOT / "fg", "ingress", "--upstream", upstream, "--port", 0, *flags], env)
+    def __init__(self, home, upstream, flags=("--local",), env=None, through=()):
+        command = [PYTHON, ROOT / "fg", "ingress", "--upstream", upstream, "--port", 0, *flags]
+        super().__init__(home, [*through, *command], env)
         started = re.search(rb"http://\S+:(\d+) ", self.line())
         assert started, self.errors.read_text()
         self.port = int(started[1])

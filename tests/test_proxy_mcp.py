@@ -222,6 +222,38 @@ def test_a_password_that_one_field_names_is_masked_in_the_others(proxy):
     assert json.loads(proxy.line()) == expected
 
 
+def shown(proxy, said):
+    proxy.play(result(content=text(said)))
+    return text_of(json.loads(proxy.line()))
+
+
+def test_masks_tell_values_apart_for_a_whole_session(proxy):
+    other = fake("{{github_pat}}", 2)
+    masks = [shown(proxy, value) for value in (TOKEN, other, TOKEN)]
+    assert masks == ["[GITHUB_TOKEN_1]", "[GITHUB_TOKEN_2]", "[GITHUB_TOKEN_1]"]
+    proxy.ask(request(2, "completion/complete", argument={"name": "a", "value": other}))
+    assert b"[GITHUB_TOKEN_2]" in proxy.received()
+
+
+def test_a_named_value_is_masked_from_then_on_though_its_text_was_clean_before(proxy):
+    bare = "user postgres1, image: postgres16"
+    assert shown(proxy, bare) == bare
+    assert shown(proxy, "POSTGRES_PASSWORD=postgres1") == "POSTGRES_PASSWORD=[PASSWORD_1]"
+    assert shown(proxy, bare) == "user [PASSWORD_1], image: postgres16"
+
+
+def test_every_named_value_of_a_message_is_masked_where_it_stands_alone(proxy):
+    passwords = [fake("{{password}}", number) for number in range(100)]
+    proxy.play(result(content=text(" ".join(passwords)), structuredContent=[{"password": one} for one in passwords]))
+    assert text_of(json.loads(proxy.line())).split() == [f"[PASSWORD_{number}]" for number in range(1, 101)]
+
+
+def test_a_secret_that_a_message_repeats_is_masked_in_the_next_one_too(proxy):
+    proxy.play(result(content=text(f"a {TOKEN}") + text(f"b {TOKEN}")))
+    assert TOKEN.encode() not in proxy.line()
+    assert shown(proxy, f"b {TOKEN}") == "b [GITHUB_TOKEN_1]"
+
+
 def test_a_mask_is_not_written_back_over_its_secret(home, proxy):
     path = str(home.write("app/deploy.txt", f"use {TOKEN}\n"))
     assert "credential.replace" in text_of(proxy.ask(write(1, path, "use [GITHUB_TOKEN_1]")))
@@ -237,21 +269,18 @@ def test_a_result_too_deep_to_mask_is_withheld(proxy):
 
 
 def test_later_edits_of_the_settings_are_followed(home):
-    def shown():
-        proxy.play(result(content=text(f"{TOKEN} ann@mail.invalid")))
-        return text_of(json.loads(proxy.line()))
-
+    said = f"{TOKEN} ann@mail.invalid"
     with McpProxy(home, configure(home, FG_BACKEND="local")) as proxy:
-        assert shown() == "[GITHUB_TOKEN_1] ann@mail.invalid"
+        assert shown(proxy, said) == "[GITHUB_TOKEN_1] ann@mail.invalid"
         configure(home, FG_MASK_PERSONAL_DATA="on")
-        assert shown() == "[GITHUB_TOKEN_1] [EMAIL_1]"
+        assert shown(proxy, said) == "[GITHUB_TOKEN_1] [EMAIL_1]"
         rows = [{"rule": "secret.output", "fingerprint": digest(TOKEN)}]
         home.write("fg_exceptions.json", json.dumps({"exceptions": rows}))
-        assert shown() == f"{TOKEN} [EMAIL_1]"
+        assert shown(proxy, said) == f"{TOKEN} [EMAIL_1]"
         configure(home, FG_DISABLE="secret")
         assert text_of(proxy.ask(call(2, a=TOKEN))) == "done"
         configure(home, FIRERAVEN_FAIL_MODE="sometimes")
-        assert "FIRERAVEN_FAIL_MODE must be" in shown()
+        assert "FIRERAVEN_FAIL_MODE must be" in shown(proxy, said)
 
 
 def test_the_users_own_checks_run_too(home):
@@ -285,19 +314,43 @@ def test_fireguard_judges_calls(home, fireguard):
     assert fireguard.checks == ['MCP call: search\n{"q": "cats"}', 'MCP call: search\n{"q": "dogs"}']
 
 
-@pytest.mark.parametrize("cancelled", [False, True])
-def test_a_slow_check_holds_up_nothing_else(home, fireguard, cancelled):
+@pytest.fixture
+def stalled(home, fireguard):
+    """A proxy whose first call, with id 1, is being checked until `release` is set."""
     release = threading.Event()
     fireguard.fault = lambda sent: (b"slow" in sent.raw and release.wait(60), fireguard.serve(sent))[1]
-    with McpProxy(home, configure(home, **fireguard.settings)) as proxy:
+    with McpProxy(home, configure(home, **fireguard.settings, FIRERAVEN_REQUEST_TIMEOUT_SEC=60)) as proxy:
+        proxy.release = release
         proxy.send(call(1, q="slow"))
-        if cancelled:
-            proxy.send(CANCEL)
-        assert proxy.ask(call(2))["id"] == 2
-        assert proxy.ask(request(3, "ping"))["id"] == 3
+        yield proxy
         release.set()
-        assert [json.loads(line)["id"] for line in proxy.finish().splitlines()] == ([] if cancelled else [1])
-        assert (b"slow" in proxy.received(), b"cancelled" in proxy.received()) == (not cancelled, cancelled)
+
+
+def ids(lines):
+    return [json.loads(line).get("id") for line in lines.splitlines()]
+
+
+def test_only_pings_and_answers_overtake_a_slow_check(stalled):
+    later = [call(2), request(3, "resources/list"), *(request(number, "tools/list") for number in range(4, 600))]
+    for message in (*later, {"jsonrpc": "2.0", "id": "asked", "result": {}}):
+        stalled.send(message)
+    assert stalled.ask(request("ping", "ping"))["id"] == "ping"
+    assert ids(stalled.received()) == ["asked", "ping"]
+    stalled.release.set()
+    assert ids(stalled.finish()) == list(range(1, 600))
+
+
+def test_a_cancelled_call_is_never_sent_and_holds_up_nothing(stalled):
+    for message in (call(2), request(3, "tools/list"), {**CANCEL, "params": {"requestId": 3}}, CANCEL):
+        stalled.send(message)
+    assert ids(stalled.finish()) == [2]
+    assert sorted(map(str, ids(stalled.received()))) == ["2", "None", "None"]
+
+
+def test_a_small_read_does_not_overtake_a_large_write(proxy):
+    proxy.send(write(1, "big.txt", "the token is not a key\n" * 140_000))
+    proxy.send(call(2, "read_file", path="big.txt"))
+    assert ids(proxy.finish()) == ids(proxy.received()) == [1, 2]
 
 
 # ---- The process

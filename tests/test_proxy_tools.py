@@ -1,13 +1,14 @@
 """What an agent calls by itself: `fg mcp-server`, and the two Python functions."""
 
 import json
+import os
 import re
 
 import pytest
 
 from advisory_standins import Advisories
 from proxy_support import MODERN, call, configure, fg, request, text_of
-from support import PYTHON, ROOT, fake
+from support import PYTHON, ROOT, fake, wait_for
 
 TOKEN = fake("{{github_pat}}")
 
@@ -26,6 +27,53 @@ def test_the_server_speaks_old_and_new_revisions(server):
     assert [tool["name"] for tool in old["tools"]] == ["mask_text", "check_action", "package_advisories"]
     assert ("resultType" in old, new["resultType"]) == (False, "complete")
     assert (server.finish(), server.process.returncode) == (b"", 0)
+
+
+@pytest.mark.parametrize("method", ["server/discover", "tools/list", "tools/call", "ping"])
+def test_the_server_refuses_a_revision_that_it_does_not_know(server, method):
+    def error(version):
+        return server.ask(request(1, method, _meta={"io.modelcontextprotocol/protocolVersion": version}))["error"]
+
+    data = {"supported": ["2026-07-28"], "requested": "2099-01-01"}
+    assert error("2099-01-01") == {"code": -32022, "message": "Unsupported protocol version", "data": data}
+    assert (error("2025-11-25")["code"], error(2099)["code"]) == (-32022, -32602)
+
+
+def test_masks_tell_values_apart_from_call_to_call(home, server):
+    values = [TOKEN, fake("{{github_pat}}", 2), TOKEN]
+    masks = ["[GITHUB_TOKEN_1]", "[GITHUB_TOKEN_2]", "[GITHUB_TOKEN_1]"]
+    assert [text_of(server.ask(call(1, "mask_text", text=value))) for value in values] == masks
+    assert python(home, f"from fg_proxy.sdk import mask; print(*map(mask, {values!r}))").split() == masks
+
+
+def test_masking_works_on_a_fips_python(home):
+    code = f"""import hashlib
+real = hashlib.blake2b
+def blake2b(*args, usedforsecurity=True, **options):
+    if usedforsecurity:
+        raise ValueError("disabled for FIPS")
+    return real(*args, **options)
+hashlib.blake2b = blake2b
+from fg_proxy.sdk import mask
+print(mask({TOKEN!r}))"""
+    assert python(home, code) == "[GITHUB_TOKEN_1]\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["mcp-server", "--local"],
+        ["mcp-proxy", "--local", "--", "cat"],
+        ["ingress", "--local", "--upstream", "https://model.invalid", "--port", 0],
+    ],
+    ids=lambda command: command[0],
+)
+def test_expired_records_are_cleared_with_no_request(home, command):
+    old, new = (home.write(home.state / "records" / name, "") for name in ("old", "new"))
+    os.utime(old, (0, 0))
+    with fg(home, *command):
+        wait_for(lambda: not old.exists())
+    assert new.exists()
 
 
 def test_the_server_survives_bad_input(server):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
-import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 
@@ -17,12 +19,15 @@ from cursor_guardrail import (
     decide,
     denial,
     failure,
-    printable,
+    prune_records,
     resolve,
     within,
 )
 from fg_cli.options import load_settings
 from fg_hosts._dialect import project_root
+from fg_proxy.notices import say
+
+PRUNE_SECONDS = 600  # prune_records itself does its work at most once an hour.
 
 
 class Gate:
@@ -68,8 +73,14 @@ def record(action: Action, decision: str, findings: Sequence[Finding], started: 
     return verdict
 
 
-def say(text: str) -> None:
-    try:
-        print("fg: " + printable(text, 2000), file=sys.stderr, flush=True)
-    except OSError:  # A host that has closed its log still needs its answers.
-        pass
+@functools.cache  # One thread serves the whole process.
+def prune_in_background() -> None:
+    """Clear out expired records for as long as this process runs, with no caller waiting."""
+
+    def prune() -> None:
+        while True:
+            with contextlib.suppress(OSError):  # State only ever saves work.
+                prune_records()
+            time.sleep(PRUNE_SECONDS)
+
+    threading.Thread(target=prune, daemon=True).start()

@@ -12,8 +12,9 @@ import time
 from cursor_guardrail import printable, read_text
 from fg_cli.errors import Problem, UsageError
 from fg_cli.options import add_settings_flags
-from fg_proxy.gate import Gate, say
+from fg_proxy.gate import Gate, prune_in_background
 from fg_proxy.ingress_http import TOKEN_HEADER, Ingress, is_loopback
+from fg_proxy.notices import say
 from fg_proxy.upstream import Upstream
 
 TOKEN_VARIABLE = "FG_INGRESS_TOKEN"
@@ -56,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
         raise Problem(f"Cannot listen on {printable(host)}, port {args.port}: {error.strerror}.") from None
     if not upstream.tls and not is_loopback(upstream.host):
         say("The upstream is plain http, so keys and prompts cross the network unencrypted.")
+    prune_in_background()
     stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, frame: stops.append(number))

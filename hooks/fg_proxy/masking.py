@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import itertools
+import json
+import re
 import time
+from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
 from cursor_guardrail import (
     MASK,
+    MASK_FORM,
     MAX_DEPTH,
     Action,
     BadInput,
@@ -18,14 +24,19 @@ from cursor_guardrail import (
     Secret,
     TooLarge,
     find_secrets,
+    holder,
     secret_findings,
 )
 from fg_proxy import wire
 from fg_proxy.gate import record
+from fg_proxy.memory import Memory
 
-MOST_NAMED, MOST_CLEAN = 32, 4096
-# Digests of texts that hold no secret. A client resends its whole history with every request.
+MOST_CLEAN = 4096
+# Digests of texts that give no secret away by themselves. A client resends its whole history with
+# every request. Such a text may still hold a value that another one named.
 CLEAN: set[bytes] = set()
+JSON_START = re.compile(r"\s*[{\[]")
+JSON_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 
 
 class MessageMasker(Masker):
@@ -35,33 +46,36 @@ class MessageMasker(Masker):
         super().__init__(personal and action.settings.personal, self.is_excepted)
         self.action, self.rule, self.depth = action, rule, 0
         self.exceptions = Exceptions(action)
-        self.named: list[str] = []  # values that only a telling name gave away
-        self.sightings = 0  # of secrets, excepted or not
+        self.kept = 0  # how often an excepted secret was left in place
 
     def findings(self, secrets: Iterable[Secret] | None = None) -> list[Finding]:
         return secret_findings(self.rule, self.found if secrets is None else secrets, "The message", "", MASK)
 
     def is_excepted(self, secret: Secret) -> bool:
-        self.sightings += 1
-        if secret.value in self.masks:
-            return False
-        if self.exceptions.cover(self.findings([secret])[0]):
-            return True
-        if not secret.certain and len(self.named) < MOST_NAMED:
-            self.named.append(secret.value)
-        return False
+        excepted = self.exceptions.cover(self.findings([secret])[0])
+        if excepted:
+            self.kept += 1
+        return excepted
 
     def fill(self, slots: Iterable[wire.Slot]) -> None:
         """Mask these places of a parsed message, in place."""
-        for holder, key in slots:
-            holder[key] = self.data(holder[key], key if isinstance(key, str) else "")
+        for parent, key in slots:
+            name = holder(parent, key) if isinstance(key, str) else ""
+            parent[key] = self.data(parent[key], name)
 
-    def apply(self, slots: list[wire.Slot]) -> bool:
-        """Mask a message that is no part of a history, and log it. Say whether anything changed."""
+    def apply(self, slots: list[wire.Slot], memory: Memory) -> bool:
+        """Mask one message of a session, and log it. Say whether anything changed."""
         started = time.monotonic()
-        self.fill(slots)
-        if self.named:  # A later field may name a password that an earlier one gave bare.
-            self.fill(slots)
+        with memory.lock:
+            self.names, self.values = memory.names, memory.values
+            known = len(self.values.labels)
+            try:
+                self.fill(slots)
+                # A later field may name a password that an earlier one gave bare.
+                if len(self.values.labels) > known:
+                    self.fill(slots)
+            finally:
+                memory.trim()
         if self.found:
             record(self.action, "mask", self.findings(), started)
         return bool(self.found)
@@ -75,37 +89,99 @@ class MessageMasker(Masker):
         try:
             if isinstance(value, tuple):
                 return tuple(super().data(list(value), name))
-            return super().data(value, name)
+            masked = super().data(value, name)
+            return self.lines(masked) if wire.is_lines(masked) else masked
         finally:
             self.depth -= 1
+
+    def lines(self, lines: list[str]) -> list[str]:
+        """Mask a text that comes as a list of lines. A private key spans several."""
+        ended = [line if line.endswith("\n") else line + "\n" for line in lines]
+        text = "".join(ended)
+        key = self.clean_key(text, None)
+        if key in CLEAN:  # Named values were sought in each line already.
+            return lines
+        found = find_secrets(text, values=self.values)
+        if not found:
+            note_clean(key)
+        secrets = deque(secret for secret in found if not self.keep(secret))
+        if not secrets:
+            return lines
+        self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, text))
+        starts = itertools.accumulate(map(len, ended), initial=0)
+        return [self.line(line, start, secrets) for line, start in zip(lines, starts)]
+
+    def line(self, line: str, start: int, secrets: deque[Secret]) -> str:
+        """Mask the line that begins at `start` in its text, and drop the secrets that end in it."""
+        pieces, copied, length = [], 0, len(line.rstrip("\r\n"))
+        while length and secrets and secrets[0].start - start < length:
+            secret = secrets[0]
+            if secret.end > start:
+                pieces += [line[copied : max(0, secret.start - start)], self.mask_for(secret)]
+                copied = min(length, secret.end - start)
+            if secret.end - start > length:
+                break
+            secrets.popleft()
+        return "".join([*pieces, line[copied:]])
+
+    def mask_for(self, secret: Secret) -> str:
+        if secret.value not in self.masks:
+            self.masks[secret.value] = self.names.name(secret)
+            self.found.append(secret)
+        return self.masks[secret.value]
 
     def text(self, text: str, name: str = "") -> str:
         if not isinstance(text, str) or len(text) < 6:  # The keys of a Python dict may be numbers.
             return text
-        key = hashlib.blake2b(f"{self.personal}{name!r}{text}".encode("utf-8", "replace"), digest_size=16).digest()
-        if key not in CLEAN:
-            before = self.sightings
-            text = super().text(self.escaped_json(text) if text[0] in "{[" and "\\" in text else text, str(name))
-            if len(CLEAN) >= MOST_CLEAN:
-                CLEAN.clear()
-            if self.sightings == before:
-                CLEAN.add(key)
-        for value in self.named:
-            text = text.replace(value, self.masks[value])
-        return text
+        key = self.clean_key(text, name)
+        if key in CLEAN and not self.may_hold_named_value(text):
+            return text
+        kept = self.kept
+        masked = super().text(self.escaped_json(text) if is_escaped_json(text) else text, str(name))
+        if masked == text and self.kept == kept:
+            note_clean(key)
+        return masked
+
+    def clean_key(self, text: str, name: str | None) -> bytes:
+        subject = f"{self.personal}{name!r}{text}".encode("utf-8", "surrogatepass")
+        return hashlib.blake2b(subject, digest_size=16, usedforsecurity=False).digest()
+
+    def may_hold_named_value(self, text: str) -> bool:
+        return bool(self.values.labels) and (is_escaped_json(text) or any(self.values.places(text)))
 
     def escaped_json(self, text: str) -> str:
         """Tool arguments are JSON inside a string. Escapes can hide a secret there, and a mask must not cut one."""
         try:
-            if not find_secrets(wire.unescaped(text), self.personal):  # One scan is far cheaper than one per string.
+            if not self.shows_secret(wire.unescaped(text)):  # One scan is far cheaper than one per string.
                 return text
-            masked = self.data(wire.parse(text))
-            return wire.rewrite(text, masked) if self.found else text
-        except (BadInput, TooLarge):  # It is still masked as plain text.
-            return text
+            return wire.rewrite(text, self.data(wire.parse(text)))
+        except (BadInput, TooLarge):  # It is cut short, nested too deeply, or no JSON at all.
+            return re.sub(JSON_STRING, self.escaped_string, super().text(text))
+
+    def shows_secret(self, text: str) -> bool:
+        """What this finds is not remembered: a value may run on where its escapes were decoded."""
+        return bool(find_secrets(text, self.personal)) or any(self.values.places(text))
+
+    def escaped_string(self, literal: re.Match[str]) -> str:
+        if "\\" in literal[0]:
+            with contextlib.suppress(BadInput):
+                text = wire.parse(literal[0])
+                if (masked := self.text(text)) != text:
+                    return json.dumps(masked)
+        return literal[0]
 
 
-def mask_value(action: Action, value: Any) -> Any:
-    holder = [value]
-    MessageMasker(action, "secret.output").apply([(holder, 0)])
-    return holder[0]
+def note_clean(key: bytes) -> None:
+    if len(CLEAN) >= MOST_CLEAN:
+        CLEAN.clear()
+    CLEAN.add(key)
+
+
+def is_escaped_json(text: str) -> bool:
+    return "\\" in text and bool(JSON_START.match(text))
+
+
+def mask_value(action: Action, value: Any, memory: Memory) -> Any:
+    parent = [value]
+    MessageMasker(action, "secret.output").apply([(parent, 0)], memory)
+    return parent[0]

@@ -16,6 +16,7 @@ from fg_proxy.wire import Json
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 SERVER_KEY = "io.modelcontextprotocol/serverInfo"
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, REFUSED = -32700, -32600, -32601, -32602, -32000
+UNSUPPORTED_VERSION = -32022
 # The other side must get these back exactly, or they hold base64.
 OPAQUE = {"requestState", "nextCursor", "progressToken", "requestId", "taskId", "elicitationId", "toolUseId", "blob"}
 ENDS = 4096
@@ -98,7 +99,7 @@ def text_slots(holder: Any, keys: Any, depth: int = 0) -> Iterator[wire.Slot]:
         raise TooLarge(wire.TOO_DEEP)
     for key in keys:
         value = holder[key]
-        if isinstance(value, str) or key in ("structuredContent", "data"):
+        if isinstance(value, str) or wire.is_lines(value) or key in ("structuredContent", "data"):
             yield holder, key
         elif isinstance(value, list):
             yield from text_slots(value, range(len(value)), depth + 1)

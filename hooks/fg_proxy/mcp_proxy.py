@@ -8,24 +8,23 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import queue
 import signal
 import threading
-import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 from cursor_guardrail import check_findings
 from fg_cli.errors import UsageError
 from fg_cli.options import add_settings_flags
 from fg_proxy.child import Child, exit_as
-from fg_proxy.gate import Gate, say
+from fg_proxy.gate import Gate, prune_in_background
 from fg_proxy.mcp_messages import lines, protocol_streams
+from fg_proxy.mcp_order import Backlog
 from fg_proxy.mcp_session import ClientLine, Outcome, Session
+from fg_proxy.notices import say
 
-KEEP_ORDER_SECONDS = 0.25  # Later messages overtake a call whose check takes longer.
-MOST_CHECKS = 512
+MOST_CHECKS = 128  # at a time; the others wait for their turn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 class Relay:
     def __init__(self, session: Session, child: Child, client_in: BinaryIO, client_out: BinaryIO) -> None:
         self.session, self.child, self.client_in, self.client_out = session, child, client_in, client_out
-        self.checks: queue.Queue[tuple[ClientLine, Future[list[str]], float] | None] = queue.Queue(128)
-        self.settling, self.writing = threading.Lock(), threading.Lock()
+        self.backlog, self.writing = Backlog(), threading.Lock()
         self.delivering = False
 
     def start(self, work: Callable[..., None], *args: Any) -> threading.Thread:
@@ -57,30 +55,24 @@ class Relay:
         for data, whole in lines(self.client_in):
             line = ClientLine(data, whole)
             self.session.announce(line)
+            check: Future[list[str]]
             if line.has_call:
                 check = pool.submit(self.session.inspect, line)
             else:
                 check = Future()
                 check.set_result(self.session.inspect(line))
-            self.checks.put((line, check, time.monotonic() + KEEP_ORDER_SECONDS))
-        self.checks.put(None)
+            self.backlog.add(line, check)
+        self.backlog.close()
 
     def forward_in_order(self) -> None:
-        slow: list[threading.Thread] = []
-        while entry := self.checks.get():
-            line, check, patience = entry
-            if wait([check], max(0, patience - time.monotonic())).done:
-                self.forward(line, check)
+        while entry := self.backlog.take():
+            if entry.line.is_cancelled:
+                entry.check.cancel()
+                objections = ["" for _ in entry.line.messages]
             else:
-                slow = [*filter(threading.Thread.is_alive, slow), self.start(self.forward, line, check)]
-        for thread in slow:
-            thread.join()
+                objections = entry.check.result()
+            self.deliver(self.session.settle(entry.line, objections))
         self.child.end_input()
-
-    def forward(self, line: ClientLine, check: Future[list[str]]) -> None:
-        objections = check.result()
-        with self.settling:
-            self.deliver(self.session.settle(line, objections))
 
     def read_server(self) -> None:
         for data, whole in lines(self.child.stdout):
@@ -105,6 +97,7 @@ class Relay:
                 self.child.stdin.flush()
 
     def run(self) -> int:
+        prune_in_background()
         self.start(self.read_client)
         self.start(self.forward_in_order)
         reader = self.start(self.read_server)

@@ -14,8 +14,9 @@ from fg_checks._advisory_lookup import ECOSYSTEMS, look_up
 from fg_cli.options import add_settings_flags
 from fg_proxy import mcp_messages as mcp
 from fg_proxy import wire
-from fg_proxy.gate import Gate, judge
+from fg_proxy.gate import Gate, judge, prune_in_background
 from fg_proxy.masking import mask_value
+from fg_proxy.memory import Memory
 from fg_proxy.wire import Json
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -25,10 +26,11 @@ ABOUT = {"capabilities": {"tools": {}}, "instructions": "These tools give advice
 CACHING = {"ttlMs": 0, "cacheScope": "private"}
 VERBS = {"read": READ, "write": REPLACE, "delete": DELETE}
 KINDS = ("shell", *VERBS, "fetch", "prompt")
+MEMORY = Memory()  # A process serves one session.
 
 
 def mask_text(action: Action, args: Json) -> str:
-    return str(mask_value(action, args["text"]))
+    return str(mask_value(action, args["text"], MEMORY))
 
 
 def check_action(action: Action, args: Json) -> str:
@@ -101,11 +103,28 @@ def call_tool(gate: Gate, name: str, args: Any) -> Json:
         return mcp.text_result(f"fg failed with {type(error).__name__}.", failed=True)
 
 
+def version_error(request: Json) -> Json | None:
+    """Without a handshake, each request names its own revision."""
+    meta = part(part(request.get("params")).get("_meta"))
+    version = meta.get(mcp.VERSION_KEY, MODERN_VERSION)
+    if version == MODERN_VERSION:
+        return None
+    if not isinstance(version, str):
+        return mcp.error(request["id"], mcp.INVALID_PARAMS, "The protocol version must be a string.")
+    reply = mcp.error(request["id"], mcp.UNSUPPORTED_VERSION, "Unsupported protocol version")
+    reply["error"]["data"] = {"supported": [MODERN_VERSION], "requested": version}
+    return reply
+
+
 def answer(gate: Gate, message: Any) -> Json | None:
     if not isinstance(message, dict) or not {"method", "result", "error"} & set(message):
         return mcp.error(part(message).get("id"), mcp.INVALID_REQUEST, "This is not a JSON-RPC message.")
     if not mcp.is_request(message):
         return None
+    return version_error(message) or answer_request(gate, message)
+
+
+def answer_request(gate: Gate, message: Json) -> Json:
     method, params, modern = message["method"], part(message.get("params")), mcp.is_modern(message)
     result: Json = {}
     if method == "initialize":
@@ -143,6 +162,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     gate = Gate("mcp-server", args.config, args.local, FG_OVERRIDE_TIMEOUT_SEC="0")  # A question raises no dialog.
     writing = threading.Lock()
+    prune_in_background()
 
     def serve(data: bytes, whole: bool) -> None:
         if reply := answer_line(gate, data, whole):

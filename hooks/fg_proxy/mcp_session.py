@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import threading
 from typing import Any, NamedTuple
 
 from cursor_guardrail import Action, BadInput, TooLarge, failure, field, part
@@ -10,9 +11,12 @@ from fg_proxy import mcp_messages as mcp
 from fg_proxy import wire
 from fg_proxy.gate import Gate, judge, refuse
 from fg_proxy.masking import MessageMasker
+from fg_proxy.memory import Memory
 from fg_proxy.wire import Json
 
 CALLS = ("tools/call", "prompts/get", "resources/read")
+CANCELLED = "notifications/cancelled"
+URGENT = ("ping", CANCELLED, "tasks/cancel", "notifications/progress")
 
 
 class Outcome(NamedTuple):
@@ -31,6 +35,10 @@ class Asked(NamedTuple):
 def asked(request: Json) -> Asked:
     name = part(request.get("params")).get("name")
     return Asked(str(request.get("method", "")), name if isinstance(name, str) else "", mcp.is_modern(request))
+
+
+def cancelled_key(notice: Json) -> str:
+    return mcp.id_key(part(notice.get("params")).get("requestId"))
 
 
 def refusal(request_id: Any, request: Asked, text: str) -> Json:
@@ -54,6 +62,13 @@ class ClientLine:
             self.fault, self.value = error, mcp.outline(self.text)
         self.messages = [part(message) for message in wire.listed(self.value)]
         self.has_call = any(message.get("method") in CALLS for message in self.messages)
+        # The server may be waiting for these, and none of them depends on an earlier call.
+        self.is_urgent = all(mcp.is_response(message) or message.get("method") in URGENT for message in self.messages)
+        self.cancelled: set[str] = set()  # the ids of its requests that need not be sent any more
+
+    @property
+    def is_cancelled(self) -> bool:
+        return 0 < len(self.cancelled) == len(self.messages)
 
 
 class Session:
@@ -61,15 +76,31 @@ class Session:
         self.gate = gate
         self.waiting: dict[str, Asked] = {}
         self.owed: dict[str, list[Json]] = {}  # a batch's refusals, by an id of that batch that the server will answer
-        self.cancelled: dict[str, bool] = {}  # by the id of each call that is still being judged
+        self.unsent: dict[str, ClientLine] = {}  # by the id of each request that awaits its turn
+        self.unsent_lock = threading.Lock()
+        self.memory = Memory()
 
     # ---- From the client ----
 
     def announce(self, line: ClientLine) -> None:
-        """Note a line's calls before they are judged, so that a cancellation can overtake a slow check."""
-        for message in line.messages:
-            if message.get("method") in CALLS and "id" in message:
-                self.cancelled[mcp.id_key(message["id"])] = False
+        """Note a line as it arrives, so that a request which is cancelled in time is never sent."""
+        with self.unsent_lock:
+            for message in line.messages:
+                if mcp.is_request(message):
+                    self.unsent[mcp.id_key(message["id"])] = line
+                elif message.get("method") == CANCELLED:
+                    if earlier := self.unsent.get(cancelled_key(message)):
+                        earlier.cancelled.add(cancelled_key(message))
+
+    def end_wait(self, line: ClientLine, message: Json) -> bool:
+        """A message's turn has come. Say whether it was cancelled meanwhile."""
+        if not mcp.is_request(message):
+            return False
+        key = mcp.id_key(message["id"])
+        with self.unsent_lock:
+            if self.unsent.get(key) is line:
+                del self.unsent[key]
+            return key in line.cancelled
 
     def inspect(self, line: ClientLine) -> list[str]:
         """For each message of a line, the text of its refusal, or "". This is the part that may be slow."""
@@ -85,7 +116,7 @@ class Session:
                     return verdict.message
             if slots := answer_slots(message):
                 action = self.gate.action("output", str(message.get("method", "answer")))
-                if MessageMasker(action, "secret.tool", personal=False).apply(slots):
+                if MessageMasker(action, "secret.tool", personal=False).apply(slots, self.memory):
                     line.text = wire.rewrite(line.text, line.value)
                     line.data = wire.encode(line.text)
             return ""
@@ -110,7 +141,7 @@ class Session:
         passed, refusals, errors, released = [], [], b"", b""
         for message, objection in zip(line.messages, objections):
             key = mcp.id_key(message.get("id"))
-            cancelled = message.get("method") in CALLS and self.cancelled.pop(key, False)
+            cancelled = self.end_wait(line, message)
             passed.append(not (objection or cancelled))
             if objection and mcp.is_response(message):
                 errors += mcp.line_of(refusal(message["id"], Asked(), objection))
@@ -118,8 +149,8 @@ class Session:
                 refusals.append(refusal(message.get("id"), asked(message), objection))
             elif passed[-1] and mcp.is_request(message):
                 self.waiting[key] = asked(message)
-            elif message.get("method") == "notifications/cancelled":
-                released += self.cancel(mcp.id_key(part(message.get("params")).get("requestId")))
+            elif message.get("method") == CANCELLED:
+                released += self.cancel(cancelled_key(message))
         if all(passed):
             return Outcome(line.data, released)
         if not isinstance(line.value, list):
@@ -132,8 +163,6 @@ class Session:
         return Outcome(batch + errors, released + (mcp.line_of(refusals) if refusals else b""))
 
     def cancel(self, key: str) -> bytes:
-        if key in self.cancelled:
-            self.cancelled[key] = True
         self.waiting.pop(key, None)
         refusals = self.owed.pop(key, None)
         return mcp.line_of(refusals) if refusals else b""
@@ -165,14 +194,14 @@ class Session:
         masker = MessageMasker(self.gate.action("output", request.method, request.tool), "secret.output")
         if not isinstance(value, (dict, list)):  # a banner, or a log line that went to the wrong stream
             line = [text]
-            return wire.encode(line[0]) if masker.apply([(line, 0)]) else data
+            return wire.encode(line[0]) if masker.apply([(line, 0)], self.memory) else data
         payloads = (
             (message, [key for key in message if key not in ("jsonrpc", "id", "method")]) for message in messages
         )
         slots = [slot for message, keys in payloads for slot in mcp.text_slots(message, keys)]
         if isinstance(value, list):
             slots += [(value, at) for at, item in enumerate(value) if not isinstance(item, dict)]
-        return wire.encode(wire.rewrite(text, value)) if masker.apply(slots) else data
+        return wire.encode(wire.rewrite(text, value)) if masker.apply(slots, self.memory) else data
 
     def request_of(self, message: Json) -> Asked:
         return self.waiting.get(mcp.id_key(message["id"]), Asked()) if mcp.is_response(message) else asked(message)

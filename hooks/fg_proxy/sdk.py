@@ -11,14 +11,16 @@ from typing import Any, TypeVar
 from cursor_guardrail import Action, part, resolve, unpacked, words
 from fg_cli.errors import Problem
 from fg_hosts._dialect import project_root
-from fg_proxy.gate import Gate, judge
+from fg_proxy.gate import Gate, judge, prune_in_background
 from fg_proxy.masking import mask_value
+from fg_proxy.memory import Memory
 
 T = TypeVar("T")
 
 SHELL_TOOLS = set(words("bash sh shell powershell terminal exec execute run command"))
 # Anthropic's text editor is one tool, whose `command` says what it does to `path`.
 EDITOR_COMMANDS = {"view": "read_file", "create": "write_file", "str_replace": "edit_file", "insert": "edit_file"}
+MEMORY = Memory()  # One model reads the results of many calls, so their masks must agree.
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def mask(value: T, *, config: str | os.PathLike[str] | None = None) -> T:
 
     Raises TypeError for a value that may hide text, such as bytes, and Problem if the settings are invalid.
     """
-    masked: T = mask_value(Gate("sdk", config, local=True).action("output", "mask"), value)
+    masked: T = mask_value(Gate("sdk", config, local=True).action("output", "mask"), value, MEMORY)
     return masked
 
 
@@ -57,6 +59,7 @@ def check_tool_call(
         return Decision(False, f"Blocked by fg (setup.settings): {problem}", "setup.settings")
     action = gate.action("mcp", "check_tool_call")
     verdict = judge(action, lambda: read_call(action, name, arguments, os.fspath(cwd or "")))
+    prune_in_background()
     if verdict.decision == "deny":
         return Decision(False, verdict.message, verdict.findings[0].rule)
     return Decision(True, verdict.notice)

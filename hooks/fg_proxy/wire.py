@@ -88,3 +88,8 @@ def elements(text: str) -> Iterator[str]:
 
 def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def is_lines(value: Any) -> bool:
+    """A list of strings may be one text, cut into its lines."""
+    return isinstance(value, list) and len(value) > 1 and all(isinstance(item, str) for item in value)
