@@ -1,0 +1,79 @@
+"""The speed, delay and memory of `fg mask`, on Linux: python tests/bench/mask_stream.py
+
+Speeds are in the command's own CPU time, less its start, so that other load on the machine counts little.
+"""
+
+import os
+import platform
+import random
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
+
+from proxy_support import fg, limited  # noqa: E402
+from support import PYTHON, ROOT, Home, fake  # noqa: E402
+
+SIZE = 100_000_000
+COMMAND = [*limited("-v 400000"), PYTHON, ROOT / "fg", "mask"]
+
+
+def cost(home, path, piped):
+    """CPU seconds."""
+    with open(path, "rb") as file:
+        feeder = subprocess.Popen(["cat"], stdin=file, stdout=subprocess.PIPE) if piped else None
+        source = feeder.stdout if feeder else file
+        process = subprocess.Popen(COMMAND, stdin=source, stdout=subprocess.DEVNULL, env=home.env)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0 and not (feeder and feeder.wait())
+    return usage.ru_utime + usage.ru_stime
+
+
+def inputs():
+    rng = random.Random(1)
+    log = "".join(
+        f"2026-01-01T12:00:{at % 60:02}Z INFO [http] GET /api/orders/{at} 200 in {rng.randrange(99)} ms\n"
+        for at in range(20_000)
+    )
+    yield "a log", log
+    yield "a log, one token in 1.3 MB", log + fake("{{github_pat}}\n")
+    yield "a log, one named password in 1.3 MB", log + fake("password={{password}}\n")
+    yield "a log with no line ends", log.replace("\n", " ")
+    yield "a log with a trace id on each line", log.replace("\n", f" trace={rng.getrandbits(128):032x}\n")
+    yield "source code", "".join(path.read_text("utf-8") for path in Path(sysconfig.get_path("stdlib")).glob("*.py"))
+
+
+def delay(masking, text):
+    started = time.perf_counter()
+    masking.send(text.encode())
+    masking.line()
+    return (time.perf_counter() - started) * 1000
+
+
+def main(home):
+    print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores")
+    start = cost(home, os.devnull, piped=True)
+    for name, text in inputs():
+        path = home.write("input.txt", (text * (SIZE // len(text) + 1)).encode()[:SIZE])
+        speeds = [SIZE / 1e6 / (cost(home, path, piped) - start) for piped in (True, False)]
+        print(f"{name:<40}{speeds[0]:4.0f} MB/s from a pipe, {speeds[1]:4.0f} from a file")
+    with fg(home, "mask") as masking:
+        delays = [delay(masking, fake("GET /health {{github_pat}}\n", number)) for number in range(1001)][1:]
+        print(f"a line: median {statistics.median(delays):.2f} ms, slowest {max(delays):.1f} ms")
+        cut_key = "\n".join(fake("{{rsa_private_key}}").split("\n")[:3])
+        delays = [delay(masking, cut_key + "\nGET /health\n")]
+        print(f"the line after a key that was cut short: {delays[0]:.0f} ms")
+        masking.send(path.read_bytes().replace(b"\n", b" "))
+        print(f"peak memory after 100 MB: {masking.peak_megabytes():.0f} MB")
+    print("Load over the last minute:", round(os.getloadavg()[0], 1))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Home(Path(folder) / "home"))
