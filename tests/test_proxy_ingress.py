@@ -1,12 +1,16 @@
 """`fg ingress` in front of a stand-in for the model APIs."""
 
+import contextlib
 import gzip
 import http.client
+import itertools
 import json
+import resource
 import signal
 import socket
 import ssl
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,7 +18,7 @@ import pytest
 import model_standin
 from cursor_guardrail import digest
 from model_standin import PATHS, Model, sse, stream
-from proxy_support import Ingress, configure
+from proxy_support import Ingress, configure, limited, linux_only
 from standins import Server
 from support import Home, fake, need, wait_for
 
@@ -145,6 +149,69 @@ def test_all_text_is_masked_and_every_other_byte_stays(ingress, model, api):
     assert [(line["host"], line["decision"], line["rule"]) for line in ingress.home.log()] == [
         ("ingress", "mask", "secret.prompt")
     ]
+
+
+@pytest.mark.parametrize(
+    ("api", "item"),
+    [
+        ("responses", {"type": "program_output", "call_id": SEALED, "result": TOKEN}),
+        ("responses", {"type": "program", "code": TOKEN, "fingerprint": SEALED}),
+        ("responses", {"type": "image_generation_call", "result": SEALED, "revised_prompt": TOKEN}),
+        ("responses", {"type": "new", "data": TOKEN, "rows": [{"display_name": TOKEN}], "fileIds": [SEALED]}),
+        ("responses", {"type": "new", "db_url": f"ftp://a/{TOKEN}", "file_url": f"https://a/?{SEALED}"}),
+        (
+            "messages",
+            {"role": "user", "content": [{"type": "editor_result", "content": {"type": "a", "lines": [TOKEN]}}]},
+        ),
+        ("messages", {"role": "user", "content": [{"type": "new", "note": TOKEN, "encrypted_note": SEALED}]}),
+        ("messages", {"content": [{"type": "new", "plan": {"steps": [SEALED]}, "signature": SEALED}, TOKEN]}),
+        ("chat", {"reasoning_content": TOKEN, "content": [{"input_audio": {"data": SEALED, "format": "wav"}}]}),
+        ("chat", {"content": TOKEN, "reasoning_text": SEALED, "reasoning_opaque": SEALED}),
+        (
+            "chat",
+            {"content": TOKEN, "reasoning_details": [{"type": "reasoning.text", "text": SEALED, "signature": "s"}]},
+        ),
+        ("gemini", {"parts": [{"newResult": {"value": TOKEN}}, {"fileData": {"fileUri": f"gs://a/{SEALED}"}}]}),
+    ],
+)
+def test_an_unknown_field_is_masked_unless_it_is_signed_or_opaque(ingress, model, api, item):
+    sent = json.dumps({{"responses": "input", "gemini": "contents"}.get(api, "messages"): [item]})
+    ingress.fetch(PATHS[api], sent.encode())
+    assert model.requests[0].raw.decode() == sent.replace(TOKEN, MASK)
+
+
+def test_fields_outside_the_conversation_are_masked_but_for_the_apis_own_credentials(ingress, model):
+    schema = {"properties": {"api_key": {"description": TOKEN}, "note": {"default": TOKEN}}}
+    tools = [{"input_schema": schema}, {"headers": {"X-Team": SEALED}, "server_url": f"https://a/?{SEALED}"}]
+    fields = {"documents": [{"body": TOKEN}], "mcp_servers": [{"authorization_token": SEALED}], "api_key": SEALED}
+    sent = json.dumps({**HELLO, "tools": tools, **fields})
+    ingress.fetch(CHAT, sent.encode())
+    assert model.requests[0].raw.decode() == sent.replace(TOKEN, MASK)
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_a_list_of_lines_is_masked_as_one_text(ingress, model, ending):
+    key = fake("{{rsa_private_key}}").split("\n")
+    lines = ["a", *key, "", "password:", "  " + fake("{{password}}"), "b"]
+    masked = ["a", *["[PRIVATE_KEY_1]"] * len(key), "", "password:", "  [PASSWORD_1]", "b"]
+    for _ in range(2):
+        ingress.fetch(CHAT, {"messages": [{"type": "result", "lines": [line + ending for line in lines]}]})
+        assert model.requests[-1].body["messages"][0]["lines"] == [line + ending for line in masked]
+
+
+def test_the_same_history_gets_the_same_masks_whatever_came_before(ingress, model):
+    body = conversation("chat", f"a {TOKEN}", f"b {TOKEN}", "DB_PASSWORD=postgres1", "postgres1 postgres16")
+    for sent in (body, conversation("chat", OTHER, f"b {TOKEN}", "postgres1 postgres16"), body):
+        ingress.fetch(CHAT, {"zone": OTHER, **sent})
+    first, other, again = ([item["content"] for item in sent.body["messages"]] for sent in model.requests)
+    assert first == again == [f"a {MASK}", f"b {MASK}", "DB_PASSWORD=[PASSWORD_1]", "[PASSWORD_1] postgres16"]
+    assert other == [MASK, "b [GITHUB_TOKEN_2]", "postgres1 postgres16"]
+
+
+@pytest.mark.parametrize("form", ['{"a": "%s", "b": "cut', "[" * 70 + '"%s"' + "]" * 70, ' {"a": "%s", "a": 1}'])
+def test_escapes_hide_nothing_in_json_that_cannot_be_parsed(ingress, model, form):
+    ingress.fetch(CHAT, conversation("chat", form % TOKEN.replace("ghp_", "\\u0067hp_")))
+    assert model.requests[0].body["messages"][0]["content"] == form % MASK
 
 
 def test_a_clean_request_and_its_headers_are_forwarded_unchanged(ingress, model):
@@ -347,6 +414,68 @@ def test_a_secret_cut_across_a_tool_calls_pieces_is_audited(ingress, model, api,
     wait_for(lambda: [line["decision"] for line in ingress.home.log()] == ["allow", "audit"])
 
 
+PROSE = "The quick brown fox reads the build log. " * 25
+
+
+def long_reply(form, count):
+    """So many kilobytes of prose, and then a secret that is cut in two."""
+    texts = itertools.chain(itertools.repeat(PROSE, count), [TOKEN[:9], TOKEN[9:]])
+    if form == "events":
+        return (sse({"choices": [{"delta": {"content": text}}]}) for text in texts)
+    if form == "array":
+        events = (json.dumps({"candidates": [{"content": {"parts": [{"text": text}]}}]}) + ",\r\n" for text in texts)
+        return map(str.encode, itertools.chain("[", events, ["{}]"]))
+    return map(str.encode, itertools.chain(['{"choices": [{"message": {"content": "'], texts, ['"}}]}']))
+
+
+@linux_only
+@pytest.mark.parametrize("form", ["events", "array", "plain"])
+def test_a_very_long_reply_is_audited_to_its_end_in_flat_memory(home, model, form):
+    model.answer = lambda request: stream(request, long_reply(form, 68_000))
+    api = "gemini" if form == "array" else "chat"
+    with Ingress(home, model.url) as ingress:
+        assert len(ingress.fetch(*streamed(api, "hi")).raw) == sum(map(len, long_reply(form, 68_000))) > 66 << 20
+        wait_for(lambda: [line["decision"] for line in home.log()] == ["allow", "audit"])
+        assert ingress.peak_megabytes() < 66
+
+
+@pytest.mark.parametrize(("count", "calls", "rules"), [(300, 2, []), (2000, 5, ["limit.size"])])
+def test_fireguard_gets_a_long_reply_in_parts_or_the_log_says_so(checked, model, fireguard, count, calls, rules):
+    model.answer = lambda request: stream(request, long_reply("events", count))
+    checked.fetch(*streamed("chat", "hi"))
+    checked.process.terminate()
+    checked.finish()
+    outputs = [request.body["output"] for request in fireguard.calls("output_guardrails")]
+    assert (len(outputs), "".join(outputs)) == (calls, (PROSE * count + MASK)[:1_000_000])
+    assert [line["rule"] for line in checked.home.log() if line["rule"]] == ["secret.output", *rules]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"", b"HTTP/1.1 200 OK\r\n\r\ndata: 1\n\n", b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n"],
+    ids=["nothing", "unsized", "chunked"],
+)
+def test_a_client_that_hangs_up_ends_the_exchange_with_a_silent_upstream(ingress, model, sent):
+    asked, closed = threading.Event(), threading.Event()
+
+    def answer(request):
+        request.handler.wfile.write(sent)
+        asked.set()
+        with contextlib.suppress(ConnectionResetError):
+            request.handler.connection.recv(1)
+        closed.set()
+
+    model.answer = answer
+    with ingress.connect() as connection:
+        connection.request("POST", CHAT, json.dumps(HELLO))
+        assert asked.wait(60)
+        if sent:
+            with connection.getresponse() as reply:
+                assert reply.read1()
+        assert not closed.is_set()
+    assert closed.wait(60)
+
+
 def answer_with(status, body, **headers):
     def answer(request):
         request.handler.send_response(status)
@@ -463,12 +592,46 @@ def test_an_https_upstream_is_verified(home):
                 assert ingress.fetch(CHAT, HELLO).status == status
 
 
-def test_an_https_upstream_is_reached_through_the_users_web_proxy(home, model):
+def test_an_https_upstream_is_reached_through_the_users_web_proxy(home):
     with Server(lambda request: (403, {})) as web_proxy:
         env = {"HTTPS_PROXY": web_proxy.url.replace("//", "//a:b@")}
-        with Ingress(home, model.url.replace("http", "https"), env=env) as ingress:
+        with Ingress(home, "https://model.invalid", env=env) as ingress:
             assert ingress.fetch(CHAT, HELLO).status == 502
         assert [(r.method, r.headers["Proxy-Authorization"]) for r in web_proxy.requests] == [("CONNECT", "Basic YTpi")]
+
+
+@pytest.mark.parametrize("origin", ["http://127.0.0.1", "https://127.0.0.1", "https://LOCALHOST", "https://127.1"])
+def test_a_loopback_upstream_is_never_reached_through_a_web_proxy(home, model, origin):
+    with Server(lambda request: (403, {})) as web_proxy:
+        env = dict.fromkeys(["http_proxy", "https_proxy", "HTTPS_PROXY", "ALL_PROXY"], web_proxy.url)
+        with Ingress(home, model.url.replace("http://127.0.0.1", origin), env=env) as ingress:
+            # The stand-in speaks no TLS.
+            assert ingress.fetch(CHAT, HELLO).status == (502 if origin.startswith("https") else 200)
+        assert web_proxy.requests == []
+
+
+def test_callers_wait_their_turn_when_descriptors_are_few(home, model):
+    with Ingress(home, model.url, through=limited("-n 40")) as ingress, ThreadPoolExecutor(60) as pool:
+        with contextlib.ExitStack() as idle:
+            for _ in range(60):
+                idle.enter_context(socket.create_connection(("127.0.0.1", ingress.port)))
+            replies = [pool.submit(ingress.fetch, CHAT, conversation("chat", TOKEN)) for _ in range(60)]
+        assert [reply.result().status for reply in replies] == [200] * 60
+    assert (home.state / "audit.jsonl").read_text().count('"mask"') == 60
+
+
+@linux_only
+def test_with_no_descriptor_left_it_waits_and_then_serves(home, model):
+    with Ingress(home, model.url) as ingress, ingress.connect() as connection:
+        pid, files = ingress.process.pid, resource.RLIMIT_NOFILE
+        usual = resource.prlimit(pid, files)
+        resource.prlimit(pid, files, (3, usual[1]))
+        connection.request("POST", CHAT, json.dumps(HELLO))
+        before = ingress.cpu_seconds()
+        time.sleep(1)
+        assert ingress.cpu_seconds() - before < 0.25  # A loop that spins takes all that it can get.
+        resource.prlimit(pid, files, usual)
+        assert connection.getresponse().status == 200
 
 
 def test_a_token_is_checked_and_never_sent_on(home, model):

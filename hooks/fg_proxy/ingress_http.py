@@ -21,10 +21,13 @@ from urllib.parse import unquote
 
 from cursor_guardrail import Action, BadInput, Finding, TooLarge, failure, words
 from fg_proxy import wire
-from fg_proxy.gate import Gate, refuse, say
-from fg_proxy.model_apis import CHAT, GEMINI, MESSAGES, Api, api_for
-from fg_proxy.model_guard import audit_reply, inspect_request
-from fg_proxy.upstream import Link, Upstream
+from fg_proxy.descriptors import most_connections
+from fg_proxy.gate import Gate, refuse
+from fg_proxy.model_apis import CHAT, GEMINI, MESSAGES, api_for
+from fg_proxy.model_audit import ReplyAudit
+from fg_proxy.model_guard import inspect_request
+from fg_proxy.notices import say
+from fg_proxy.upstream import Link, Upstream, is_readable
 
 TOKEN_HEADER = "X-FG-Token"
 HEALTH = ("/healthz", "/health")
@@ -32,6 +35,7 @@ HOP_BY_HOP = words("connection keep-alive proxy-authenticate proxy-authorization
 HOP_BY_HOP += words("transfer-encoding")
 NOT_SENT_ON = (*words("host content-length accept-encoding expect http2-settings"), TOKEN_HEADER.lower())
 CLIENT_SECONDS, LINGER_SECONDS = 600, 5
+PAUSE_SECONDS = 0.1  # when no further connection can be taken
 
 
 class Refusal(Exception):
@@ -51,6 +55,13 @@ def end_to_end(headers: Message, *dropped: str) -> list[tuple[str, str]]:
     return [(name, value) for name, value in headers.items() if name.lower() not in named]
 
 
+def has_hung_up(client: socket.socket) -> bool:
+    try:
+        return is_readable(client) and not client.recv(1, socket.MSG_PEEK)
+    except OSError:
+        return True
+
+
 class Ingress(socketserver.ThreadingTCPServer):
     daemon_threads, request_queue_size = True, 512
     allow_reuse_address = sys.platform != "win32"  # There it would let two programs share the port.
@@ -59,7 +70,45 @@ class Ingress(socketserver.ThreadingTCPServer):
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.gate, self.upstream, self.token = gate, upstream, token
         self.jobs: set[threading.Thread] = set()  # those that are answering a request or auditing a reply
+        self.places = threading.Semaphore(most_connections())
+        self.exchanges: dict[socket.socket, Link] = {}  # by client
+        self.watching = threading.Lock()
         super().__init__((host, port), Handler)
+
+    def get_request(self) -> tuple[socket.socket, Any]:
+        """Callers wait in the listening queue until there are descriptors to serve them with."""
+        if not self.places.acquire(timeout=PAUSE_SECONDS):
+            raise BlockingIOError  # The server's loop comes back after any OSError.
+        try:
+            return super().get_request()
+        except OSError:
+            self.places.release()
+            time.sleep(PAUSE_SECONDS)
+            raise
+
+    def close_request(self, request: Any) -> None:
+        super().close_request(request)
+        self.places.release()
+
+    @contextlib.contextmanager
+    def watch(self, client: socket.socket, link: Link) -> Iterator[None]:
+        """Abort the link if its client hangs up. Until then the API goes on, and bills."""
+        if has_hung_up(client):
+            raise ConnectionAbortedError
+        with self.watching:
+            self.exchanges[client] = link
+        try:
+            yield
+        finally:
+            with self.watching:
+                del self.exchanges[client]
+
+    def service_actions(self) -> None:
+        """The server's loop calls this several times a second."""
+        with self.watching:
+            for client, link in self.exchanges.items():
+                if has_hung_up(client):
+                    link.abort()
 
     @contextlib.contextmanager
     def job(self) -> Iterator[None]:
@@ -69,13 +118,10 @@ class Ingress(socketserver.ThreadingTCPServer):
         finally:
             self.jobs.discard(threading.current_thread())
 
-    def audit_later(self, api: Api, chat: str, data: bytes, compressed: bool) -> None:
+    def finish_later(self, audit: ReplyAudit) -> None:
         def work() -> None:
             with self.job():
-                try:
-                    audit_reply(self.gate, api, chat, data, compressed)
-                except Exception as error:
-                    say(f"A reply could not be audited ({type(error).__name__}).")
+                audit.finish()
 
         thread = threading.Thread(target=work, daemon=True)
         self.jobs.add(thread)
@@ -152,7 +198,8 @@ class Handler(BaseHTTPRequestHandler):
         elif action.settings.problem:
             raise Refusal(400, "setup.settings", action.settings.problem)
         else:
-            self.exchange(action, body)
+            with self.server.watch(self.connection, self.link):
+                self.exchange(action, body)
 
     def read_body(self) -> bytes:
         if self.headers.get("Content-Encoding", "identity").lower() != "identity":
@@ -190,19 +237,21 @@ class Handler(BaseHTTPRequestHandler):
             self.link.close()
             reason = "The upstream redirected this request, and the client would send it there without its masks."
             raise Refusal(400, "ingress.target", reason, "Give --upstream the API's final address.")
-        seen = bytearray()
+        audit = None
+        if body and self.api and 200 <= reply.status < 300:
+            encoding = reply.headers.get("Content-Encoding", "")
+            audit = ReplyAudit(self.server.gate, self.api, action.chat, encoding)
         try:
-            self.relay(reply, seen)
+            self.relay(reply, audit)
         except (OSError, http.client.HTTPException):
             self.close_connection = True  # With no last chunk, the client can tell that the reply was cut short.
             self.link.close()
         reply.close()
-        if body and self.api and 200 <= reply.status < 300:
-            compressed = reply.headers.get("Content-Encoding", "").lower() in ("gzip", "deflate")
-            self.server.audit_later(self.api, action.chat, bytes(seen), compressed)
+        if audit:
+            self.server.finish_later(audit)
 
-    def relay(self, reply: http.client.HTTPResponse, seen: bytearray) -> None:
-        """Pass each piece of a reply on as it arrives, and keep a copy for the audit."""
+    def relay(self, reply: http.client.HTTPResponse, audit: ReplyAudit | None) -> None:
+        """Pass each piece of a reply on as it arrives, and then to the audit."""
         unsized = reply.length is None
         chunked = unsized and self.request_version == "HTTP/1.1"
         self.close_connection |= unsized and not chunked
@@ -213,9 +262,10 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         while piece := reply.read1(1 << 16):
-            seen += piece[: wire.MAX_MESSAGE - len(seen)]
             self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece) if chunked else piece)
-        if reply.length:
+            if audit:
+                audit.feed(piece)
+        if reply.length or self.link.aborted:
             raise http.client.IncompleteRead(b"")
         if chunked:
             self.wfile.write(b"0\r\n\r\n")

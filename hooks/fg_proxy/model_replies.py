@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from cursor_guardrail import part, unpacked
-from fg_proxy.model_apis import Api, text_of
+from cursor_guardrail import TooLarge, part
+from fg_proxy.model_apis import Api
+from fg_proxy.model_fields import text_of
 from fg_proxy.wire import Json, listed
 
 # A stream interleaves its texts and calls, and cuts them anywhere, even inside a secret. Each has a channel.
 Channels = defaultdict[str, list[str]]
 
-
-def events(body: str) -> Iterator[Json]:
-    """A plain reply, the elements of a JSON array (Gemini's stream without alt=sse), or server-sent events."""
-    if body.lstrip().startswith(("{", "[")):
-        yield from map(part, listed(unpacked(body)))
-        return
-    for event in re.sub("\r\n?", "\n", body).split("\n\n"):
-        yield part(unpacked("\n".join(line[5:] for line in event.split("\n") if line.startswith("data:"))))
+MOST_EVENT = 8 << 20  # A longer one is not parsed, but searched as it stands.
+BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
+DECODER = json.JSONDecoder(strict=False)
 
 
 def objects(value: Any) -> Iterator[tuple[Any, Json]]:
@@ -34,7 +31,9 @@ def read_chat(event: Json, channels: Channels) -> None:
         message = dict(part(body.get("delta") or body.get("message")))
         for call, item in objects(message.pop("tool_calls", None)):
             channels[f"{choice} {call}"].append(text_of(item))
-        channels[f"{choice}"].append(text_of(message))
+        for name, item in message.items():
+            if text := text_of({name: item}):
+                channels[f"{choice} {name}"].append(text)
 
 
 def read_responses(event: Json, channels: Channels) -> None:
@@ -64,8 +63,73 @@ def read_gemini(event: Json, channels: Channels) -> None:
 READERS = {"chat": read_chat, "responses": read_responses, "messages": read_messages, "gemini": read_gemini}
 
 
-def reply_texts(api: Api, body: str) -> list[str]:
-    channels: Channels = defaultdict(list)
-    for event in events(body):
-        READERS[api.name](event, channels)
-    return [text for text in map("".join, channels.values()) if text]
+class ReplyText:
+    """Reads a plain reply, a JSON array (Gemini's stream without alt=sse), or server-sent events.
+
+    What was said gathers in `channels`. `feed` and `finish` return what they could not parse.
+    """
+
+    def __init__(self, api: Api) -> None:
+        self.reader = READERS[api.name]
+        self.channels: Channels = defaultdict(list)
+        self.rest = ""  # the start of an event
+        self.is_json: bool | None = None
+        self.skipped_event = False
+
+    def feed(self, text: str) -> str:
+        self.rest += text
+        if self.is_json is None and self.rest.strip():
+            self.is_json = self.rest.lstrip().startswith(("{", "["))
+        unparsed = self.read_values() if self.is_json else self.read_events()
+        if len(self.rest) > MOST_EVENT:
+            unparsed += self.rest
+            self.rest, self.is_json, self.skipped_event = "", False, True
+        return unparsed
+
+    def finish(self) -> str:
+        return self.feed("\n\n") + self.rest
+
+    def read_values(self) -> str:
+        unparsed, end = [], 0
+        while (gap := BETWEEN_VALUES.match(self.rest, end)) and gap.end() < len(self.rest):
+            try:
+                value, end = DECODER.raw_decode(self.rest, gap.end())
+            except (ValueError, RecursionError):  # The rest of it is still to come.
+                break
+            if not self.read(value):
+                unparsed.append(self.rest[gap.end() : end])
+        self.rest = self.rest[end:]
+        return "".join(unparsed)
+
+    def read_events(self) -> str:
+        whole = len(self.rest.removesuffix("\r"))  # Its line feed may be still to come.
+        *events, rest = self.rest[:whole].replace("\r\n", "\n").replace("\r", "\n").split("\n\n")
+        self.rest = rest + self.rest[whole:]
+        return "".join(event + "\n\n" for event in events if not self.read(event_data(event)))
+
+    def read(self, event: Any) -> bool:
+        """Say whether the event could be read."""
+        if not isinstance(event, dict):
+            return False
+        try:
+            self.reader(event, self.channels)
+        except TooLarge:
+            self.skipped_event = True
+            return False
+        return True
+
+    def size(self) -> int:
+        return sum(len(pieces) + sum(map(len, pieces)) for pieces in self.channels.values())
+
+    def take(self) -> dict[str, str]:
+        texts = {channel: "".join(pieces) for channel, pieces in self.channels.items()}
+        self.channels.clear()
+        return {channel: text for channel, text in texts.items() if text}
+
+
+def event_data(event: str) -> Any:
+    data = "\n".join(line[5:] for line in event.split("\n") if line.startswith("data:"))
+    try:
+        return DECODER.decode(data)
+    except (ValueError, RecursionError):
+        return None

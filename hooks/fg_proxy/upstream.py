@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import http.client
+import ipaddress
 import re
 import selectors
+import socket
 import ssl
 import urllib.request
 from collections.abc import Iterable
@@ -14,6 +17,19 @@ from urllib.parse import unquote, urlsplit
 from fg_cli.errors import UsageError
 
 CONNECT_SECONDS, SILENCE_SECONDS = 30, 3600  # A reasoning model may think for many minutes before its first byte.
+
+
+def is_this_machine(host: str) -> bool:
+    """In any spelling, and with no look-up. A web proxy would take such a host for itself."""
+    host = host.removesuffix(".")
+    if host.rpartition(".")[2] == "localhost":
+        return True
+    try:
+        address = ipaddress.ip_address(host if ":" in host else socket.inet_aton(host))
+    except (OSError, ValueError):
+        return False
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
 
 
 class Upstream:
@@ -29,7 +45,7 @@ class Upstream:
         self.url = f"{parts.scheme}://{parts.netloc}{self.prefix}"
         self.tls = ssl.create_default_context() if parts.scheme == "https" else None
         proxy = urllib.request.getproxies().get("https", "") if self.tls else ""
-        bypass = not proxy or urllib.request.proxy_bypass(self.host)
+        bypass = not proxy or is_this_machine(self.host) or urllib.request.proxy_bypass(self.host)
         self.proxy = None if bypass else urlsplit(proxy if "://" in proxy else f"http://{proxy}")
 
     def target(self, path: str) -> str:
@@ -58,6 +74,9 @@ class Link:
     def __init__(self, upstream: Upstream) -> None:
         self.upstream = upstream
         self.connection: http.client.HTTPConnection | None = None
+        # A connection hands its socket over to a reply that ends with it, and then forgets it.
+        self.socket: socket.socket | None = None
+        self.aborted = False
 
     def request(
         self, method: str, path: str, headers: Iterable[tuple[str, str]], body: bytes
@@ -65,6 +84,9 @@ class Link:
         if not self.connection or not is_open(self.connection):
             self.close()
             self.connection = self.upstream.connect()
+            self.socket = self.connection.sock
+        if self.aborted:
+            raise ConnectionAbortedError
         # This also asks for a reply that is not compressed, which would hold a stream back.
         self.connection.putrequest(method, self.upstream.target(path))
         for name, value in headers:
@@ -77,6 +99,14 @@ class Link:
             pass  # An upstream may answer 401 or 413 and hang up before it has read the body.
         return self.connection.getresponse()
 
+    def abort(self) -> None:
+        """From another thread: end the exchange, and wake the thread that waits on it."""
+        self.aborted = True
+        if self.socket:
+            with contextlib.suppress(OSError):
+                # An SSLSocket's own method would take its TLS state from under that thread.
+                socket.socket.shutdown(self.socket, socket.SHUT_RDWR)
+
     def close(self) -> None:
         if self.connection:
             self.connection.close()
@@ -85,8 +115,11 @@ class Link:
 
 def is_open(connection: http.client.HTTPConnection) -> bool:
     """An idle connection has something to read only when the other side has closed it."""
-    if not connection.sock:
-        return False
-    with selectors.DefaultSelector() as selector:
-        selector.register(connection.sock, selectors.EVENT_READ)
-        return not selector.select(0)
+    return bool(connection.sock) and not is_readable(connection.sock)
+
+
+def is_readable(peer: socket.socket) -> bool:
+    # The default selector would need a descriptor of its own.
+    with getattr(selectors, "PollSelector", selectors.SelectSelector)() as selector:
+        selector.register(peer, selectors.EVENT_READ)
+        return bool(selector.select(0))

@@ -1,13 +1,16 @@
 """Time the two proxies against the direct path in the same run, with local rules: python tests/bench/proxies.py
 
-It needs pytest importable, for the tests' own helpers, and `ps`. It exits 1 if a target is missed.
+It needs Linux, `ps`, and pytest importable, for the tests' own helpers. It exits 1 if a target is missed.
 """
 
 import contextlib
 import http.client
+import itertools
 import json
 import os
 import platform
+import resource
+import socket
 import statistics
 import subprocess
 import sys
@@ -102,6 +105,34 @@ def streams(model, ingress):
         report("ingress: damaged among 100 parallel streams", sum(pool.map(lost, range(100))), 0, "")
 
 
+def long_stream(model, ingress):
+    event = sse({"type": "content_block_delta", "delta": {"text": "The quick brown fox. " * 40}})
+    model.answer = lambda request: stream(request, itertools.repeat(event, 66_000_000 // len(event)))
+    ingress.fetch(PATHS["messages"], {"messages": []})
+    report("ingress: peak memory with a 66 MB stream", ingress.peak_megabytes(), 60, "MiB")
+
+
+def hang_up(model, ingress):
+    asked, closed = threading.Event(), threading.Event()
+    model.answer = lambda request: asked.set() or request.handler.connection.recv(1) or closed.set()
+    with ingress.connect() as connection:
+        connection.request("POST", PATHS["messages"], '{"messages": []}')
+        asked.wait(60)
+    started = time.perf_counter()
+    closed.wait(60)
+    report("ingress: closing a silent upstream after a cancel", (time.perf_counter() - started) * 1000, 200, "ms")
+
+
+def no_descriptors(ingress):
+    resource.prlimit(ingress.process.pid, resource.RLIMIT_NOFILE, (20, 20))
+    with contextlib.ExitStack() as clients:
+        for _ in range(60):
+            clients.enter_context(socket.create_connection(("127.0.0.1", ingress.port)))
+        before = ingress.cpu_seconds()
+        time.sleep(2)
+        report("ingress: CPU with no descriptors left", (ingress.cpu_seconds() - before) * 50, 5, "%")
+
+
 def main(home):
     print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores")
     with Program(home, [PYTHON, ECHO_SERVER, os.devnull]) as server, McpProxy(home) as proxy:
@@ -125,6 +156,10 @@ def main(home):
                 model.requests.clear()
         growth("ingress", ingress, first_byte(proxied, lambda number: json.dumps({"messages": [f"hello {number}"]})))
         streams(model, ingress)
+    with Model() as model, Ingress(home, model.url) as ingress:
+        long_stream(model, ingress)
+        hang_up(model, ingress)
+        no_descriptors(ingress)
     print("Load over the last minute:", round(os.getloadavg()[0], 1))
     return 1 if missed else 0
 
