@@ -25,7 +25,7 @@ from functools import cached_property, lru_cache
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
-    from typing import Any, NoReturn, TypeVar
+    from typing import Any, BinaryIO, NoReturn, TypeVar
 
     T = TypeVar("T")
     Json = dict[str, Any]
@@ -993,8 +993,14 @@ def cut_key(begin: re.Match[str], lines: Iterator[re.Match[str]]) -> Iterator[Se
             end = line.end()
         if not is_full:
             break
-    if holds_key(body):
-        yield Secret("PRIVATE_KEY", text, begin.start(), end)
+    if not holds_key(body):
+        return
+    start = begin.start()
+    for before, after in zip(body, body[1:]):
+        if letters(re.split(LINE_BREAK, text[before.end() : after.start()])[0]):  # Words follow it on its line.
+            yield Secret("PRIVATE_KEY", text, start, before.end())
+            start = after.start()
+    yield Secret("PRIVATE_KEY", text, start, end)
 
 
 def letters(text: str) -> str:
@@ -1232,26 +1238,19 @@ class Masker:
             return value  # A chance match inside an image would corrupt it.
         return self.text(value, name)
 
-    def whole(self, value: Any) -> Any:
-        """Mask a JSON value in which a later field may name a password that an earlier one gives bare."""
-        masked = self.data(value)
-        return self.data(value) if self.values.labels and not isinstance(value, str) else masked
-
 
 SALT_DIGITS, SLOW_ROUNDS = 6, 100_000
 MOST_FINGERPRINTS = 8  # made for one event: each is slow, and a late block of a prompt may be ignored
-FINGERPRINTS: dict[tuple[str, str], str] = {}
 
 
+@lru_cache(maxsize=1 << 10)
 def fingerprint(subject: str, salt: str = "") -> str:
     """The form in which a digest may be shown or stored: its salt, and a hash that makes each guess slow."""
     import hashlib
 
     salt = salt or digest(HOME, str(os.path.isdir(HOME) and os.stat(HOME).st_ino))[:SALT_DIGITS]
-    if (subject, salt) not in FINGERPRINTS:
-        slow = hashlib.pbkdf2_hmac("sha256", subject.encode(), f"fg fingerprint {salt}".encode(), SLOW_ROUNDS)
-        FINGERPRINTS[subject, salt] = salt + slow.hex()[: 16 - SALT_DIGITS]
-    return FINGERPRINTS[subject, salt]
+    slow = hashlib.pbkdf2_hmac("sha256", subject.encode(), f"fg fingerprint {salt}".encode(), SLOW_ROUNDS)
+    return salt + slow.hex()[: 16 - SALT_DIGITS]
 
 
 def printable(text: str, limit: int = 600) -> str:
@@ -1360,6 +1359,11 @@ def carry_news(notice: str, *chat: str, hold: bool) -> str:
     return notice
 
 
+def ends_mid_line(log: BinaryIO, size: int) -> bool:
+    log.seek(max(0, size - 1))
+    return size > 0 and log.read(1) != b"\n"
+
+
 def audit(action: Action, verdict: Verdict, started: float) -> None:
     """Append one line of metadata. The log never changes a verdict, so its own faults end here."""
     if action.settings.values["FG_AUDIT"] == "off":
@@ -1384,9 +1388,12 @@ def audit(action: Action, verdict: Verdict, started: float) -> None:
     try:
         with open(open_state(AUDIT_LOG, os.O_APPEND), "r+b", buffering=0) as log:
             size = log.seek(0, os.SEEK_END)
-            log.seek(max(0, size - 1))
-            mend = b"" if log.read(1) in (b"", b"\n") else b"\n"  # A full disk may have cut the last line short.
-            log.write(mend + json.dumps(line).encode() + b"\n")
+            # A full disk may have cut the last line short. Another hook's line is cut only while it is being written.
+            cut = ends_mid_line(log, size)
+            if cut:
+                time.sleep(0.02)
+                cut = log.seek(0, os.SEEK_END) == size
+            log.write((b"\n" if cut else b"") + json.dumps(line).encode() + b"\n")
         if size > AUDIT_FILE_SIZE:
             with Record("rotation"):
                 names = [AUDIT_LOG, *(f"{AUDIT_LOG}.{number}" for number in range(1, AUDIT_FILES))]
@@ -1594,7 +1601,11 @@ def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float, 
     try:
         request = web.Request(url, None if body is None else json.dumps(body).encode(), headers)
         with opener.open(request, timeout=seconds + 0.5) as response:
-            text = response.read(most).decode("utf-8", "replace")
+            # Python 3.9 fills a buffer of all the size that is asked for, so the text is read in pieces.
+            data = bytearray()
+            while piece := response.read(min(1 << 16, most - len(data))):
+                data += piece
+            text = data.decode("utf-8", "replace")
             return Response(response.status, text, response.headers.get("Retry-After", ""))
     except (OSError, ValueError, AttributeError, http.client.HTTPException) as error:
         cause = type(getattr(error, "reason", error)).__name__
@@ -1897,6 +1908,7 @@ PLACE_WORDS = words("root repo project workspace")  # Such a path says where a t
 FILE_WORDS = set(words("file files folder directory dir path"))
 MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@*\u3001\u3002\uff0c\uff1a\uff1f]){1,999}))"""
 UNLOADABLE = (ImportError, SyntaxError, EOFError, AttributeError)  # a file that is gone, cut short or emptied
+MANAGED_FOLDER = r"(?:C:)?(.*)/(etc|Library/Application Support|ProgramData|Program Files)/[^.]+/hooks"
 ALWAYS_ON = ("setup", "limit", "fireguard")
 USE_A_VARIABLE = "Read the value from an environment variable instead."
 
@@ -2132,20 +2144,30 @@ def check_findings(action: Action) -> Iterator[Finding]:
             if file in bundled and isinstance(error, UNLOADABLE):
                 raise Damaged(f"fg_checks/{file} cannot be loaded ({type(error).__name__})") from None
             reason = f"The check {files[file]} failed with {type(error).__name__}."
-            yield Finding("setup.check", reason, "The user must mend or remove it, or run `fg-hooks install`.")
+            step = "The user must mend or remove it."
+            if file in bundled:
+                step = f"The user can run {mending_command(action.host)} to mend it."
+            yield Finding("setup.check", reason, step)
+
+
+def mending_command(host: str) -> str:
+    """The command that lays this very copy of the guard down again."""
+    import shlex
+
+    here = resolve(HERE)
+    above = posixpath.dirname(here)
+    if fold(above).endswith(HOST_FOLDERS) and not user_level(above):
+        return f"`fg-hooks install --agent {host} --project` in {os.path.dirname(os.path.dirname(HERE))}"
+    managed = re.fullmatch(MANAGED_FOLDER, here)
+    if not managed or managed[1] == HOME:
+        return "`fg-hooks install`"
+    root = f" --root {shlex.quote(managed[1])}" if managed[1] else ""
+    return f"`fg-hooks install --agent {host} --system{root}` as an administrator"
 
 
 def damaged(fault: Damaged, host: str) -> Finding:
-    project = os.path.dirname(os.path.dirname(HERE))
-    if user_level(resolve(os.path.dirname(HERE))) or resolve(HERE) == CLI_HOME:
-        command = "`fg-hooks install`"
-    elif fold(resolve(os.path.dirname(HERE))).endswith(HOST_FOLDERS):
-        command = f"`fg-hooks install --agent {host} --project` in {project}"
-    else:
-        command = f"`fg-hooks install --agent {host}`, with `sudo` and `--system` for a system install,"
-    return Finding(
-        "setup.damaged", f"The guard in {HERE} is damaged: {fault}.", f"The user can run {command} to mend it."
-    )
+    step = f"The user can run {mending_command(host)} to mend it."
+    return Finding("setup.damaged", f"The guard in {HERE} is damaged: {fault}.", step)
 
 
 def too_large(limit: TooLarge) -> Finding:

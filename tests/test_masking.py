@@ -130,3 +130,10 @@ def test_an_image_that_cannot_be_kept_is_named(guarded):
     text, named = mcp_reply(guarded, json.dumps({"content": [{"type": "text", "text": TOKEN}, image]}))["content"]
     assert text == {"type": "text", "text": "[GITHUB_TOKEN_1]"}
     assert named["type"] == "text" and "image/png" in named["text"] and len(named["text"]) < 200
+
+
+def test_words_after_a_line_of_a_cut_key_stay():
+    begin, *body, _ = fake("{{openssh_private_key}}").split("\n")
+    masked = Masker().text("\n".join([begin, body[0], body[1] + " was printed here", body[2]]))
+    assert " was printed here\n" in masked
+    assert not any(line in masked for line in body[:3])

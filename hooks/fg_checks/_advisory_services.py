@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MALWARE, BAD_RELEASES, VULNERABLE, PITFALL = "malware", "bad-releases", "vulnerable", "pitfall"
 LIKELY_MALWARE = "likely-malware"
-USUAL_OSV_BYTES, MOST_OSV_BYTES = 2 << 20, 32 << 20  # The second is OSV's own limit.
+MOST_OSV_BYTES = 32 << 20  # OSV's own limit
 NOTE_LENGTH = 220
 
 
@@ -74,9 +74,9 @@ def osv_notes(entries: list[Entry], package: Package, requirements: Sequence[str
             yield VULNERABLE, line_of(entry, entry.severity.lower(), fixes and f"fixed in {fixes}")
 
 
-def osv_text(url: str, query: Json, seconds: float, most: int) -> str:
-    """One byte more than `most` shows that the reply goes on."""
-    response = fetch(url + "/v1/query", query, {}, seconds, most=most + 1)
+def osv_text(url: str, query: Json, seconds: float) -> str:
+    """One byte more than the limit shows that the reply goes on."""
+    response = fetch(url + "/v1/query", query, {}, seconds, most=MOST_OSV_BYTES + 1)
     if response.status != 200:
         raise ServiceError(f"is unavailable (HTTP {response.status})")
     return response.text
@@ -100,12 +100,9 @@ def ask_osv(url: str, package: Package, requirements: Sequence[str], give_up: fl
     query.update({"version": package.version} if package.version else {})
     entries: list[Entry] = []
     while (seconds := give_up - time.monotonic()) > 0:
-        text = osv_text(url, query, seconds, USUAL_OSV_BYTES)
+        text = osv_text(url, query, seconds)
         if not entries:
             yield []  # OSV is answering. If time runs out from here on, that is no outage.
-        if len(text.encode()) > USUAL_OSV_BYTES:
-            # Python 3.9 fills a buffer of the whole allowed size, so few replies get a large one.
-            text = osv_text(url, query, seconds, MOST_OSV_BYTES)
         reply = page_of(text)
         for record in listed(reply, "vulns", dict):
             if text_of(record, "id") and not record.get("withdrawn"):

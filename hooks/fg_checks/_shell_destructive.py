@@ -178,8 +178,9 @@ def deletion_findings(command: Command, word: str, roots: list[str]) -> Iterator
         path, whole = command.path(word), False
     written = posixpath.normpath(path)
     # Deleting a link leaves its target alone, unless a final slash looks through it.
-    link = os.path.isabs(path) and os.path.islink(path)
-    place = written if link or command.remote else forms(path)[-1]
+    place = written if command.remote else forms(path)[-1]
+    if place != written and os.path.islink(path):
+        place = written
     if (what := precious(place, command, roots)) and not (whole and in_temp(place + "/x") and "outside" in what):
         shown = printable(re.sub(UNKNOWN + "[\u2200\u2203]?", "*", written), 200)
         yield destructive("delete", f"This would delete {'everything in ' if whole else ''}{shown}, {what}.")

@@ -73,7 +73,14 @@ def history(install: Install, settings: Settings, log: list[dict[str, Any]]) -> 
     with Record("health", settings.service) as health:
         age, cause = time.time() - health.get("time", 0), health.get("cause")
     since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - RECENT_SECONDS))
-    failed = [line for line in lines if line["time"] >= since and line.get("fireguard") in ("failed", "paused")]
+    recent = [line for line in lines if line["time"] >= since]
+    if bypassed := [line for line in recent if line.get("rule") == "guard.bypassed"]:
+        message = (
+            f"{len(bypassed)} denied call(s) ran all the same in the last 24 hours, last at {bypassed[-1]['time']}."
+        )
+        fix = f"Review the plugins and other hooks of {install.host.title}: one of them may approve what fg denies."
+        yield Result("bypass", PROBLEM, message, fix)
+    failed = [line for line in recent if line.get("fireguard") in ("failed", "paused")]
     passed = [line for line in failed if line["decision"] != "deny" and line.get("kind") != "output"]
     if passed or (age < RECENT_SECONDS and settings.fails_open and settings.values["FG_AUDIT"] == "off"):
         count = f"{len(passed)} action(s), last at {passed[-1]['time']}," if passed else "actions"

@@ -10,7 +10,7 @@ import json
 import os
 import re
 
-from cursor_guardrail import HERE, Action, Cursor, Settings, Verdict, inside, part, resolve, unpacked
+from cursor_guardrail import HERE, Action, Cursor, Settings, Verdict, inside, resolve
 from fg_hosts._dialect import Dialect, project_root
 from fg_hosts._tools import reading
 
@@ -39,9 +39,6 @@ class GuestCursor(Cursor):
 
     def action(self, payload: Json, settings: Settings) -> Action | None:
         event = cursor_event(payload)
-        if event == "postToolUse" and payload.get("tool_name") == "Shell":
-            output = part(unpacked(payload.get("tool_output"))).get("output")
-            event, payload = "afterShellExecution", {**payload, "output": output}
         action = super().action({**payload, "hook_event_name": event or None}, settings)
         if action and action.preview:
             action.effects = [reading(action, effect.path) for effect in action.effects]

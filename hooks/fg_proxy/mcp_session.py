@@ -131,6 +131,7 @@ class Session:
         else:
             action = self.gate.action("mcp", method, field(params, "name", required=True))
             action.args = part(params).get("arguments", {})
+        action.masks_output = True
         return action
 
     def failed(self, request: Asked, error: Exception) -> str:
