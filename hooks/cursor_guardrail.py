@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """fg's hook: read one event from standard input, and answer it on standard output.
 
-    payload -> dialect -> Action -> path and secret rules -> checks -> FireGuard -> human -> Verdict -> dialect -> reply
-                                                                                                \\-> audit log
+    payload -> dialect -> Action -> effects -> rules -> checks -> FireGuard -> human -> Verdict
+    Verdict -> dialect -> reply, and Verdict -> audit log
 
-This file and a config.env beside it are a complete guard for Cursor. It also runs every check in fg_checks/ beside it.
-A section uses only those above it. It starts anew at every event, so heavy imports sit where they are used and
-patterns are compiled on first need.
+This file and a config.env beside it are a complete guard for Cursor. It also runs every check in
+fg_checks/ beside it. A section uses only those above it. It starts anew at every event, so heavy
+imports sit where they are used, and patterns are compiled on first need.
 """
 
 from __future__ import annotations
@@ -24,14 +24,21 @@ from functools import cached_property, lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
-    from typing import Any, BinaryIO, NoReturn, TypeVar
+    from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+    from typing import Any, BinaryIO, NoReturn, Protocol, TypeVar
+
+    from typing_extensions import Self, dataclass_transform
 
     T = TypeVar("T")
     Json = dict[str, Any]
     Reply = tuple[str, str, int]  # standard output, standard error, exit code
+else:
 
-# ==== Types ===========================================================================================================
+    def dataclass_transform(**options):
+        return lambda cls: cls
+
+
+# ==== Types =======================================================================================
 
 MAX_PAYLOAD = 32 << 20
 MAX_COMMAND = 1 << 20
@@ -39,10 +46,13 @@ MAX_DEPTH = 64
 MAX_FIREGUARD_TEXT = 200_000
 FILE_EXCERPT = 8_000
 UNNAMED_CHAT = "fg-unnamed-chat"
-PROBE_CHAT = "fg-probe-"  # Chats named so are the CLI's own probes: local rules only, and nothing on the desktop.
+# Chats named so are the CLI's own probes: local rules only, and nothing on the desktop.
+PROBE_CHAT = "fg-probe-"
 
-DENY, ASK, MASK, WARN, AUDIT = "deny", "ask", "mask", "warn", "audit"  # ASK: denied unless the human allows it once
-READ, REPLACE, EDIT, DELETE = "read", "replace", "edit", "delete"  # EDIT: append, or change in place
+# Levels, strictest first. ASK is denied unless the human allows it once.
+LEVELS = DENY, ASK, MASK, WARN, AUDIT = "deny", "ask", "mask", "warn", "audit"
+# Verbs. EDIT appends, or changes in place.
+READ, REPLACE, EDIT, DELETE = "read", "replace", "edit", "delete"
 
 
 class BadInput(Exception):
@@ -57,82 +67,237 @@ class Damaged(Exception):
     """A part of the installed guard is missing or broken. The message names it."""
 
 
+@dataclass_transform(eq_default=False, frozen_default=True)
+class Fields:
+    """A record, declared as a frozen dataclass is. Importing dataclasses would cost 10 ms."""
+
+    if TYPE_CHECKING:
+
+        def but(self, **changes: Any) -> Self: ...
+
+    else:
+
+        def __init_subclass__(cls):
+            cls.order = (*getattr(cls, "order", ()), *cls.__annotations__)
+            cls.allowed = set(cls.order)
+            cls.required = {name for name in cls.order if not hasattr(cls, name)}
+
+        def __init__(self, *values, **named):
+            given = dict(zip(self.order, values), **named)
+            if len(values) > len(self.order) or not self.required <= given.keys() <= self.allowed:
+                raise TypeError(f"{type(self).__name__} takes {', '.join(self.order)}")
+            self.__dict__ = given
+
+        def but(self, **changes):
+            """A copy with these fields changed."""
+            kept = {name: value for name, value in vars(self).items() if name in self.allowed}
+            return type(self)(**{**kept, **changes})
+
+
 class Effect:
-    """One thing done to one path. `text` is what is read or written, and `old` what an edit replaces, if known."""
+    """One thing done to one path.
+
+    `text` is what is read or written, and `old` what an edit replaces, where they are known.
+    """
+
+    # The simple command of a shell line that has this effect. A tool's own effect has none.
+    command: Any = None
 
     def __init__(self, verb: str, path: str, text: str | None = None, old: str = "") -> None:
-        self.verb, self.path, self.text, self.old = verb, path, text, old
+        self.verb = verb
+        self.path = path
+        self.text = text
+        self.old = old
 
 
-class Search:
-    """A search that prints matching lines from a file or a folder. Globs are in ripgrep's form: ! excludes."""
+class Search(Fields):
+    """A search that prints matching lines from a file or a folder."""
 
-    def __init__(self, folder: str, pattern: str, globs: Sequence[str] = (), ignore_case: bool = False) -> None:
-        self.folder, self.pattern, self.globs, self.ignore_case = folder, pattern, globs, ignore_case
-        self.more: Sequence[str] = ()  # further folders of the same search
-        self.hidden = True  # looks in dot files
-        self.ignored = False  # looks in files that git ignores
-        self.tracked_only = False  # looks only in files that git tracks
-        self.follows_links = False
-        self.inverted = False  # prints the lines that do not match
-        self.context = 0  # prints this many lines on each side of a match
-        self.globs_ignore_case = False
+    folder: str
+    pattern: str
+    globs: Sequence[str] = ()  # in ripgrep's form: ! excludes
+    ignore_case: bool = False
+    more: Sequence[str] = ()  # further folders of the same search
+    hidden: bool = True  # looks in dot files
+    ignored: bool = False  # looks in files that git ignores
+    tracked_only: bool = False  # looks only in files that git tracks
+    follows_links: bool = False
+    inverted: bool = False  # prints the lines that do not match
+    context: int = 0  # prints this many lines on each side of a match
+    globs_ignore_case: bool = False
 
 
-class Action:
+class Action(Fields):
     """What an agent is about to do, in terms that no host owns."""
 
-    def __init__(self, kind: str, settings: Settings, text: str = "", args: Any = None) -> None:
-        self.kind = kind  # prompt, shell, read, search, write, mcp, fetch, subagent, tool or output
-        self.settings = settings
-        self.text = text  # the prompt, command, URL or task
-        self.args = args  # a tool's arguments, or its output
-        self.host = self.event = self.tool = self.cwd = ""
-        self.chat = UNNAMED_CHAT
-        self.memory: Json = {}  # the record of its chat, as it was when the event came
-        self.roots: list[str] = []
-        self.effects: list[Effect] = []
-        self.search: Search | None = None
-        self.call_id: str | None = None  # Set, even to "", where several events or installs may see this one action.
-        self.can_mask = False  # The host honours a rewritten prompt, write or output.
-        self.masks_output = False  # What this action prints is masked before the model sees it.
-        self.call: Any = None  # What tells this call from others, where the host gives it no id.
-        self.ran = True  # Of an output: the tool did start.
-        self.commands: list[str] = []  # shell lines that the host runs unasked, as part of a prompt or a skill
-        self.folders: list[str] = []  # where a shell that keeps its folder may be; `cwd` is the likeliest
-        self.folder_before = ""  # where `cd -` would take that shell
-        self.ends_in: list[str] = []  # where it may be afterwards, as the shell check works out
-        self.local_only = False  # Neither FireGuard nor the human is asked.
-        self.preview = False  # A later event brings this action in full, so a pass is not yet a decision.
-        self.masked_findings: list[Finding] | None = None  # a proxy's own, in place of the path and secret rules
-        self.withheld: list[tuple[int, int]] = []  # spans of `text` that are bound for a credential file
+    kind: str  # prompt, shell, read, search, write, mcp, fetch, subagent, tool or output
+    settings: Settings
+    text: str = ""  # the prompt, command, URL or task
+    args: Any = None  # a tool's arguments, or its output
+    tool: str = ""
+    effects: Sequence[Effect] = ()
+    search: Search | None = None
+    commands: Sequence[str] = ()  # shell lines that the host runs unasked, as a skill's
 
-    @cached_property
+    # Where it happens
+    host: str = ""
+    event: str = ""
+    chat: str = UNNAMED_CHAT
+    memory: Mapping[str, Any] = {}  # the record of its chat, as it was when the event came
+    roots: Sequence[str] = ()
+    cwd: str = ""
+    folders: Sequence[str] = ()  # where a shell that keeps its folder may be, likeliest first
+    folder_before: str = ""  # where `cd -` would take that shell
+
+    # Which call it is
+    call_id: str | None = None  # Set, even to "", where several events or installs may see it.
+    call: Any = None  # what tells it from others, where the host gives it no id
+    ran: bool = True  # Of an output: the tool did start.
+    preview: bool = False  # A later event brings it in full, so a pass is not yet a decision.
+
+    # How it can be judged
+    can_mask: bool = False  # The host honours a rewritten prompt, write or output.
+    masks_output: bool = False  # What it prints is masked before the model sees it.
+    local_only: bool = False  # Neither FireGuard nor the human is asked.
+    masked_findings: Sequence[Finding] | None = None  # a proxy's, in place of the hook's rules
+
+    # What reading its shell lines has shown
+    lines: Sequence[Any] = ()  # as fg_shell gives them
+    withheld: Sequence[tuple[int, int]] = ()  # spans of `text` that are bound for a credential file
+    ends_in: Sequence[str] = ()  # where the shell may be afterwards
+
+    @property
+    def is_probe(self) -> bool:
+        return self.chat.startswith(PROBE_CHAT)
+
+    @property
     def secrets(self) -> list[Secret]:
         """Those in `text`, and in a prompt any personal data that the settings ask for."""
-        return find_secrets(self.text, self.settings.personal and self.kind == "prompt")
+        return secrets_of(self.text, self.settings.personal and self.kind == "prompt")
 
 
-class Finding:
-    """One objection. An exception can name its `path`, or its `subject`: the digest of a secret or a command."""
+class Finding(Fields):
+    """One objection. An exception can name its `path` or its `subject`."""
 
-    def __init__(
-        self, rule: str, reason: str, step: str = "", level: str = DENY, path: str = "", subject: str = ""
-    ) -> None:
-        self.rule, self.reason, self.step, self.level = rule, reason, step, level
-        self.path, self.subject = path, subject
+    rule: str
+    reason: str
+    step: str = ""
+    level: str = DENY
+    path: str = ""
+    subject: str = ""  # the digest of a secret or of a command
+
+    @property
+    def group(self) -> str:
+        return self.rule.partition(".")[0]
 
 
-class Verdict:
-    """The outcome: allow, deny, override, mask or audit."""
+class Rule(Fields):
+    """What a rule id means, with the usual level and next step of its findings."""
 
-    def __init__(self, decision: str = "allow", findings: Sequence[Finding] = ()) -> None:
-        self.decision, self.findings = decision, list(findings)
-        self.trace = os.urandom(4).hex()
-        self.message = ""  # why it was denied
-        self.notice = ""  # for the user and the model, when it was not
-        self.masked: Any = None  # with "mask": the rewritten text of a prompt, or else the rewritten `args`
-        self.fireguard = "skipped"  # or safe, cached, unsafe, failed, paused
+    id: str
+    meaning: str
+    level: str = DENY
+    step: str = ""
+
+    def finding(self, reason: str = "", **particular: str) -> Finding:
+        fields = {"step": self.step, "level": self.level, **particular}
+        return Finding(self.id, reason or self.meaning, **fields)
+
+
+class Verdict(Fields):
+    decision: str = "allow"  # or deny, override, mask, audit
+    findings: Sequence[Finding] = ()
+    trace: str = ""
+    message: str = ""  # why it was denied
+    notice: str = ""  # for the user and the model, when it was not
+    masked: Any = None  # with "mask": the rewritten text of a prompt, or else the rewritten `args`
+    fireguard: str = "skipped"  # or safe, cached, unsafe, failed, paused
+
+
+def new_trace() -> str:
+    return os.urandom(4).hex()
+
+
+# ==== Rules =======================================================================================
+#
+# Those that a lone copy applies. fg_rules/catalogue.py lists them with all the others.
+
+USE_A_VARIABLE = "Read the value from an environment variable instead."
+TRY_AGAIN = "Try again. If it persists, the user can run `fg-hooks doctor`."
+
+CREDENTIAL_READ = Rule(
+    "credential.read",
+    "A credential file would be read.",
+    step="Use it without printing it, read a template such as .env.example, "
+    "or ask the user for what you need.",
+)
+CREDENTIAL_REPLACE = Rule(
+    "credential.replace",
+    "Credentials in an existing file would be deleted or overwritten.",
+    level=ASK,
+    step="Append to it, or use a new file name.",
+)
+SECRET_PROMPT = Rule("secret.prompt", "A prompt holds a secret.")
+PERSONAL_PROMPT = Rule("personal.prompt", "A prompt holds personal data.")
+SECRET_TOOL = Rule(
+    "secret.tool",
+    "A command, URL, subagent task or tool argument holds a secret.",
+    step=USE_A_VARIABLE,
+)
+SECRET_WRITE = Rule(
+    "secret.write", "A new secret would be written to an ordinary file.", step=USE_A_VARIABLE
+)
+SECRET_FILE = Rule(
+    "secret.file",
+    "An ordinary file that would be read holds a provider key or a private key.",
+    level=ASK,
+    step="Ask the user to move it to an environment variable.",
+)
+SECRET_OUTPUT = Rule("secret.output", "A tool's output holds a secret.", level=MASK)
+GUARD_CHANGE = Rule(
+    "guard.change",
+    "The guard's files, state or registration would change, or hooks would be switched off.",
+    step="Only the user may do that, outside the agent.",
+)
+GUARD_BYPASSED = Rule(
+    "guard.bypassed",
+    "A call that was denied ran all the same.",
+    level=WARN,
+    step="The user should review those, and what the call did.",
+)
+LIMIT_SIZE = Rule(
+    "limit.size",
+    "The action is too large or too deeply nested to check.",
+    level=ASK,
+    step="Split it into smaller steps.",
+)
+FIREGUARD_VIOLATION = Rule(
+    "fireguard.violation", "FireGuard found a policy or security violation.", level=ASK
+)
+FIREGUARD_PERSONAL_DATA = Rule(
+    "fireguard.personal-data", "FireGuard found personal data.", step="Leave that data out."
+)
+FIREGUARD_UNAVAILABLE = Rule(
+    "fireguard.unavailable",
+    "FireGuard gave no verdict, so the fail mode decided.",
+    level=WARN,
+    step="Run `fg-hooks doctor` for the fix.",
+)
+SETUP_SETTINGS = Rule(
+    "setup.settings",
+    "A setting is missing or invalid.",
+    step="The user can mend this in an editor, or with `fg-hooks configure`.",
+)
+SETUP_DAMAGED = Rule("setup.damaged", "A part of the installed guard is missing or broken.")
+SETUP_CHECK = Rule("setup.check", "A check failed.", step="The user must mend or remove it.")
+SETUP_INPUT = Rule("setup.input", "The host's event could not be read.", step=TRY_AGAIN)
+SETUP_DEADLINE = Rule("setup.deadline", "The event was not checked in time.", step=TRY_AGAIN)
+SETUP_CRASH = Rule("setup.crash", "The guard itself failed.", step=TRY_AGAIN)
+
+HOOK_RULES = [value for value in globals().values() if isinstance(value, Rule)]
+ALWAYS_ON = ("setup", "limit", "fireguard")  # groups that no setting or exception lifts
+
+# ==== Text and JSON ===============================================================================
 
 
 def digest(*parts: str) -> str:
@@ -145,7 +310,9 @@ def digest(*parts: str) -> str:
 
 def within(seconds: float, work: Callable[[], T]) -> T:
     """Return work(), or raise TimeoutError and leave it behind."""
-    done, results, errors = _thread.allocate_lock(), [], []
+    done = _thread.allocate_lock()
+    results: list[T] = []
+    errors: list[BaseException] = []
 
     def run() -> None:
         try:
@@ -184,15 +351,53 @@ def read_text(path: str) -> str:
     return start
 
 
+def too_deep() -> TooLarge:
+    return TooLarge(f"it is nested more than {MAX_DEPTH} levels deep")
+
+
+def as_dict(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def text_field(source: Any, *names: str, required: bool = False) -> str:
+    """The first of these keys that is there, which must hold text."""
+    if not isinstance(source, dict):
+        raise BadInput(f"expected an object with {names[0]}")
+    value = next((source[name] for name in names if source.get(name) is not None), None)
+    if value is None and not required:
+        return ""
+    if not isinstance(value, str):
+        raise BadInput(f"{names[0]} is missing or is not text")
+    return value
+
+
+def list_field(source: Json, name: str) -> list[Any]:
+    value = source.get(name) or []
+    if not isinstance(value, list):
+        raise BadInput(f"{name} is not a list")
+    return value
+
+
+def texts_field(source: Any, *names: str) -> list[str]:
+    """The first of these keys that is filled, which holds one text or a list of them."""
+    value: Any = next(filter(None, map(as_dict(source).get, names)), [])
+    values = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in values):
+        raise BadInput(f"{names[0]} is not text")
+    return values
+
+
 def holder(fields: Json, key: str) -> str:
-    """The name of the value under a key. In {"name": "DB_PASSWORD", "value": ...} it stands in a field of its own."""
-    return str(fields.get("name") or fields.get("key") or key) if key == "value" else key
+    """The name of the value under a key, which {"name": "DB_PASSWORD", "value": ...} sets apart."""
+    if key != "value":
+        return key
+    return str(fields.get("name") or fields.get("key") or key)
 
 
 def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
-    """Yield every string in a JSON value with the key that holds it, and look inside strings that are JSON."""
+    """Every string in a JSON value, with the key that holds it. A string may itself be JSON."""
     if depth > MAX_DEPTH:
-        raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep")
+        raise too_deep()
     if isinstance(value, dict):
         for name, item in value.items():
             yield "", name
@@ -218,12 +423,14 @@ DECODER = json.JSONDecoder(parse_float=Number)
 
 def unpacked(value: Any) -> Any:
     """Hosts send structures either as they are or as a JSON string."""
+    if not isinstance(value, str):
+        return value
     try:
-        return DECODER.decode(value) if isinstance(value, str) else value
+        return DECODER.decode(value)
     except ValueError:
         return value
     except RecursionError:
-        raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep") from None
+        raise too_deep() from None
 
 
 def packed(value: Any, ensure_ascii: bool = True) -> str:
@@ -233,40 +440,24 @@ def packed(value: Any, ensure_ascii: bool = True) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(packed(item, ensure_ascii) for item in value) + "]"
     if isinstance(value, dict):
-        members = (f"{packed(key, ensure_ascii)}: {packed(item, ensure_ascii)}" for key, item in value.items())
+        members = (
+            f"{packed(key, ensure_ascii)}: {packed(item, ensure_ascii)}"
+            for key, item in value.items()
+        )
         return "{" + ", ".join(members) + "}"
     return json.dumps(value, ensure_ascii=ensure_ascii)
 
 
-# ==== Settings ========================================================================================================
+def unique(values: Iterable[T]) -> list[T]:
+    return list(dict.fromkeys(values))
+
+
+# ==== Settings ====================================================================================
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 KEY, PROJECT = "FIRERAVEN_GUARDRAILS_API_KEY", "FIRERAVEN_PROJECT_ID"
 EXCEPTIONS_FILE, EXCEPTIONS_VERSION = "fg_exceptions.json", 2
 RECEIPT = "fg_install.receipt"  # not .json: Copilot loads every such file in its hooks folder
-SWITCH = {"on": "on", "true": "on", "yes": "on", "1": "on", "off": "off", "false": "off", "no": "off", "0": "off"}
-# Name: (default, form). A form is a choice of words, a range of seconds, or one of the kinds in setting_value.
-SETTINGS: dict[str, tuple[str, str | tuple[float, float]]] = {
-    KEY: ("", "token"),
-    PROJECT: ("", "token"),
-    "FIRERAVEN_API_URL": ("https://api.fireraven.ai", "url"),
-    "FIRERAVEN_EXECUTION_MODE": ("normal", "normal or fast"),
-    "FIRERAVEN_REQUEST_TIMEOUT_SEC": ("15", (0.01, 240)),
-    "FIRERAVEN_FAIL_MODE": ("open", "open or closed"),
-    "FG_BACKEND": ("fireguard", "fireguard or local"),
-    "FG_OVERRIDE_TIMEOUT_SEC": ("60", (0, 300)),
-    "FG_CACHE_SEC": ("60", (0, 86400)),
-    "FG_MASK_PERSONAL_DATA": ("off", "on or off"),
-    "FG_CLIPBOARD": ("on", "on or off"),
-    "FG_AUDIT": ("on", "on or off"),
-    "FG_WRITE_SECRETS": ("deny", "deny or redact"),
-    "FG_ADVISORIES": ("", "sources"),
-    "FG_OSV_URL": ("https://api.osv.dev", "url"),
-    "FG_WELLWORN_URL": ("https://mcp.wellworn.dev", "url"),
-    "FG_DISABLE": ("", "rules"),
-    "FG_PRESET": ("none", "none or enterprise"),
-}
-ENTERPRISE = {"FIRERAVEN_FAIL_MODE": "closed", "FG_MASK_PERSONAL_DATA": "on", "FG_AUDIT": "on", "FG_DISABLE": ""}
 QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 
 
@@ -277,19 +468,20 @@ def url_host(url: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
-    numeric = host.startswith("127.") and host.count(".") == 3 and host.replace(".", "").isdecimal()
-    return numeric or host in ("localhost", "[::1]")
+    numeric = host.count(".") == 3 and host.replace(".", "").isdecimal()
+    return (numeric and host.startswith("127.")) or host in ("localhost", "[::1]")
 
 
 def safe_url(url: str) -> bool:
     """The key may travel only over TLS, or stay on this machine."""
     scheme, host = url.lower().partition("://")[0], url_host(url)
-    plain = url.isascii() and url.isprintable() and host != "" and not set(url) & set(' @?#\\<>"')
-    return plain and (scheme == "https" or (scheme == "http" and is_loopback(host)))
+    if not (host and url.isascii() and url.isprintable()) or set(url) & set(' @?#\\<>"'):
+        return False
+    return scheme == "https" or (scheme == "http" and is_loopback(host))
 
 
 def split_setting(line: str) -> tuple[str, str, str] | None:
-    """Return a line's name, value and trailing comment; None if it is blank or a comment. Errors never quote it."""
+    """A line's name, value and trailing comment, or None if it has none. Errors never quote it."""
     line = line.strip().lstrip("\ufeff")
     if not line or line[0] == "#":
         return None
@@ -308,69 +500,129 @@ def split_setting(line: str) -> tuple[str, str, str] | None:
     return name, value.strip(), right[len(value) :]
 
 
-def setting_value(name: str, value: str) -> str:
-    """Return a value in its plain form, or raise ValueError saying what it must be."""
-    form, words = SETTINGS[name][1], value.lower().replace(",", " ").split()
-    if isinstance(form, tuple):
-        valid = value.replace(".", "", 1).isdecimal() and form[0] <= float(value) <= form[1]
-        form = f"a number of seconds from {form[0]} to {form[1]}"
-    elif form == "token":
-        valid = value.isascii() and value.isprintable() and " " not in value and value[:1] not in "$<#"
-        form = "the value itself: plain ASCII, with no space, placeholder or $VARIABLE"
-    elif form == "url":
-        valid, form = safe_url(value), "an https URL, or http on loopback"
-        value = value.rstrip("/").removesuffix("/public/fireguard/v1")
-    elif form == "sources":
-        words = [] if words in (["off"], ["none"]) else ["osv", "wellworn"] if words in (["both"], ["on"]) else words
-        valid, form, value = set(words) <= {"osv", "wellworn"}, "osv, wellworn or both", ",".join(words)
-    elif form == "rules":
-        valid = all(word.replace(".", "_").replace("-", "_").isidentifier() for word in words)
-        form, value = "rule ids or groups, separated by commas", ",".join(words)
-    else:
-        value = SWITCH.get(value.lower(), value.lower())
-        valid = value in form.split(" or ")
-    if not valid:
-        raise ValueError(f"{name} must be {form}")
+# Each form returns a value in its plain spelling, or raises ValueError saying what it must be.
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def form(value: str) -> str:
+        if value.lower() not in choices:
+            raise ValueError(" or ".join(choices))
+        return value.lower()
+
+    return form
+
+
+def seconds_between(least: float, most: float) -> Callable[[str], str]:
+    def form(value: str) -> str:
+        if not (value.replace(".", "", 1).isdecimal() and least <= float(value) <= most):
+            raise ValueError(f"a number of seconds from {least} to {most}")
+        return value
+
+    return form
+
+
+def switch(value: str) -> str:
+    if value.lower() in ("on", "true", "yes", "1"):
+        return "on"
+    if value.lower() in ("off", "false", "no", "0"):
+        return "off"
+    raise ValueError("on or off")
+
+
+def plain_token(value: str) -> str:
+    if not (value.isascii() and value.isprintable()) or " " in value or value[:1] in "$<#":
+        raise ValueError("the value itself: plain ASCII, with no space, placeholder or $VARIABLE")
     return value
 
 
-class Settings:
-    """A config.env, read once. A fault goes in `problem`, which blocks every gate; the rest keeps its defaults."""
+def service_url(value: str) -> str:
+    if not safe_url(value):
+        raise ValueError("an https URL, or http on loopback")
+    return value.rstrip("/").removesuffix("/public/fireguard/v1")
 
-    def __init__(self, path: str = os.path.join(HERE, "config.env"), **overrides: str) -> None:
-        self.path, self.problem = path, ""
-        self.values = values = {name: default for name, (default, _) in SETTINGS.items()}
+
+def listed(value: str) -> list[str]:
+    return value.lower().replace(",", " ").split()
+
+
+def advisory_sources(value: str) -> str:
+    names = listed(value)
+    if names in (["off"], ["none"]):
+        return ""
+    if names in (["both"], ["on"]):
+        return "osv,wellworn"
+    if not set(names) <= {"osv", "wellworn"}:
+        raise ValueError("osv, wellworn or both")
+    return ",".join(names)
+
+
+def rule_ids(value: str) -> str:
+    if not all(name.replace(".", "_").replace("-", "_").isidentifier() for name in listed(value)):
+        raise ValueError("rule ids or groups, separated by commas")
+    return ",".join(listed(value))
+
+
+class Setting(Fields):
+    default: str
+    form: Callable[[str], str]
+
+
+SETTINGS = {
+    KEY: Setting("", plain_token),
+    PROJECT: Setting("", plain_token),
+    "FIRERAVEN_API_URL": Setting("https://api.fireraven.ai", service_url),
+    "FIRERAVEN_EXECUTION_MODE": Setting("normal", one_of("normal", "fast")),
+    "FIRERAVEN_REQUEST_TIMEOUT_SEC": Setting("15", seconds_between(0.01, 240)),
+    "FIRERAVEN_FAIL_MODE": Setting("open", one_of("open", "closed")),
+    "FG_BACKEND": Setting("fireguard", one_of("fireguard", "local")),
+    "FG_OVERRIDE_TIMEOUT_SEC": Setting("60", seconds_between(0, 300)),
+    "FG_CACHE_SEC": Setting("60", seconds_between(0, 86400)),
+    "FG_MASK_PERSONAL_DATA": Setting("off", switch),
+    "FG_CLIPBOARD": Setting("on", switch),
+    "FG_AUDIT": Setting("on", switch),
+    "FG_WRITE_SECRETS": Setting("deny", one_of("deny", "redact")),
+    "FG_ADVISORIES": Setting("", advisory_sources),
+    "FG_OSV_URL": Setting("https://api.osv.dev", service_url),
+    "FG_WELLWORN_URL": Setting("https://mcp.wellworn.dev", service_url),
+    "FG_DISABLE": Setting("", rule_ids),
+    "FG_PRESET": Setting("none", one_of("none", "enterprise")),
+}
+ENTERPRISE = {
+    "FIRERAVEN_FAIL_MODE": "closed",
+    "FG_MASK_PERSONAL_DATA": "on",
+    "FG_AUDIT": "on",
+    "FG_DISABLE": "",
+}
+
+
+def setting_value(name: str, value: str) -> str:
+    """Return a value in its plain form, or raise ValueError saying what it must be."""
+    try:
+        return SETTINGS[name].form(value)
+    except ValueError as wanted:
+        raise ValueError(f"{name} must be {wanted}") from None
+
+
+class SettingLines:
+    """The values that lines of settings give, over the defaults, and the first fault among them."""
+
+    def __init__(self) -> None:
+        self.values = {name: setting.default for name, setting in SETTINGS.items()}
         self.unknown: list[str] = []
-        try:
-            for number, line in enumerate(read_text(path).split("\n"), 1):
-                self.take(line, f"{path}, line {number}")
-        except TooLarge:
-            self.problem = f"{path} is too large to be a file of settings."
-        except OSError as error:
-            if not isinstance(error, FileNotFoundError):
-                self.problem = f"{path} cannot be read: {error.strerror}."
-        values.update(overrides)
-        self.local = values["FG_BACKEND"] == "local"
-        # A cloned repository can set variables, so the environment fills these two gaps and changes nothing else.
-        for name in (KEY, PROJECT):
-            if not values[name] and not self.local:
-                self.take(f"{name}={os.environ.get(name, '')}", "The environment")
-        self.missing = [name for name in (KEY, PROJECT) if not values[name] and not self.local]
-        if self.missing and not self.problem:
-            self.problem = f"{' and '.join(self.missing)} must be set in {path} (or FG_BACKEND=local, for no account)."
-        self.enterprise = values["FG_PRESET"] == "enterprise"
-        values.update(ENTERPRISE if self.enterprise else {})
-        self.request_timeout = float(values["FIRERAVEN_REQUEST_TIMEOUT_SEC"])
-        self.dialog_timeout = float(values["FG_OVERRIDE_TIMEOUT_SEC"])
-        self.deadline = self.request_timeout + self.dialog_timeout + 10
-        self.fails_open = values["FIRERAVEN_FAIL_MODE"] == "open"
-        self.personal, self.mode = values["FG_MASK_PERSONAL_DATA"] == "on", values["FIRERAVEN_EXECUTION_MODE"]
-        self.patience = f"{self.fails_open} {self.request_timeout} {values['FG_CACHE_SEC']}"
-        self.exceptions_path = os.path.join(os.path.dirname(path), EXCEPTIONS_FILE) if path else ""
+        self.fault = ""
 
-    @property
-    def service(self) -> str:
-        return digest(self.values["FIRERAVEN_API_URL"], self.values[PROJECT], self.values[KEY])
+    def take_file(self, path: str, text: str | None) -> None:
+        try:
+            if text is None:
+                text = read_text(path)
+        except FileNotFoundError:
+            pass
+        except TooLarge:
+            self.fault = f"{path} is too large to be a file of settings."
+        except OSError as error:
+            self.fault = f"{path} cannot be read: {error.strerror}."
+        for number, line in enumerate((text or "").split("\n"), 1):
+            self.take(line, f"{path}, line {number}")
 
     def take(self, line: str, place: str) -> None:
         try:
@@ -380,12 +632,85 @@ class Settings:
             elif name and name not in SETTINGS:
                 self.unknown.append(name)
         except ValueError as error:
-            self.problem = self.problem or f"{place}: {error}."
+            self.fault = self.fault or f"{place}: {error}."
+
+
+class Settings:
+    """A config.env, read once, or `text` in its place. A `problem` blocks every gate."""
+
+    def __init__(
+        self,
+        path: str = os.path.join(HERE, "config.env"),
+        text: str | None = None,
+        /,
+        **overrides: str,
+    ) -> None:
+        lines = SettingLines()
+        lines.take_file(path, text)
+        values = lines.values
+        values.update(overrides)
+        self.path = path
+        self.local = values["FG_BACKEND"] == "local"
+        self.enterprise = values["FG_PRESET"] == "enterprise"
+        if self.enterprise:
+            values.update(ENTERPRISE)
+
+        # A cloned repository can set variables, so the environment fills only these two gaps.
+        gaps = [name for name in (KEY, PROJECT) if not values[name] and not self.local]
+        for name in gaps:
+            lines.take(f"{name}={os.environ.get(name, '')}", "The environment")
+        self.missing = [name for name in gaps if not values[name]]
+        self.invalid = lines.fault
+        self.unknown = lines.unknown
+        self.by_name = values  # as `configure` lists them
+
+        self.api_key = values[KEY]
+        self.project_id = values[PROJECT]
+        self.api_url = values["FIRERAVEN_API_URL"]
+        self.mode = values["FIRERAVEN_EXECUTION_MODE"]
+        self.request_timeout = float(values["FIRERAVEN_REQUEST_TIMEOUT_SEC"])
+        self.fails_open = values["FIRERAVEN_FAIL_MODE"] == "open"
+        self.dialog_timeout = float(values["FG_OVERRIDE_TIMEOUT_SEC"])
+        self.cache_seconds = float(values["FG_CACHE_SEC"])
+        self.personal = values["FG_MASK_PERSONAL_DATA"] == "on"
+        self.clipboard = values["FG_CLIPBOARD"] == "on"
+        self.audit = values["FG_AUDIT"] == "on"
+        self.redacts_writes = values["FG_WRITE_SECRETS"] == "redact"
+        self.advisories = listed(values["FG_ADVISORIES"])
+        self.osv_url = values["FG_OSV_URL"]
+        self.wellworn_url = values["FG_WELLWORN_URL"]
+        self.disabled = listed(values["FG_DISABLE"])
+
+    @property
+    def problem(self) -> str:
+        if self.invalid or not self.missing:
+            return self.invalid
+        names = " and ".join(self.missing)
+        return f"{names} must be set in {self.path} (or FG_BACKEND=local, for no account)."
+
+    @property
+    def deadline(self) -> float:
+        return self.request_timeout + self.dialog_timeout + 10
+
+    @property
+    def service(self) -> str:
+        """Names the FireGuard project in use, without giving its key away."""
+        return digest(self.api_url, self.project_id, self.api_key)
+
+    @property
+    def exceptions_path(self) -> str:
+        return self.path and os.path.join(os.path.dirname(self.path), EXCEPTIONS_FILE)
+
+    def disables(self, rule: str) -> bool:
+        group = rule.partition(".")[0]
+        return group not in ALWAYS_ON and (rule in self.disabled or group in self.disabled)
 
     def exceptions(self) -> list[dict[str, str]]:
         """The user's exceptions. A damaged file excepts nothing, and doctor names it."""
+        if self.enterprise:
+            return []
         try:
-            return [] if self.enterprise else read_exceptions(self.exceptions_path)
+            return read_exceptions(self.exceptions_path)
         except (OSError, ValueError):
             return []
 
@@ -393,7 +718,10 @@ class Settings:
 def read_exceptions(path: str) -> list[dict[str, str]]:
     """The rows of an exceptions file. Raises ValueError if it is damaged, or from a newer fg."""
     stored = unpacked(read_text(path))
-    if not isinstance(stored, dict) or stored.setdefault("version", 1) not in (1, EXCEPTIONS_VERSION):
+    if not isinstance(stored, dict) or stored.setdefault("version", 1) not in (
+        1,
+        EXCEPTIONS_VERSION,
+    ):
         raise ValueError("unknown format")
     rows = stored.get("exceptions")
     if not isinstance(rows, list) or not all(map(is_exception, rows)):
@@ -408,49 +736,61 @@ def is_exception(row: Any) -> bool:
     return isinstance(row, dict) and all(isinstance(value, str) for value in row.values())
 
 
-# ==== Paths ===========================================================================================================
+# ==== Paths =======================================================================================
 
 
 def resolve(path: str, cwd: str = "") -> str:
-    """Give a POSIX, Windows or file:// path one spelling, with forward slashes. `..` waits for symlinks: see forms."""
+    """Give a POSIX, Windows or file:// path one form, with forward slashes.
+
+    `..` stays, since it depends on symlinks: see `spellings`.
+    """
     if path[:7].lower() == "file://":
         from urllib.parse import unquote
 
         path = unquote(path[7:].removeprefix("localhost"))
     if not path.isascii():
-        # Python spells a name's stray bytes as U+DC80 to U+DCFF. No name holds any other surrogate.
+        # Python spells a name's stray bytes as U+DC80 to U+DCFF. No name holds another surrogate.
         path = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", path)
     path = path.replace("\0", "").replace("\\", "/").removeprefix("//?/")
     if path[:1] == "/" and path[2:3] == ":":
         path = path[1:]
     if path == "~" or path.startswith("~/"):
         path = os.path.expanduser(path).replace("\\", "/")
-    return path if not cwd or path[:1] == "/" or path[1:2] == ":" else f"{resolve(cwd).rstrip('/')}/{path}"
+    if not cwd or path[:1] == "/" or path[1:2] == ":":
+        return path
+    return f"{resolve(cwd).rstrip('/')}/{path}"
 
 
 @lru_cache(maxsize=1 << 12)
 def real_path(path: str) -> str:
     """Where an absolute path leads. The paths of one action share most of their folders."""
     folder, _, name = path.rpartition("/")
-    ordinary = name not in ("", ".", "..") and folder.startswith("/") and path.count("/") < MAX_DEPTH
+    ordinary = name not in ("", ".", "..") and folder[:1] == "/" and path.count("/") < MAX_DEPTH
     if sys.platform == "win32" or not ordinary or os.path.islink(path):
         return resolve(os.path.realpath(path))
     return f"{real_path(folder).rstrip('/')}/{name}"
 
 
 @lru_cache(maxsize=1 << 12)
-def forms(path: str) -> tuple[str, ...]:
-    """A resolved path as it is written, then where it leads. The process's own folder is never consulted."""
+def spellings(path: str) -> tuple[str, ...]:
+    """A resolved path as it is written, then where it leads. The process's folder plays no part."""
     written = posixpath.normpath(path)
-    real = real_path(path) if os.path.isabs(path) and len(path) < 4096 else written
-    return (written,) if real == written else (written, real)
+    if os.path.isabs(path) and len(path) < 4096 and (real := real_path(path)) != written:
+        return written, real
+    return (written,)
 
 
 @lru_cache(maxsize=1 << 12)
 def fold(path: str) -> str:
-    """The form in which paths are compared. Windows ignores case, a stream's name, and final dots and spaces."""
+    """The form in which paths are compared.
+
+    Windows ignores case, a stream's name, and final dots and spaces.
+    """
     folder, slash, name = path.lower().rpartition("/")
-    return folder + slash + (name.partition(":")[0].rstrip(". ") if folder or name[1:2] != ":" else name)
+    is_drive = not folder and name[1:2] == ":"
+    if not is_drive:
+        name = name.partition(":")[0].rstrip(". ")
+    return folder + slash + name
 
 
 def inside(path: str, folder: str) -> bool:
@@ -459,117 +799,313 @@ def inside(path: str, folder: str) -> bool:
 
 def peek(path: str) -> str:
     """The whole text of a file, or nothing if there is none to read."""
+    if not os.path.isabs(path):
+        return ""
     try:
-        return read_text(path) if os.path.isabs(path) else ""
+        return read_text(path)
     except OSError:
         return ""
 
 
+def state_folder() -> str:
+    if sys.platform == "win32":
+        return resolve(os.environ.get("LOCALAPPDATA") or "~/AppData/Local") + "/fg"
+    if sys.platform == "darwin":
+        return HOME + "/Library/Application Support/fg"
+    chosen = resolve("fg", os.environ.get("XDG_STATE_HOME") or "~/.local/state")
+    return chosen if os.path.isabs(chosen) else HOME + "/.local/state/fg"
+
+
 HOME = posixpath.normpath(resolve("~"))
-if sys.platform == "win32":
-    STATE = resolve(os.environ.get("LOCALAPPDATA") or "~/AppData/Local") + "/fg"
-elif sys.platform == "darwin":
-    STATE = HOME + "/Library/Application Support/fg"
-else:
-    STATE = resolve("fg", os.environ.get("XDG_STATE_HOME") or "~/.local/state")
-    STATE = STATE if os.path.isabs(STATE) else HOME + "/.local/state/fg"
+STATE = state_folder()
 CLI_HOME = HOME + "/.local/share/fg"
 LAUNCHER = HOME + "/.local/bin/fg-hooks" + (".cmd" if sys.platform == "win32" else "")
 
+# ==== Credential files ============================================================================
 
-def words(text: str, before: str = "") -> tuple[str, ...]:
-    return tuple(before + word.replace("+", " ") for word in text.split())
-
-
-# A credential file is known by its whole name or by the last parts of its path; "+" stands for a space.
-CREDENTIAL_FILES = words(
-    """.netrc _netrc .pgpass pgpass.conf .my.cnf .mylogin.cnf .pypirc .git-credentials .vault-token .htpasswd .s3cfg
-    .boto .dockercfg .databrickscfg .terraformrc .dev.vars .secrets .authinfo .credentials.json credentials.json
-    credentials.tfrc.json kubeconfig secring.gpg key3.db key4.db logins.json cookies.sqlite login+data wallet.dat
-    .aws/credentials .kube/config .docker/config.json containers/auth.json gh/hosts.yml github+cli/hosts.yml
-    glab-cli/config.yml .config/hub git/credentials .cargo/credentials .cargo/credentials.toml gem/credentials
-    .gem/credentials huggingface/token gcloud/credentials.db gcloud/access_tokens.db .azure/accesstokens.json
-    .azure/msal_token_cache.json .azure/service_principal_entries.json age/keys.txt rclone/rclone.conf .rclone.conf
-    composer/auth.json .codex/auth.json doctl/config.yaml github-copilot/apps.json github-copilot/hosts.json
-    .fly/config.yml .kaggle/kaggle.json .wrangler/config/default.toml configstore/firebase-tools.json hcloud/cli.toml
-    netlify/config.json .config/stripe/config.toml solana/id.json .snowflake/connections.toml .cloudflared/cert.pem
-    .m2/settings-security.xml default/cookies network/cookies cookies.binarycookies etc/shadow
-    etc/gshadow k3s/k3s.yaml serviceaccount/token rootkey.csv .huggingface/token huggingface/stored_tokens
-    .azure/msal_token_cache.bin .composer/auth.json pypoetry/auth.toml opencode/auth.json .gemini/oauth_creds.json
-    com.vercel.cli/auth.json kubeconfig.yaml kubeconfig.yml secrets.json secrets.yml secrets.yaml secrets.toml""",
-    "/",
+# Known by their whole name, or by the last parts of their path. All of these are in lower case.
+CREDENTIAL_FILES = (
+    "/.netrc",
+    "/_netrc",
+    "/.pgpass",
+    "/pgpass.conf",
+    "/.my.cnf",
+    "/.mylogin.cnf",
+    "/.pypirc",
+    "/.git-credentials",
+    "/.vault-token",
+    "/.htpasswd",
+    "/.s3cfg",
+    "/.boto",
+    "/.dockercfg",
+    "/.databrickscfg",
+    "/.terraformrc",
+    "/.dev.vars",
+    "/.secrets",
+    "/.authinfo",
+    "/.credentials.json",
+    "/credentials.json",
+    "/credentials.tfrc.json",
+    "/kubeconfig",
+    "/secring.gpg",
+    "/key3.db",
+    "/key4.db",
+    "/logins.json",
+    "/cookies.sqlite",
+    "/login data",
+    "/wallet.dat",
+    "/.aws/credentials",
+    "/.kube/config",
+    "/.docker/config.json",
+    "/containers/auth.json",
+    "/gh/hosts.yml",
+    "/github cli/hosts.yml",
+    "/glab-cli/config.yml",
+    "/.config/hub",
+    "/git/credentials",
+    "/.cargo/credentials",
+    "/.cargo/credentials.toml",
+    "/gem/credentials",
+    "/.gem/credentials",
+    "/huggingface/token",
+    "/gcloud/credentials.db",
+    "/gcloud/access_tokens.db",
+    "/.azure/accesstokens.json",
+    "/.azure/msal_token_cache.json",
+    "/.azure/service_principal_entries.json",
+    "/age/keys.txt",
+    "/rclone/rclone.conf",
+    "/.rclone.conf",
+    "/composer/auth.json",
+    "/.codex/auth.json",
+    "/doctl/config.yaml",
+    "/github-copilot/apps.json",
+    "/github-copilot/hosts.json",
+    "/.fly/config.yml",
+    "/.kaggle/kaggle.json",
+    "/.wrangler/config/default.toml",
+    "/configstore/firebase-tools.json",
+    "/hcloud/cli.toml",
+    "/netlify/config.json",
+    "/.config/stripe/config.toml",
+    "/solana/id.json",
+    "/.snowflake/connections.toml",
+    "/.cloudflared/cert.pem",
+    "/.m2/settings-security.xml",
+    "/default/cookies",
+    "/network/cookies",
+    "/cookies.binarycookies",
+    "/etc/shadow",
+    "/etc/gshadow",
+    "/k3s/k3s.yaml",
+    "/serviceaccount/token",
+    "/rootkey.csv",
+    "/.huggingface/token",
+    "/huggingface/stored_tokens",
+    "/.azure/msal_token_cache.bin",
+    "/.composer/auth.json",
+    "/pypoetry/auth.toml",
+    "/opencode/auth.json",
+    "/.gemini/oauth_creds.json",
+    "/com.vercel.cli/auth.json",
+    "/kubeconfig.yaml",
+    "/kubeconfig.yml",
+    "/secrets.json",
+    "/secrets.yml",
+    "/secrets.yaml",
+    "/secrets.toml",
 )
-CREDENTIAL_FOLDERS = words(
-    """.ssh/ private-keys-v1.d/ .password-store/ .aws/sso/cache/ .aws/cli/cache/ gcloud/legacy_credentials/
-    library/keychains/ share/keyrings/ etc/ssl/private/ /run/secrets/ /var/run/secrets/ microsoft/credentials/
-    microsoft/usersecrets/ .ethereum/keystore/ etc/wireguard/""",
-    "/",
+CREDENTIAL_FOLDERS = (
+    "/.ssh/",
+    "/private-keys-v1.d/",
+    "/.password-store/",
+    "/.aws/sso/cache/",
+    "/.aws/cli/cache/",
+    "/gcloud/legacy_credentials/",
+    "/library/keychains/",
+    "/share/keyrings/",
+    "/etc/ssl/private/",
+    "//run/secrets/",
+    "//var/run/secrets/",
+    "/microsoft/credentials/",
+    "/microsoft/usersecrets/",
+    "/.ethereum/keystore/",
+    "/etc/wireguard/",
 )
-CREDENTIAL_ENDINGS = words(
-    """.env .env.local .env.production .p12 .pfx .p8 .jks .keystore .ppk .kdbx .keychain .keychain-db .keytab .tfstate
-    .kubeconfig .agekey -credentials.json _credentials.json _credentials.csv _accesskeys.csv"""
+CREDENTIAL_ENDINGS = (
+    ".env",
+    ".env.local",
+    ".env.production",
+    ".p12",
+    ".pfx",
+    ".p8",
+    ".jks",
+    ".keystore",
+    ".ppk",
+    ".kdbx",
+    ".keychain",
+    ".keychain-db",
+    ".keytab",
+    ".tfstate",
+    ".kubeconfig",
+    ".agekey",
+    "-credentials.json",
+    "_credentials.json",
+    "_credentials.csv",
+    "_accesskeys.csv",
 )
-CREDENTIAL_STARTS = words(".env. .env- .env_ .env+ id_rsa id_dsa id_ecdsa id_ed25519 .vault_pass .vault-pass")
-TOOL_FOLDER = r"/(\.config|\.local/share|appdata/\w+|library/application support|\.[\w.-]+)(?!/bin/)(/[^/]+){1,2}$"
-LOGIN_WORDS = set(words("credential credentials creds token tokens secret secrets auth apikey password"))
-DATA_ENDINGS = words(".json .yml .yaml .toml .ini .conf .cfg .txt .db .bin .xml")
-SSH_PUBLIC = words("config known_hosts authorized_keys allowed_signers")
-KEY_WORDS = {"key", "privkey", "private", "privatekey", "priv", "secret", "secrets"}
-BY_CONTENT = words(
-    """.pem .asc .tfvars .tfvars.json /.npmrc /.yarnrc.yml /.envrc /.flaskenv /credentials /auth.json /token.json
-    /gradle.properties /.m2/settings.xml /local.settings.json /wp-config.php _history"""
+CREDENTIAL_STARTS = (
+    ".env.",
+    ".env-",
+    ".env_",
+    ".env ",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    ".vault_pass",
+    ".vault-pass",
 )
-TEMPLATE_WORDS = set(words("example examples sample template tmpl tpl dist defaults schema pub public"))
-SOURCE_ENDINGS = words(".py .js .mjs .cjs .ts .tsx .go .rs .rb .java .kt .c .h .cpp .cs .swift .md .rst .html .j2")
-BACKUP_ENDINGS = words(".bak .backup .old .orig .save .copy .fg-backup ~")
-
-
+# These often hold no secret, so their text decides.
+BY_CONTENT = (
+    ".pem",
+    ".asc",
+    ".tfvars",
+    ".tfvars.json",
+    "/.npmrc",
+    "/.yarnrc.yml",
+    "/.envrc",
+    "/.flaskenv",
+    "/credentials",
+    "/auth.json",
+    "/token.json",
+    "/gradle.properties",
+    "/.m2/settings.xml",
+    "/local.settings.json",
+    "/wp-config.php",
+    "_history",
+)
+LOGIN_WORDS = (
+    "apikey",
+    "auth",
+    "credential",
+    "credentials",
+    "creds",
+    "password",
+    "secret",
+    "secrets",
+    "token",
+    "tokens",
+)
+KEY_WORDS = ("key", "priv", "private", "privatekey", "privkey", "secret", "secrets")
+TEMPLATE_WORDS = {
+    "defaults",
+    "dist",
+    "example",
+    "examples",
+    "pub",
+    "public",
+    "sample",
+    "schema",
+    "template",
+    "tmpl",
+    "tpl",
+}
+DATA_ENDINGS = (
+    ".json",
+    ".yml",
+    ".yaml",
+    ".toml",
+    ".ini",
+    ".conf",
+    ".cfg",
+    ".txt",
+    ".db",
+    ".bin",
+    ".xml",
+)
+SOURCE_ENDINGS = (
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".tsx",
+    ".go",
+    ".rs",
+    ".rb",
+    ".java",
+    ".kt",
+    ".c",
+    ".h",
+    ".cpp",
+    ".cs",
+    ".swift",
+    ".md",
+    ".rst",
+    ".html",
+    ".j2",
+)
+BACKUP_ENDINGS = (".bak", ".backup", ".old", ".orig", ".save", ".copy", ".fg-backup", "~")
+SSH_PUBLIC = ("config", "known_hosts", "authorized_keys", "allowed_signers")
+TOOL_FOLDER = (
+    r"/(\.config|\.local/share|appdata/\w+|library/application support|\.[\w.-]+)"
+    r"(?!/bin/)(/[^/]+){1,2}$"
+)
 ALWAYS, IF_SECRET = "always", "content"
 SEPARATORS = str.maketrans("-_.~:", "     ")
 
 
-class PathRule:
-    """One way to know a credential file. Every field that is given must fit, by any one of its choices."""
+class PathRule(Fields):
+    """One way to know a credential file. Each field that is given must fit, by any one choice."""
 
-    def __init__(
-        self,
-        kind: str,
-        tails: tuple[str, ...] = (),
-        starts: tuple[str, ...] = (),
-        endings: tuple[str, ...] = (),
-        words: Iterable[str] = (),
-        parent: str = "",
-        under: str = "",
-        where: Callable[[str], bool] | None = None,
-    ) -> None:
-        self.kind, self.tails, self.starts, self.endings = kind, tails, starts, endings
-        self.words, self.parent, self.under, self.where = set(words), parent, under, where
+    kind: str
+    tails: tuple[str, ...] = ()  # of the path
+    starts: tuple[str, ...] = ()  # of the name
+    endings: tuple[str, ...] = ()  # of the name
+    words: tuple[str, ...] = ()  # in the name
+    parent: str = ""  # how its folder's path ends
+    under: str = ""  # anywhere in the path
+    where: Callable[[str], bool] | None = None
 
     def fits(self, path: str, folder: str, name: str) -> bool:
         return (
             path.endswith(self.tails or "")
             and name.startswith(self.starts or "")
             and name.endswith(self.endings or "")
-            and (not self.words or not self.words.isdisjoint(name_words(name)))
+            and (not self.words or not set(self.words).isdisjoint(name_words(name)))
             and folder.endswith(self.parent)
             and self.under in path
             and (self.where is None or self.where(path))
         )
 
-    def hints(self) -> set[str]:
+    def hints(self) -> Sequence[str]:
         """Words of which each name that fits has one. A rule for a certain folder needs none."""
+        if self.parent or self.under:
+            return ()
         names = [tail.rpartition("/")[2] for tail in self.tails] or self.starts or self.endings
-        return set() if self.parent or self.under else self.words or {name_words(name)[0] for name in names}
+        return self.words or [name_words(name)[0] for name in names]
 
 
 def name_words(name: str) -> list[str]:
     return name.translate(SEPARATORS).split()
 
 
+def in_home(path: str, tail: str) -> bool:
+    """Is a folded path `tail` right inside this user's home, or in what looks like another's?"""
+    home = path.removesuffix("/" + tail)
+    if home == path:
+        return False
+    above = posixpath.dirname(home.rpartition(":")[2])
+    return home in (HOME.lower(), "/root") or above in ("/home", "/users")
+
+
 def is_tool_login(path: str) -> bool:
     """Tools keep their logins near the top of their own folder in a home, in data files."""
     name = path.rpartition("/")[2]
-    below = re.search(TOOL_FOLDER, path) if name.endswith(DATA_ENDINGS) or "." not in name else None
+    if "." in name and not name.endswith(DATA_ENDINGS):
+        return False
+    below = re.search(TOOL_FOLDER, path)
     return below is not None and in_home(path[1:], below[0][1:])
 
 
@@ -586,8 +1122,8 @@ PATH_RULES = (
     PathRule(ALWAYS, words=LOGIN_WORDS, endings=(".txt",), parent="/secrets/"),
     PathRule(ALWAYS, starts=("config",), parent="/.kube/"),
     PathRule(ALWAYS, endings=DATA_ENDINGS, parent="/.kube/"),
-    PathRule(ALWAYS, words=["account"], endings=(".json",), where=names_a_service),
-    PathRule(ALWAYS, words=["serviceaccountkey", "adminsdk"], endings=(".json",)),
+    PathRule(ALWAYS, words=("account",), endings=(".json",), where=names_a_service),
+    PathRule(ALWAYS, words=("serviceaccountkey", "adminsdk"), endings=(".json",)),
     PathRule(ALWAYS, starts=("client_secret",), endings=(".json",)),
     PathRule(ALWAYS, starts=("ssh_host_",), endings=("_key",)),
     PathRule(ALWAYS, endings=(".conf",), under="/etc/kubernetes/"),
@@ -603,14 +1139,20 @@ def name_hints() -> set[str]:
     return {hint for rule in PATH_RULES for hint in rule.hints()}
 
 
+@lru_cache(maxsize=1)
+def folder_hints() -> list[str]:
+    marks = (rule.parent or rule.under for rule in PATH_RULES)
+    return [*CREDENTIAL_FOLDERS, *filter(None, marks)]
+
+
 @lru_cache(maxsize=1 << 12)
 def is_telling_folder(folder: str) -> bool:
-    marks = (*CREDENTIAL_FOLDERS, *(rule.parent or rule.under for rule in PATH_RULES if rule.parent or rule.under))
-    return any(map(f"/{folder.lower()}".__contains__, marks))
+    path = "/" + folder.lower()
+    return any(mark in path for mark in folder_hints())
 
 
 def may_hold_credentials(folder: str, names: str) -> bool:
-    """A quick test that spares most paths the rules. `folder` ends in a slash, and `names` may be many."""
+    """A quick test that spares most paths the rules. `folder` ends in /. `names` may be many."""
     return is_telling_folder(folder) or not name_hints().isdisjoint(name_words(names.lower()))
 
 
@@ -623,34 +1165,58 @@ def without_backup_ending(path: str) -> str:
     return path
 
 
+def is_harmless_kind(path: str) -> bool:
+    """Public keys, source code, translations and Helm's templates may have any name."""
+    is_translation = path.endswith(".json") and "/locales/" in path
+    is_chart = "/templates/secrets." in path
+    return path.endswith((".pub", *SOURCE_ENDINGS)) or is_translation or is_chart
+
+
 def credential_name(path: str) -> str:
-    """Return ALWAYS for a credential file's name, IF_SECRET if only its text can tell, and otherwise ""."""
+    """ALWAYS for a credential file's name, IF_SECRET if only its text can tell, or else nothing."""
     folder, slash, name = path.rpartition("/")
     if not may_hold_credentials(folder + slash, name):
         return ""
     path = without_backup_ending("/" + fold(path))
     name = path.rpartition("/")[2]
-    wording = (name.endswith(".json") and "/locales/" in path) or "/templates/secrets." in path  # translations, charts
-    if name.endswith((".pub", *SOURCE_ENDINGS)) or wording:
+    if is_harmless_kind(path):
         return ""
     if any(folder in path for folder in CREDENTIAL_FOLDERS):
         return "" if path.rpartition("/.ssh/")[2].startswith(SSH_PUBLIC) else ALWAYS
     if TEMPLATE_WORDS.intersection(name_words(name)):
         return IF_SECRET if name.endswith((".pem", ".key")) else ""
-    return next((rule.kind for rule in PATH_RULES if rule.fits(path, path.removesuffix(name), name)), "")
+    for rule in PATH_RULES:
+        if rule.fits(path, path.removesuffix(name), name):
+            return rule.kind
+    return ""
 
 
-def in_home(path: str, tail: str) -> bool:
-    """Is a folded path `tail` right inside this user's home, or in what looks like another's?"""
-    home = path.removesuffix("/" + tail)
-    known = home in (HOME.lower(), "/root") or posixpath.dirname(home.rpartition(":")[2]) in ("/home", "/users")
-    return home != path and known
+# ==== The guard's own files =======================================================================
 
-
-HOST_FOLDERS = words(".cursor .claude .gemini .codex .copilot .codeium/windsurf .windsurf .devin .github")
-HOST_FOLDERS += words(".config/devin appdata/roaming/devin")
+# A lone copy protects the guard under every host, so it needs their folders' names.
+HOST_FOLDERS = (
+    ".cursor",
+    ".claude",
+    ".gemini",
+    ".codex",
+    ".copilot",
+    ".codeium/windsurf",
+    ".windsurf",
+    ".devin",
+    ".github",
+    ".config/devin",
+    "appdata/roaming/devin",
+)
 HOOK_FOLDERS = [f"/{host}/hooks/" for host in HOST_FOLDERS]
-GUARD_NAMES = words("fg_ .fg- cursor_guardrail agent_guardrail run_cursor_guardrail __pycache__ config.env")
+GUARD_NAMES = (
+    "fg_",
+    ".fg-",
+    "cursor_guardrail",
+    "agent_guardrail",
+    "run_cursor_guardrail",
+    "__pycache__",
+    "config.env",
+)
 
 
 def user_level(folder: str) -> bool:
@@ -658,30 +1224,39 @@ def user_level(folder: str) -> bool:
 
 
 def is_guard_name(name: str) -> bool:
-    """Would a file or folder by this name in a hooks folder be the guard's, or be loaded in place of a part of it?"""
-    module = name.partition(".")[0]
+    """In a hooks folder, would this name be the guard's, or be loaded in place of a part of it?"""
     if name.startswith(GUARD_NAMES):
         return True
+    module = name.partition(".")[0]
+    loadable = name == module or name.endswith((".py", ".pyc", ".pyw", ".pyd", ".so"))
+    if not (module and loadable):
+        return False
     # A script's own folder comes before the standard library, where Python starts without -I.
     in_library = os.path.join(os.path.dirname(os.__file__), module)
-    loadable = module and (name == module or name.endswith((".py", ".pyc", ".pyw", ".pyd", ".so")))
-    return bool(loadable) and (os.path.isfile(in_library + ".py") or os.path.isfile(in_library + "/__init__.py"))
+    return os.path.isfile(in_library + ".py") or os.path.isfile(in_library + "/__init__.py")
+
+
+def as_place(path: str) -> str:
+    return fold(spellings(resolve(path))[-1]) + "/"
+
+
+def folders_down_to(path: str) -> list[str]:
+    return [path[: at + 1] for at, char in enumerate(path) if char == "/"]
 
 
 class GuardPlaces:
     """The guard's own places, folded, each with a final slash."""
 
     def __init__(self, config: str) -> None:
-        self.here = fold(forms(resolve(HERE))[-1]) + "/"
+        self.here = as_place(HERE)
         shared = [fold(path) + "/" for path in (STATE, CLI_HOME, LAUNCHER)]
-        beside = [config, *(os.path.join(os.path.dirname(config), name) for name in (EXCEPTIONS_FILE, "fg_checks"))]
-        self.owned = (*shared, *(fold(forms(resolve(path))[-1]) + "/" for path in beside if config))
+        self.owned = tuple(shared)
+        if config:
+            folder = os.path.dirname(config)
+            beside = [os.path.join(folder, name) for name in (EXCEPTIONS_FILE, "fg_checks")]
+            self.owned += tuple(map(as_place, [config, *beside]))
         self.holders = {folder for path in (*shared, self.here) for folder in folders_down_to(path)}
         self.above_home = set(folders_down_to(fold(HOME) + "/"))
-
-
-def folders_down_to(path: str) -> list[str]:
-    return [path[: at + 1] for at, char in enumerate(path) if char == "/"]
 
 
 guard_places = lru_cache(maxsize=8)(GuardPlaces)
@@ -690,7 +1265,7 @@ guard_places = lru_cache(maxsize=8)(GuardPlaces)
 def forget_disk() -> None:
     """A proxy lives on while links change, so what was seen holds for one action only."""
     real_path.cache_clear()
-    forms.cache_clear()
+    spellings.cache_clear()
     guard_places.cache_clear()
 
 
@@ -701,196 +1276,452 @@ def in_hooks_folder(low: str, here: str) -> bool:
     return any(is_guard_name(low[len(home) :].partition("/")[0]) for home in homes)
 
 
+def is_cursors_list(path: str, low: str) -> bool:
+    if not low.endswith("hooks.json"):
+        return False
+    return in_home(low, ".cursor/hooks.json") or "cursor_guardrail.py" in peek(path)
+
+
+def is_guarded_host_folder(path: str, low: str) -> bool:
+    host = low.removesuffix("/hooks")
+    if not host.endswith(HOST_FOLDERS):
+        return False
+    return user_level(host) or os.path.isfile(path[: len(host)] + "/hooks/cursor_guardrail.py")
+
+
 def is_guard(path: str, verb: str, settings: Settings) -> bool:
-    """Is this one of the guard's files under any host, its state, Cursor's list of hooks, or a folder holding them?"""
+    """Is this the guard's file under any host, its state, Cursor's list, or a folder of them?"""
     low, places = fold(path), guard_places(settings.path)
     as_folder = low.rstrip("/") + "/"
     if as_folder.startswith(places.owned) or in_hooks_folder(low, places.here):
         return True
-    if low.endswith("hooks.json") and (in_home(low, ".cursor/hooks.json") or "cursor_guardrail.py" in peek(path)):
+    if is_cursors_list(path, low):
         return True
     if verb == EDIT or as_folder in places.above_home:
         return False
-    if (host := low.removesuffix("/hooks")).endswith(HOST_FOLDERS):
-        if user_level(host) or os.path.isfile(path[: len(host)] + "/hooks/cursor_guardrail.py"):
-            return True
-    return as_folder in places.holders
+    return is_guarded_host_folder(path, low) or as_folder in places.holders
 
 
-# ==== Secrets =========================================================================================================
+# ==== Secrets =====================================================================================
 
-# Label, text that every such value contains, pattern. @ is a letter or digit, & adds _ and -, and % is lower-case hex.
-FORMATS = r"""
-AWS_ACCESS_KEY AKIA,ASIA A[KS]IA[A-Z2-7]{16}(?!@)
-AWS_BEDROCK_KEY ABSKQmVk ABSKQmVk[A-Za-z0-9+/]{100,}=*
-GOOGLE_API_KEY AIzaSy AIzaSy&{33}
-GOOGLE_OAUTH_SECRET GOCSPX- GOCSPX-&{24,}
-GOOGLE_ACCESS_TOKEN ya29. ya29\.[\w.-]{40,}
-AZURE_CLIENT_SECRET Q~ [\w~.]{3}\dQ~[\w~.-]{31,34}
-ALIBABA_KEY LTAI LTAI@{20}(?!@)
-DIGITALOCEAN_TOKEN _v1_ do[opr]_v1_%{64}
-HEROKU_KEY HRKU- HRKU-&{36,}
-DATABRICKS_TOKEN dapi dapi%{32}(-\d)?(?!@)
-TERRAFORM_TOKEN .atlasv1. @{14}\.atlasv1\.&{60,}
-VAULT_TOKEN hvs.,hvb. hv[sb]\.&{24,}
-PULUMI_TOKEN pul- pul-%{40}
-DOPPLER_TOKEN dp. dp\.(pt|st|sa|ct)\.([a-z0-9_-]{1,35}\.)?@{40,}
-TAILSCALE_KEY tskey- tskey-[a-z]{3,8}-&{24,}
-FLY_TOKEN fo1_,fm2_ (fo1|fm2)_[\w+/=-]{43,}
-NETLIFY_TOKEN nfp_ nfp_@{36,}
-SUPABASE_KEY sbp_,sb_secret_ sbp_%{40}|sb_secret_&{30,}
-PLANETSCALE_TOKEN pscale_ pscale_(tkn|pw|oauth)_&{32,}
-ONEPASSWORD_TOKEN ops_eyJ ops_eyJ[\w+/=-]{100,}
-GITHUB_TOKEN ghp_,gho_,ghs_,ghu_,ghr_,github_pat_ gh[opsur]_@{36,}|github_pat_@{22}_@{40,}
-GITLAB_TOKEN glpat-,glrt-,gldt-,glptt-,glcbt- gl(pat|rt|dt|ptt|cbt)-&{20,}(\.\w\w\.\w{9})?
-NPM_TOKEN npm_ npm_@{36,}
-PYPI_TOKEN pypi-AgE pypi-AgE&{50,}
-RUBYGEMS_KEY rubygems_ rubygems_%{48}
-DOCKER_TOKEN dckr_ dckr_[op]at_&{27,}
-JFROG_TOKEN AKCp AKCp@{69}
-SONAR_TOKEN squ_,sqp_,sqa_ sq[upa]_%{40}
-ANTHROPIC_KEY sk-ant- sk-ant-[a-z]{3,5}\d\d-&{40,}
-OPENROUTER_KEY sk-or- sk-or-v1-%{64}
-OPENAI_KEY sk- sk-((proj|svcacct|admin)-&{40,}|@{32,})
-HUGGINGFACE_TOKEN hf_ hf_@{34,}
-PERPLEXITY_KEY pplx- pplx-@{40,}
-GROQ_KEY gsk_ gsk_@{48,}
-XAI_KEY xai- xai-@{70,}
-REPLICATE_TOKEN r8_ r8_@{37,}
-LANGSMITH_KEY lsv2_ lsv2_(pt|sk)_%{32}_%{10}
-PINECONE_KEY pcsk_ pcsk_\w{60,}
-FIREGUARD_KEY fg_ fg_@{32,}
-SLACK_TOKEN xox,xapp- (xox[abeprs]|xapp)-\d[A-Za-z0-9-]{20,}
-SLACK_WEBHOOK hooks.slack. hooks\.slack\.com/(services|workflows|triggers)/[\w/]{40,}
-DISCORD_WEBHOOK /webhooks/ webhooks/\d{17,20}/&{60,}
-TELEGRAM_TOKEN :AA (bot)?\d{8,11}:AA&{33}
-STRIPE_KEY k_live_,k_test_ [sr]k_(live|test)_@{24,}
-STRIPE_WEBHOOK_SECRET whsec_ whsec_[A-Za-z0-9+/]{32,}=*
-SQUARE_TOKEN sq0 sq0(atp|csp)-&{22,}
-SHOPIFY_TOKEN shp shp(at|ca|pa|ss)_%{32}
-SENDGRID_KEY SG. SG\.&{22}\.&{43}
-BREVO_KEY xkeysib- xkeysib-%{64}-@{16}
-RESEND_KEY re_ re_@{8}_@{24}(?!&)
-MAILCHIMP_KEY -us %{32}-us\d\d?(?!&)
-TWILIO_KEY SK SK%{32}(?!@)
-SENTRY_TOKEN sntry sntryu_%{64}|sntrys_[\w+/=]{60,}
-GRAFANA_TOKEN glsa_,glc_ glsa_@{32}_%{8}|glc_[A-Za-z0-9+/]{32,}=*
-NEW_RELIC_KEY NRAK- NRAK-[A-Z0-9]{27}
-LINEAR_KEY lin_api_ lin_api_@{40}
-NOTION_TOKEN ntn_ ntn_\d{11}@{35}
-FIGMA_TOKEN figd_ figd_&{40,}
-POSTMAN_KEY PMAK- PMAK-%{24}-%{34}
-ATLASSIAN_TOKEN ATATT3 ATATT3[\w=-]{100,}
-AGE_KEY AGE-SECRET- AGE-SECRET-KEY-1[A-Z0-9]{58}
-PRIVATE_KEY LS0tLS1CRUdJTiB LS0tLS1CRUdJTiB(SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[A-Za-z0-9+/]{99,}=*
-JWT .eyJ eyJ&{8,8000}\.eyJ&{8,}\.&{20,}
-"""
-FORMAT_ROWS = [row.split() for row in FORMATS.strip().split("\n")]
-ANCHORS = [(anchor, label, pattern) for label, anchors, pattern in FORMAT_ROWS for anchor in anchors.split(",")]
-# A value starts a word, or follows an escape: \n in JSON, %3D in a URL, a colour code in a terminal.
+
+class Format(Fields):
+    """The shape of a provider's key. The tests generate samples from it, and must find them."""
+
+    label: str
+    anchors: tuple[str, ...]  # Every such key contains one of these.
+    pattern: str
+    shortest: int = 20  # No such key has fewer characters.
+
+
+FORMATS = (
+    Format(
+        "AWS_ACCESS_KEY", anchors=("AKIA", "ASIA"), pattern=r"A[KS]IA[A-Z2-7]{16}(?![A-Za-z0-9])"
+    ),
+    Format("AWS_BEDROCK_KEY", anchors=("ABSKQmVk",), pattern=r"ABSKQmVk[A-Za-z0-9+/]{100,}=*"),
+    Format("GOOGLE_API_KEY", anchors=("AIzaSy",), pattern=r"AIzaSy[\w-]{33}"),
+    Format("GOOGLE_OAUTH_SECRET", anchors=("GOCSPX-",), pattern=r"GOCSPX-[\w-]{24,}"),
+    Format("GOOGLE_ACCESS_TOKEN", anchors=("ya29.",), pattern=r"ya29\.[\w.-]{40,}"),
+    Format("AZURE_CLIENT_SECRET", anchors=("Q~",), pattern=r"[\w~.]{3}\dQ~[\w~.-]{31,34}"),
+    Format("ALIBABA_KEY", anchors=("LTAI",), pattern=r"LTAI[A-Za-z0-9]{20}(?![A-Za-z0-9])"),
+    Format("DIGITALOCEAN_TOKEN", anchors=("_v1_",), pattern=r"do[opr]_v1_[0-9a-f]{64}"),
+    Format("HEROKU_KEY", anchors=("HRKU-",), pattern=r"HRKU-[\w-]{36,}"),
+    Format("DATABRICKS_TOKEN", anchors=("dapi",), pattern=r"dapi[0-9a-f]{32}(-\d)?(?![A-Za-z0-9])"),
+    Format(
+        "TERRAFORM_TOKEN", anchors=(".atlasv1.",), pattern=r"[A-Za-z0-9]{14}\.atlasv1\.[\w-]{60,}"
+    ),
+    Format("VAULT_TOKEN", anchors=("hvs.", "hvb."), pattern=r"hv[sb]\.[\w-]{24,}"),
+    Format("PULUMI_TOKEN", anchors=("pul-",), pattern=r"pul-[0-9a-f]{40}"),
+    Format(
+        "DOPPLER_TOKEN",
+        anchors=("dp.",),
+        pattern=r"dp\.(pt|st|sa|ct)\.([a-z0-9_-]{1,35}\.)?[A-Za-z0-9]{40,}",
+    ),
+    Format("TAILSCALE_KEY", anchors=("tskey-",), pattern=r"tskey-[a-z]{3,8}-[\w-]{24,}"),
+    Format("FLY_TOKEN", anchors=("fo1_", "fm2_"), pattern=r"(fo1|fm2)_[\w+/=-]{43,}"),
+    Format("NETLIFY_TOKEN", anchors=("nfp_",), pattern=r"nfp_[A-Za-z0-9]{36,}"),
+    Format(
+        "SUPABASE_KEY",
+        anchors=("sbp_", "sb_secret_"),
+        pattern=r"sbp_[0-9a-f]{40}|sb_secret_[\w-]{30,}",
+    ),
+    Format("PLANETSCALE_TOKEN", anchors=("pscale_",), pattern=r"pscale_(tkn|pw|oauth)_[\w-]{32,}"),
+    Format("ONEPASSWORD_TOKEN", anchors=("ops_eyJ",), pattern=r"ops_eyJ[\w+/=-]{100,}"),
+    Format(
+        "GITHUB_TOKEN",
+        anchors=("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"),
+        pattern=r"gh[opsur]_[A-Za-z0-9]{36,}|github_pat_[A-Za-z0-9]{22}_[A-Za-z0-9]{40,}",
+    ),
+    Format(
+        "GITLAB_TOKEN",
+        anchors=("glpat-", "glrt-", "gldt-", "glptt-", "glcbt-"),
+        pattern=r"gl(pat|rt|dt|ptt|cbt)-[\w-]{20,}(\.\w\w\.\w{9})?",
+    ),
+    Format("NPM_TOKEN", anchors=("npm_",), pattern=r"npm_[A-Za-z0-9]{36,}"),
+    Format("PYPI_TOKEN", anchors=("pypi-AgE",), pattern=r"pypi-AgE[\w-]{50,}"),
+    Format("RUBYGEMS_KEY", anchors=("rubygems_",), pattern=r"rubygems_[0-9a-f]{48}"),
+    Format("DOCKER_TOKEN", anchors=("dckr_",), pattern=r"dckr_[op]at_[\w-]{27,}"),
+    Format("JFROG_TOKEN", anchors=("AKCp",), pattern=r"AKCp[A-Za-z0-9]{69}"),
+    Format("SONAR_TOKEN", anchors=("squ_", "sqp_", "sqa_"), pattern=r"sq[upa]_[0-9a-f]{40}"),
+    Format("ANTHROPIC_KEY", anchors=("sk-ant-",), pattern=r"sk-ant-[a-z]{3,5}\d\d-[\w-]{40,}"),
+    Format("OPENROUTER_KEY", anchors=("sk-or-",), pattern=r"sk-or-v1-[0-9a-f]{64}"),
+    Format(
+        "OPENAI_KEY",
+        anchors=("sk-",),
+        pattern=r"sk-((proj|svcacct|admin)-[\w-]{40,}|[A-Za-z0-9]{32,})",
+    ),
+    Format("HUGGINGFACE_TOKEN", anchors=("hf_",), pattern=r"hf_[A-Za-z0-9]{34,}"),
+    Format("PERPLEXITY_KEY", anchors=("pplx-",), pattern=r"pplx-[A-Za-z0-9]{40,}"),
+    Format("GROQ_KEY", anchors=("gsk_",), pattern=r"gsk_[A-Za-z0-9]{48,}"),
+    Format("XAI_KEY", anchors=("xai-",), pattern=r"xai-[A-Za-z0-9]{70,}"),
+    Format("REPLICATE_TOKEN", anchors=("r8_",), pattern=r"r8_[A-Za-z0-9]{37,}"),
+    Format("LANGSMITH_KEY", anchors=("lsv2_",), pattern=r"lsv2_(pt|sk)_[0-9a-f]{32}_[0-9a-f]{10}"),
+    Format("PINECONE_KEY", anchors=("pcsk_",), pattern=r"pcsk_\w{60,}"),
+    Format("FIREGUARD_KEY", anchors=("fg_",), pattern=r"fg_[A-Za-z0-9]{32,}"),
+    Format(
+        "SLACK_TOKEN", anchors=("xox", "xapp-"), pattern=r"(xox[abeprs]|xapp)-\d[A-Za-z0-9-]{20,}"
+    ),
+    Format(
+        "SLACK_WEBHOOK",
+        anchors=("hooks.slack.",),
+        pattern=r"hooks\.slack\.com/(services|workflows|triggers)/[\w/]{40,}",
+    ),
+    Format("DISCORD_WEBHOOK", anchors=("/webhooks/",), pattern=r"webhooks/\d{17,20}/[\w-]{60,}"),
+    Format("TELEGRAM_TOKEN", anchors=(":AA",), pattern=r"(bot)?\d{8,11}:AA[\w-]{33}"),
+    Format(
+        "STRIPE_KEY", anchors=("k_live_", "k_test_"), pattern=r"[sr]k_(live|test)_[A-Za-z0-9]{24,}"
+    ),
+    Format("STRIPE_WEBHOOK_SECRET", anchors=("whsec_",), pattern=r"whsec_[A-Za-z0-9+/]{32,}=*"),
+    Format("SQUARE_TOKEN", anchors=("sq0",), pattern=r"sq0(atp|csp)-[\w-]{22,}"),
+    Format("SHOPIFY_TOKEN", anchors=("shp",), pattern=r"shp(at|ca|pa|ss)_[0-9a-f]{32}"),
+    Format("SENDGRID_KEY", anchors=("SG.",), pattern=r"SG\.[\w-]{22}\.[\w-]{43}"),
+    Format("BREVO_KEY", anchors=("xkeysib-",), pattern=r"xkeysib-[0-9a-f]{64}-[A-Za-z0-9]{16}"),
+    Format("RESEND_KEY", anchors=("re_",), pattern=r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}(?![\w-])"),
+    Format("MAILCHIMP_KEY", anchors=("-us",), pattern=r"[0-9a-f]{32}-us\d\d?(?![\w-])"),
+    Format("TWILIO_KEY", anchors=("SK",), pattern=r"SK[0-9a-f]{32}(?![A-Za-z0-9])"),
+    Format("SENTRY_TOKEN", anchors=("sntry",), pattern=r"sntryu_[0-9a-f]{64}|sntrys_[\w+/=]{60,}"),
+    Format(
+        "GRAFANA_TOKEN",
+        anchors=("glsa_", "glc_"),
+        pattern=r"glsa_[A-Za-z0-9]{32}_[0-9a-f]{8}|glc_[A-Za-z0-9+/]{32,}=*",
+    ),
+    Format("NEW_RELIC_KEY", anchors=("NRAK-",), pattern=r"NRAK-[A-Z0-9]{27}"),
+    Format("LINEAR_KEY", anchors=("lin_api_",), pattern=r"lin_api_[A-Za-z0-9]{40}"),
+    Format("NOTION_TOKEN", anchors=("ntn_",), pattern=r"ntn_\d{11}[A-Za-z0-9]{35}"),
+    Format("FIGMA_TOKEN", anchors=("figd_",), pattern=r"figd_[\w-]{40,}"),
+    Format("POSTMAN_KEY", anchors=("PMAK-",), pattern=r"PMAK-[0-9a-f]{24}-[0-9a-f]{34}"),
+    Format("ATLASSIAN_TOKEN", anchors=("ATATT3",), pattern=r"ATATT3[\w=-]{100,}"),
+    Format("AGE_KEY", anchors=("AGE-SECRET-",), pattern=r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
+    Format(
+        "PRIVATE_KEY",
+        anchors=("LS0tLS1CRUdJTiB",),
+        pattern=r"LS0tLS1CRUdJTiB(SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[A-Za-z0-9+/]{99,}=*",
+    ),
+    Format("JWT", anchors=(".eyJ",), pattern=r"eyJ[\w-]{8,8000}\.eyJ[\w-]{8,}\.[\w-]{20,}"),
+)
+SHORTEST_KEY = min(known.shortest for known in FORMATS)
+ANCHORS = [(anchor, known) for known in FORMATS for anchor in known.anchors]
+# A value starts a word, or follows an escape: \n in JSON, %3D in a URL, a terminal's colour code.
 WORD_START = r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[][mK]))"
-TOKEN_BYTES = bytes(120 if chr(code).isalnum() or chr(code) in "_-.~:+/=" else 32 for code in range(128)) + b" " * 128
+
+
+def shape_table(others: bytes) -> bytes:
+    """For bytes.translate: letters, digits and these others become x, and all else a space."""
+    table = bytearray(b" " * 256)
+    for code in b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789" + others:
+        table[code] = ord("x")
+    return bytes(table)
+
+
+TOKEN_BYTES = shape_table(b"_-.~:+/=")
+BLOB_BYTES = shape_table(b"_-+/")
+BLOB_LENGTH, BLOB_HEAD = 1000, 100
 # The last three belong to the sample keys in the manuals of Stripe, jwt.io and Azurite.
-DOCUMENTATION = words("EXAMPLE example xxxxx XXXXX 00000000 1234567 abcdefg ABCDEFG your- your_ YOUR_ REDACTED")
-DOCUMENTATION += words("4eC39HqLyjW SflKxwRJSMe Eby8vdM02xN")
-PLACEHOLDER_WORDS = words(
-    """example sample placeholder change your dummy fake test mock xxxx **** ... redacted secret passw p@ss token
-    insert replace hash encod encrypt 12345 abc123"""
+DOCUMENTATION = (
+    "EXAMPLE",
+    "example",
+    "xxxxx",
+    "XXXXX",
+    "00000000",
+    "1234567",
+    "abcdefg",
+    "ABCDEFG",
+    "your-",
+    "your_",
+    "YOUR_",
+    "REDACTED",
+    "4eC39HqLyjW",
+    "SflKxwRJSMe",
+    "Eby8vdM02xN",
 )
-NOT_SECRET_STARTS = words(
-    "$ % < { [ ( ~/ ./ ../ arn: h1: SHA256: sha256 sha384- sha512- pbkdf2 pk_ pk. phc_ AAAA iVBOR"
+PLACEHOLDER_WORDS = (
+    "example",
+    "sample",
+    "placeholder",
+    "change",
+    "your",
+    "dummy",
+    "fake",
+    "test",
+    "mock",
+    "xxxx",
+    "****",
+    "...",
+    "redacted",
+    "secret",
+    "passw",
+    "p@ss",
+    "token",
+    "insert",
+    "replace",
+    "hash",
+    "encod",
+    "encrypt",
+    "12345",
+    "abc123",
 )
-NOT_SECRET_NAMES = words(
-    """pub+key cache+key site+key idempotency+key partition+key primary+key object+key gpg+key host+key page+token
-    next+token starting+token pagination+token continuation+token idempotency+token csrf+token xsrf+token"""
+NOT_SECRET_STARTS = (
+    "$",
+    "%",
+    "<",
+    "{",
+    "[",
+    "(",
+    "~/",
+    "./",
+    "../",
+    "arn:",
+    "h1:",
+    "SHA256:",
+    "sha256",
+    "sha384-",
+    "sha512-",
+    "pbkdf2",
+    "pk_",
+    "pk.",
+    "phc_",
+    "AAAA",
+    "iVBOR",
 )
-KEY_NAMES = words(
-    """api access secret private account auth master encryption signing license app application client service
-    subscription admin shared storage consumer"""
+NOT_SECRET_NAMES = (
+    "pub key",
+    "cache key",
+    "site key",
+    "idempotency key",
+    "partition key",
+    "primary key",
+    "object key",
+    "gpg key",
+    "host key",
+    "page token",
+    "next token",
+    "starting token",
+    "pagination token",
+    "continuation token",
+    "idempotency token",
+    "csrf token",
+    "xsrf token",
 )
-NAME_WORDS = b"pass pw secret token key credential auth bearer basic identified sig= cookie:".split()
-NOT_SECRET_ENDINGS = "ID|UUID|NAME|FILE|PATH|DIR|UR[LI]|ARN|REF|HASH|SHA|DIGEST|CHECK|FINGER|PUB|ADDR|VERSION|SALT"
-BARE = r"[!#-%*+\--:=?-Z^_a-z|~]"  # printable, less the quotes, brackets and separators that end a value in code
+# What makes a "key" a secret one
+KEY_NAMES = (
+    "api",
+    "access",
+    "secret",
+    "private",
+    "account",
+    "auth",
+    "master",
+    "encryption",
+    "signing",
+    "license",
+    "app",
+    "application",
+    "client",
+    "service",
+    "subscription",
+    "admin",
+    "shared",
+    "storage",
+    "consumer",
+)
+# NAMED_VALUE is tried only where one of these starts.
+NAME_WORDS = (
+    b"pass",
+    b"pw",
+    b"secret",
+    b"token",
+    b"key",
+    b"credential",
+    b"auth",
+    b"bearer",
+    b"basic",
+    b"identified",
+    b"sig=",
+    b"cookie:",
+)
+NOT_SECRET_ENDINGS = (
+    "ID|UUID|NAME|FILE|PATH|DIR|UR[LI]|ARN|REF|HASH|SHA|DIGEST|CHECK|FINGER|PUB|ADDR|VERSION|SALT"
+)
+# Printable, less the quotes, brackets and separators that end a value in code
+BARE = r"[!#-%*+\--:=?-Z^_a-z|~]"
 NAMED_VALUE = rf"""(?aix)
-    (?P<word> pass(word|wd|phrase|wort|e)? | pwd? | (?<!\d:)secret | token | key | credentials? | auth(orization)?
-        | bearer | basic | sig | identified | cookie:[ ][\w.-]{{0,30}}?(sess|sid)\w{{0,9}} )
-    ( [_-]?(base|value|prod|production|live|staging|dev|\d\d?)                  # a qualifier that leaves it a secret
+    (?P<word> pass(word|wd|phrase|wort|e)? | pwd? | (?<!\d:)secret | token | key | credentials?
+        | auth(orization)? | bearer | basic | sig | identified
+        | cookie:[ ][\w.-]{{0,30}}?(sess|sid)\w{{0,9}} )
+
+    # a qualifier that leaves it a secret
+    ( [_-]?(base|value|prod|production|live|staging|dev|\d\d?)
     | (?-i:(_(?!{NOT_SECRET_ENDINGS})[A-Z0-9]{{1,12}}){{1,3}}) )?
-    (\\?["'`]\]? | \*\* | [ ]\(\w+\) | :[ ]str(ing)?(?=[ ]?=))?                 # a closing quote, a remark or a type
-    ( [,\s]{{1,20}}["']?value["']?[=:][ ]? | [ ](--body|--value|\||-)[ ]        # the value as the next field,
-    | (,[ ]? | [ ](\|\||\?\?)[ ] | (?<=word)\()(?=["'])                         # as an argument or a default,
-    | (?P<sign> [ \t]{{0,20}}(:=|=>|:\*\*|[=:>])[ \t]{{0,20}} | :\s{{1,20}}     # assigned, or in a sentence
-        | ([ ](for|of|on)[ ][\w .@-]{{1,40}}?)? ([ ](is|was|to|by|should[ ]be):? | :)\s | 's[ ] | [ \t] ) )
-    ( \\?["'`](?P<quoted>[!#-&(-\[\]-_a-~]{{6,}}) | (?P<bare>{BARE}{{6,}}(&(?![\w.-]{{1,40}}[=;]){BARE}+)?) )"""
-ARGUMENT = r"""["']?((?:[^\s"'\\]|\\(?![\s"'\\nrt])){8,})"""  # An escape ends it, so JSON text stays whole.
-# Passwords with no name beside them: the mark that every such place has, its pattern, and the programs it holds for.
-# No pattern starts with a space, which source text has so many of that the search would be several times slower.
-PASSWORD_PLACES = [
-    ("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,})@""", ""),
-    ("-p", f"-p(?<= -p) ?{ARGUMENT}", r"mysql|mariadb|sshpass|mongo|login\b"),
-    ("-P", f"-P(?<= -P) ?{ARGUMENT}", r"sqlcmd|\b(un)?zip "),
-    ("-a ", f"-a(?<= -a) {ARGUMENT}", "redis-cli "),
-    ("-u", rf"""-(?<= -)(?:u|-user)[ =]?["']?[\w.@-]{{1,64}}:{ARGUMENT}""", r"(curl|http)\b"),
-    ("--password-stdin", rf"""echo {ARGUMENT}["']? ?\|[^|\n]{{0,200}}--password-stdin""", ""),
-    ("-SecureString ", f"-SecureString (?:-String )?{ARGUMENT}", ""),
-    ("password", rf"""se {ARGUMENT}["']? (?:as|for) [\w ]{{0,30}}password""", r"(?i)\bus$"),
-    *((word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-\[\]-~]{{8,}})", "") for word in ("密码", "パスワード", "пароль")),
-]
+
+    # a closing quote, a remark or a type
+    (\\?["'`]\]? | \*\* | [ ]\(\w+\) | :[ ]str(ing)?(?=[ ]?=))?
+
+    # the value as the next field,
+    ( [,\s]{{1,20}}["']?value["']?[=:][ ]? | [ ](--body|--value|\||-)[ ]
+    # as an argument or a default,
+    | (,[ ]? | [ ](\|\||\?\?)[ ] | (?<=word)\()(?=["'])
+    # assigned, or in a sentence
+    | (?P<sign> [ \t]{{0,20}}(:=|=>|:\*\*|[=:>])[ \t]{{0,20}} | :\s{{1,20}}
+        | ([ ](for|of|on)[ ][\w .@-]{{1,40}}?)? ([ ](is|was|to|by|should[ ]be):? | :)\s
+        | 's[ ] | [ \t] ) )
+
+    ( \\?["'`](?P<quoted>[!#-&(-\[\]-_a-~]{{6,}})
+    | (?P<bare>{BARE}{{6,}}(&(?![\w.-]{{1,40}}[=;]){BARE}+)?) )"""
+# An escape ends it, so JSON text stays whole.
+ARGUMENT = r"""["']?((?:[^\s"'\\]|\\(?![\s"'\\nrt])){8,})"""
+
+
+class PasswordPlace(Fields):
+    """Where a password stands with no name beside it."""
+
+    anchor: str  # Every such place contains this.
+    pattern: str  # Never starts with a space: source has so many that it would be far slower.
+    programs: str = ""  # It holds only in a command that matches this.
+
+
+IN_URL = PasswordPlace("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,})@""")
+PASSWORD_PLACES = (
+    PasswordPlace("-p", f"-p(?<= -p) ?{ARGUMENT}", programs=r"mysql|mariadb|sshpass|mongo|login\b"),
+    PasswordPlace("-P", f"-P(?<= -P) ?{ARGUMENT}", programs=r"sqlcmd|\b(un)?zip "),
+    PasswordPlace("-a ", f"-a(?<= -a) {ARGUMENT}", programs="redis-cli "),
+    PasswordPlace(
+        "-u",
+        rf"""-(?<= -)(?:u|-user)[ =]?["']?[\w.@-]{{1,64}}:{ARGUMENT}""",
+        programs=r"(curl|http)\b",
+    ),
+    PasswordPlace(
+        "--password-stdin", rf"""echo {ARGUMENT}["']? ?\|[^|\n]{{0,200}}--password-stdin"""
+    ),
+    PasswordPlace("-SecureString ", f"-SecureString (?:-String )?{ARGUMENT}"),
+    PasswordPlace(
+        "password",
+        rf"""se {ARGUMENT}["']? (?:as|for) [\w ]{{0,30}}password""",
+        programs=r"(?i)\bus$",
+    ),
+    *(
+        PasswordPlace(word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-\[\]-~]{{8,}})")
+        for word in ("密码", "パスワード", "пароль")
+    ),
+)
 MEDIA_KEYS = ("data", "base64", "blob")
 MASK_FORM = r"\[([A-Z_]{3,30})_(\d{1,9})\]"
-BLOB_BYTES = bytes(120 if chr(code).isalnum() or chr(code) in "_-+/" else 32 for code in range(128)) + b" " * 128
-BLOB_LENGTH, BLOB_HEAD = 1000, 100
 KEY_BEGIN = "-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 KEY_END = "-----END [A-Z0-9 ]{1,40}-----"
 KEY_LINE = r"(?<!\\)(?:[A-Za-z0-9+/]|\\/){20,}=*"
-LINE_BREAK = r"\\n[^\w\n]{0,9}\n|\\n|\n"  # real, escaped, or both, as at the end of a line of source code
+# Real, escaped, or both, as at the end of a line of source code
+LINE_BREAK = r"\\n[^\w\n]{0,9}\n|\\n|\n"
 PERSONAL = {
-    "CARD": r"(?<![\w.-])(?:4\d|5[1-5]|2[2-7]|3[47]|6[05])\d\d(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})\b",
+    "CARD": r"(?<![\w.-])(?:4\d|5[1-5]|2[2-7]|3[47]|6[05])\d\d"
+    r"(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})\b",
     "IBAN": r"\b[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b",
     "SSN": r"(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])",
     "EMAIL": r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!\dx\.)(?:[\w-]{1,63}\.){1,5}[A-Za-z]{2,24}\b",
-    "PHONE": r"(?<![\w+.-])(?:\+[1-9](?:[ ().-]{0,2}\d){9,13}|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[.-]\d{4})\b",
+    "PHONE": r"(?<![\w+.-])(?:\+[1-9](?:[ ().-]{0,2}\d){9,13}"
+    r"|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[.-]\d{4})\b",
 }
-LABELS = {"PASSWORD", "SECRET", *PERSONAL, *(row[0] for row in FORMAT_ROWS)}
+NAMED_LABELS = ("PASSWORD", "SECRET")  # of values that have no shape of their own
+LABELS = {*NAMED_LABELS, *PERSONAL, *(known.label for known in FORMATS)}
 
 
 class Secret:
-    """A secret's place in a text. `certain` means that its own shape gives it away, without a telling name."""
+    """A secret's place in a text. It is `certain` if its own shape gives it away, with no name."""
 
     def __init__(self, label: str, text: str, start: int, end: int, certain: bool = True) -> None:
-        self.label, self.value, self.start, self.end, self.certain = label, text[start:end], start, end, certain
+        self.label = label
+        self.value = text[start:end]
+        self.start = start
+        self.end = end
+        self.certain = certain
+
+
+def has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def has_letter(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def has_both_cases(text: str) -> bool:
+    return text not in (text.lower(), text.upper())
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text))
+
+
+def is_from_a_manual(value: str) -> bool:
+    return any(mark in value for mark in DOCUMENTATION)
+
+
+def letters_in_words(value: str) -> int:
+    pieces = re.findall("[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|[A-Z][a-z]{2}", value)
+    unspeakable = re.compile("(?i)[^aeiouy]{4}|^[^aeiouy]+$")
+    return sum(len(piece) for piece in pieces if not unspeakable.search(piece))
 
 
 def looks_random(value: str) -> bool:
     """Tell a generated value from an identifier, by how little of it reads as words."""
-    if len(value) < 16 or len(set(value[-16:])) < 5 or any(mark in value for mark in DOCUMENTATION):
+    if len(value) < 16 or len(set(value[-16:])) < 5 or is_from_a_manual(value):
         return False
     if not value.strip("0123456789abcdefABCDEF-."):
-        return len(value) >= 20 and any(map(str.isalpha, value))
+        return len(value) >= 20 and has_letter(value)
     value = value[:200]
-    if re.fullmatch(r"\w{1,22}(\.\w{1,22})+|.*(Key|[Tt]oken|[Ss]ecret|[Pp]assword)s?(\W.*)?", value):
+    if re.fullmatch(
+        r"\w{1,22}(\.\w{1,22})+|.*(Key|[Tt]oken|[Ss]ecret|[Pp]assword)s?(\W.*)?", value
+    ):
         return False
-    pieces = re.findall("[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|[A-Z][a-z]{2}", value)
-    wordy = sum(len(piece) for piece in pieces if not re.search("(?i)[^aeiouy]{4}|^[^aeiouy]+$", piece))
-    mixed = any(map(str.isdigit, value)) or value not in (value.lower(), value.upper())
-    scattered = len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", value)) > 1 + value.count("-") + value.count("_")
-    return scattered or (mixed and wordy < 0.7 * sum(map(str.isalnum, value)))
+    inner_numbers = len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", value))
+    if inner_numbers > 1 + value.count("-") + value.count("_"):
+        return True
+    mixed = has_digit(value) or has_both_cases(value)
+    return mixed and letters_in_words(value) < 0.7 * sum(map(str.isalnum, value))
+
+
+def is_reference(value: str) -> bool:
+    """Does it only stand for a value, as a variable, a path, a URL or a hash does?"""
+    return value.startswith(NOT_SECRET_STARTS) or "://" in value
 
 
 def looks_like_password(value: str) -> bool:
-    if value.startswith(NOT_SECRET_STARTS) or "://" in value or "${" in value or "{{" in value:
+    if is_reference(value) or "${" in value or "{{" in value:
         return False
     if "[" in value and re.search(MASK_FORM, value):
         return False
-    if looks_random(value):
-        return True
-    chosen = len(value) >= 8 and any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and "/" not in value
-    name = re.fullmatch(r"[a-z0-9]+([._-][a-z0-9]+)+|[A-Z0-9]+(_[A-Z0-9]+)+|\w+(\.\w+)+", value[:200])
-    return chosen and not name and not any(word in value.lower() for word in PLACEHOLDER_WORDS)
+    return looks_random(value) or looks_chosen(value)
+
+
+def looks_chosen(value: str) -> bool:
+    """Is it like the passwords that people make up, and no identifier or placeholder?"""
+    if len(value) < 8 or "/" in value or not (has_digit(value) and has_letter(value)):
+        return False
+    if re.fullmatch(r"[a-z0-9]+([._-][a-z0-9]+)+|[A-Z0-9]+(_[A-Z0-9]+)+|\w+(\.\w+)+", value[:200]):
+        return False
+    return not any(word in value.lower() for word in PLACEHOLDER_WORDS)
 
 
 def stretches(shape: bytes, length: int) -> Iterator[tuple[int, int]]:
-    """The spans of at least this many x in a row, in a text that was translated to x and spaces."""
+    """The spans of at least this many x in a row, in a text translated by a shape table."""
     end, wanted = 0, b"x" * length
     while (start := shape.find(wanted, end)) >= 0:
         end = shape.find(b" ", start)
@@ -900,7 +1731,7 @@ def stretches(shape: bytes, length: int) -> Iterator[tuple[int, int]]:
 
 
 def searchable(text: str) -> bytes:
-    """One byte for each character, so that offsets carry over, with ~ for the inside of each blob of base64.
+    """One byte for each character, so that offsets carry over, with ~ inside each blob of base64.
 
     Any short pattern turns up in an image sooner or later, and a mask there would corrupt it.
     """
@@ -917,23 +1748,25 @@ def searchable(text: str) -> bytes:
 
 def provider_keys(text: str, plain: bytes) -> Iterator[Secret]:
     # Every format lies within a long run of token characters, and ordinary text has few of those.
-    spans = list(stretches(plain.translate(TOKEN_BYTES), 20))
+    spans = list(stretches(plain.translate(TOKEN_BYTES), SHORTEST_KEY))
+    if not spans:
+        return
     runs = [plain[start:end].rstrip(b"~").decode() for start, end in spans]
     sparse = " ".join(runs)
-    for anchor, label, pattern in ANCHORS if runs else ():
-        if anchor in sparse:
-            pattern = pattern.replace("@", "[A-Za-z0-9]").replace("&", r"[\w-]").replace("%", "[0-9a-f]")
-            compiled = re.compile(f"{WORD_START}(?:{pattern})")
-            for start, end in [span for span, run in zip(spans, runs) if anchor in run]:
-                for match in compiled.finditer(text, start, end):
-                    if looks_generated(match[0]) and not plain.startswith(b"~~", match.start()):
-                        yield Secret(label, text, *match.span())
+    for anchor, known in ANCHORS:
+        if anchor not in sparse:
+            continue
+        pattern = re.compile(f"{WORD_START}(?:{known.pattern})")
+        for start, end in [span for span, run in zip(spans, runs) if anchor in run]:
+            for match in pattern.finditer(text, start, end):
+                if looks_generated(match[0]) and not plain.startswith(b"~~", match.start()):
+                    yield Secret(known.label, text, *match.span())
 
 
 def looks_generated(value: str) -> bool:
     tail = value[-20:]
-    mixed = tail != tail.lower() or any(map(str.isdigit, tail))
-    return len(set(tail)) > 5 and mixed and not any(mark in value for mark in DOCUMENTATION)
+    mixed = tail != tail.lower() or has_digit(tail)
+    return len(set(tail)) > 5 and mixed and not is_from_a_manual(value)
 
 
 def private_keys(text: str) -> Iterator[Secret]:
@@ -942,23 +1775,21 @@ def private_keys(text: str) -> Iterator[Secret]:
         if stop < 0:
             stop = len(text)
         found = re.compile(KEY_LINE).finditer(text, begin.end(), stop)
-        lines = (line for line in found if is_key_line(line[0]))
+        # Base64 has both letter cases. Hashes and trace ids have one.
+        lines = (line for line in found if has_both_cases(line[0]))
         if end := re.compile(KEY_END).match(text, stop):
             yield from whole_key(begin, list(lines), end)
         else:
             yield from cut_key(begin, lines)
 
 
-def is_key_line(line: str) -> bool:
-    """Base64 has both letter cases. Hashes and trace ids have one."""
-    return line not in (line.lower(), line.upper())
-
-
 def holds_key(lines: list[re.Match[str]]) -> bool:
     return any(len(line[0]) >= 40 and looks_random(line[0].rstrip("=")) for line in lines)
 
 
-def whole_key(begin: re.Match[str], lines: list[re.Match[str]], end: re.Match[str]) -> Iterator[Secret]:
+def whole_key(
+    begin: re.Match[str], lines: list[re.Match[str]], end: re.Match[str]
+) -> Iterator[Secret]:
     """One secret from marker to marker, unless other lines stand between them."""
     if not holds_key(lines):
         return
@@ -971,86 +1802,148 @@ def whole_key(begin: re.Match[str], lines: list[re.Match[str]], end: re.Match[st
     if first <= 6 and last <= 3 and max(inner, default=0) <= 1:
         yield Secret("PRIVATE_KEY", text, begin.start(), end.end())
     else:
-        yield from (Secret("PRIVATE_KEY", text, *line.span()) for line in lines if len(line[0]) >= 40)
+        yield from (
+            Secret("PRIVATE_KEY", text, *line.span()) for line in lines if len(line[0]) >= 40
+        )
 
 
 def cut_key(begin: re.Match[str], lines: Iterator[re.Match[str]]) -> Iterator[Secret]:
     """A key with no end marker goes on for as long as its lines follow each other."""
+    text, start, body = begin.string, begin.start(), key_body(begin, lines)
+    if not holds_key(body):
+        return
+    for before, after in zip(body, body[1:]):
+        rest_of_line = re.split(LINE_BREAK, text[before.end() : after.start()])[0]
+        if has_letter(rest_of_line):
+            yield Secret("PRIVATE_KEY", text, start, before.end())
+            start = after.start()
+    yield Secret("PRIVATE_KEY", text, start, body[-1].end())
+
+
+def key_body(begin: re.Match[str], lines: Iterator[re.Match[str]]) -> list[re.Match[str]]:
     text, end = begin.string, begin.end()
     # A listing starts each line alike, with a number, a file's name or a time.
     margin = letters(re.split(LINE_BREAK, text[max(0, begin.start() - 200) : begin.start()])[-1])
     body: list[re.Match[str]] = []
     for line in lines:
-        *above, lead = re.split(LINE_BREAK, text[end : line.start()])
-        if not body:  # Headers may come first.
-            above = [row for row in above[1:] if letters(row) not in margin and ": " not in row]
-        if len(above) > bool(body) or letters(lead) not in margin or lead.endswith("_"):
+        if not follows(text[end : line.start()], margin, is_first=not body):
             break
-        width = len(body[0][0]) if body else len(line[0])
-        is_full = abs(len(line[0]) - width) <= 1  # A diff may put a + before it.
-        if is_full or (len(line[0]) < width and line[0].count("/") < 4 and looks_random(line[0].rstrip("="))):
-            body.append(line)
-            end = line.end()
-        if not is_full:
+        width = len((body or [line])[0][0])
+        if abs(len(line[0]) - width) > 1:  # A diff may put a + before it.
+            is_last = len(line[0]) < width and line[0].count("/") < 4
+            if is_last and looks_random(line[0].rstrip("=")):
+                body.append(line)
             break
-    if not holds_key(body):
-        return
-    start = begin.start()
-    for before, after in zip(body, body[1:]):
-        if letters(re.split(LINE_BREAK, text[before.end() : after.start()])[0]):  # Words follow it on its line.
-            yield Secret("PRIVATE_KEY", text, start, before.end())
-            start = after.start()
-    yield Secret("PRIVATE_KEY", text, start, end)
+        body.append(line)
+        end = line.end()
+    return body
 
 
-def letters(text: str) -> str:
-    return "".join(filter(str.isalpha, text))
+def follows(gap: str, margin: str, is_first: bool) -> bool:
+    """Does this gap lead to a key's next line? Headers may come before its first."""
+    *above, lead = re.split(LINE_BREAK, gap)
+    if letters(lead) not in margin or lead.endswith("_"):
+        return False
+    if is_first:
+        return all(letters(row) in margin or ": " in row for row in above[1:])
+    return len(above) <= 1
 
 
 def named_values(text: str, low: bytes) -> Iterator[Secret]:
     for word in NAME_WORDS:
         at = low.find(word)
-        match_at = re.compile(NAMED_VALUE).match if at >= 0 else None
-        while match_at and at >= 0:
+        if at < 0:
+            continue
+        match_at = re.compile(NAMED_VALUE).match
+        while at >= 0:
             match = match_at(text, at)
-            if match and (secret := named_value(text, match)):
+            if match and (secret := NamedValue(match).secret()):
                 yield secret
-            at = low.find(word, match.end() if match and match.end() - at > 200 else at + 2)
+            is_long = match and match.end() - at > 200  # Its inside is not searched again.
+            at = low.find(word, match.end() if match and is_long else at + 2)
 
 
-def named_value(text: str, match: re.Match[str]) -> Secret | None:
-    word, sign, start = match["word"].lower(), match["sign"], match.start("quoted" if match["quoted"] else "bare")
-    value = match["quoted"] or match["bare"].rstrip(".:?*|")
-    if sign == ":" and "@" in value:
-        value = without_address(value, text[max(0, match.start() - 80) : match.start()])
-    code = text.startswith(("(", "["), match.end()) if match["bare"] else not sign and value.isalpha()  # or a name list
-    if code or (value.isalpha() and value.islower()) or value.startswith(NOT_SECRET_STARTS) or "://" in value:
-        return None
-    lead = re.split(r"[^\w-]", text[max(0, match.start() - 40) : match.start()].removesuffix(" "))[-1]
+class NamedValue:
+    """A value beside a telling word. What stands around them decides whether it is a secret."""
+
+    def __init__(self, match: re.Match[str]) -> None:
+        self.match = match
+        self.word = match["word"].lower()
+        self.sign = match["sign"]
+        self.value = match["quoted"] or match["bare"].rstrip(".:?*|")
+        self.is_password = self.word.startswith(("pass", "pw", "identified"))
+        if self.sign == ":" and "@" in self.value:
+            self.value = without_address(self.value, self.text_before(80))
+
+    def text_before(self, length: int) -> str:
+        return self.match.string[max(0, self.match.start() - length) : self.match.start()]
+
+    def secret(self) -> Secret | None:
+        if self.is_code() or is_reference(self.value):
+            return None
+        lead = re.split(r"[^\w-]", self.text_before(40).removesuffix(" "))[-1]  # DB_ of DB_PASSWORD
+        if self.is_public(lead):
+            return None
+        if self.may_be_chosen(lead):
+            found = looks_like_password(self.value)
+        else:
+            found = looks_random(self.value) and not (self.is_an_id(lead) or self.is_cut_short())
+        if not found:
+            return None
+        start = self.match.start("quoted" if self.match["quoted"] else "bare")
+        label = "PASSWORD" if self.is_password else "SECRET"
+        return Secret(label, self.match.string, start, start + len(self.value), certain=False)
+
+    def is_code(self) -> bool:
+        """A word, a call, an index, or the next name in a list."""
+        if self.value.isalpha() and self.value.islower():
+            return True
+        if self.match["bare"]:
+            return self.match.string.startswith(("(", "["), self.match.end())
+        return not self.sign and self.value.isalpha()
+
+    def is_public(self, lead: str) -> bool:
+        if self.word not in ("key", "token"):
+            return False
+        is_variable = lead.isupper() and lead.endswith("_")
+        if self.word == "key" and not (is_telling(lead) or is_variable):
+            return True
+        before = lead.lower().rstrip("_-")
+        if f"{before} {self.word}".endswith(NOT_SECRET_NAMES):
+            return True
+        is_contract_address = self.value.startswith("0x") and len(self.value) == 42
+        return "public" in before or "publishable" in before or is_contract_address
+
+    def may_be_chosen(self, lead: str) -> bool:
+        """People choose passwords, so beside a plain "password" a value need not look random."""
+        plain = self.word in ("password", "passwd", "passphrase") or "_" in lead
+        return self.is_password and plain and (self.is_assigned() or lead.startswith("-"))
+
+    def is_assigned(self) -> bool:
+        if not self.sign:
+            return False
+        is_said = self.sign.rstrip(" ") in (":", ">", " is", " is:")
+        return bool(self.match["quoted"]) or self.sign == "=" or is_said
+
+    def is_an_id(self, lead: str) -> bool:
+        """In prose, a hash or an id may well follow a word like "token"."""
+        if self.sign != " " or self.value.strip("0123456789abcdef-"):
+            return False
+        in_header = self.word == "bearer" or self.text_before(9) == "ization: "
+        named = is_telling(lead) or in_header or "-" in lead or "_" in lead
+        return not named or lead.lower().rstrip("_-") == "signing"
+
+    def is_cut_short(self) -> bool:
+        return not self.is_password and len(self.value) < 32 and self.match[0].endswith("...")
+
+
+def is_telling(lead: str) -> bool:
     before = lead.lower().rstrip("_-")
-    telling = before.endswith(KEY_NAMES) or before in ("my", "our", "this")
-    if word == "key" and not telling and not (lead.isupper() and lead.endswith("_")):
-        return None
-    public = f"{before} {word}".endswith(NOT_SECRET_NAMES) or "public" in before or "publishable" in before
-    if word in ("key", "token") and (public or (value.startswith("0x") and len(value) == 42)):  # a contract's address
-        return None
-    password = word.startswith(("pass", "pw", "identified"))
-    # People choose passwords, so beside a plain "password" a value need not look random.
-    plain = word in ("password", "passwd", "passphrase") or "_" in lead
-    assigned = sign and (match["quoted"] or sign == "=" or sign.rstrip(" ") in (":", ">", " is", " is:"))
-    if password and plain and (assigned or lead.startswith("-")):
-        found = looks_like_password(value)
-    else:
-        # In prose, a hash or an id may well follow a word like "token". So may a value that was cut short to hide it.
-        named = telling or word == "bearer" or set(lead) & set("-_") or text.endswith("ization: ", 0, match.start())
-        an_id = sign == " " and (not named or before == "signing") and not value.strip("0123456789abcdef-")
-        elided = not password and len(value) < 32 and match[0].endswith("...")
-        found = looks_random(value) and not (an_id or elided)
-    return Secret("PASSWORD" if password else "SECRET", text, start, start + len(value), False) if found else None
+    return before.endswith(KEY_NAMES) or before in ("my", "our", "this")
 
 
 def without_address(value: str, before: str) -> str:
-    """In https://x-access-token:VALUE@host/path, a user's name looks like a telling name, and the rest is no secret."""
+    """In https://x-access-token:VALUE@host/path the user is a telling name. The rest is public."""
     if re.search(r"://[\w.%+~@-]*$", before):
         login = re.match(r"([^@]*(?:@[^@/]*)*)@", value)
     else:
@@ -1058,44 +1951,56 @@ def without_address(value: str, before: str) -> str:
     return login[1] if login else value
 
 
-def placed_passwords(text: str, places: Sequence[tuple[str, str, str]]) -> Iterator[Secret]:
-    for mark, pattern, programs in places:
-        if mark not in text:
+def placed_passwords(text: str, places: Sequence[PasswordPlace]) -> Iterator[Secret]:
+    for place in places:
+        if place.anchor not in text:
             continue
-        seen, applies = 0, False
-        for match in re.finditer(pattern, text):
-            if programs:
-                # The command began after the last separator, or else it is still that of the match before.
-                *earlier, command = split_last_command(text[seen : match.start() + 1])
-                applies = (applies and not earlier) or bool(re.search(programs, command))
-                seen = match.start()
-            if (applies or not programs) and looks_like_password(match[1]):
-                yield Secret("PASSWORD", text, *match.span(1), certain=mark == "://" and looks_random(match[1]))
+        for match in matches_in_commands(text, place):
+            if looks_like_password(match[1]):
+                certain = place is IN_URL and looks_random(match[1])
+                yield Secret("PASSWORD", text, *match.span(1), certain=certain)
 
 
-def split_last_command(text: str) -> list[str]:
-    """A text's last command, after what came before it, if anything did."""
-    joined = text.replace("\\\n", "  ")
-    start = max(map(joined.rfind, "|;&\n"))
-    return [joined] if start < 0 else [joined[:start], joined[start + 1 :]]
+def matches_in_commands(text: str, place: PasswordPlace) -> Iterator[re.Match[str]]:
+    seen, applies = 0, not place.programs
+    for match in re.finditer(place.pattern, text):
+        if place.programs:
+            # The command began after the last separator, or is still that of the match before.
+            since = text[seen : match.start() + 1].replace("\\\n", "  ")
+            start = max(map(since.rfind, "|;&\n")) + 1
+            applies = (applies and not start) or bool(re.search(place.programs, since[start:]))
+            seen = match.start()
+        if applies:
+            yield match
 
 
-def valid_personal(label: str, value: str) -> bool:
-    plain = value.replace(" ", "").replace("-", "")
-    if label == "CARD":
-        return sum(sum(divmod(int(digit) << at % 2, 10)) for at, digit in enumerate(reversed(plain))) % 10 == 0
-    return label != "IBAN" or int("".join(str(int(char, 36)) for char in plain[4:] + plain[:4])) % 97 == 1
+def personal_data(text: str) -> Iterator[Secret]:
+    for label, pattern in PERSONAL.items():
+        for match in re.finditer(pattern, text, re.ASCII):
+            if has_valid_checksum(label, match[0].replace(" ", "").replace("-", "")):
+                yield Secret(label, text, *match.span())
+
+
+def has_valid_checksum(label: str, plain: str) -> bool:
+    if label == "CARD":  # Luhn
+        weighted = (int(digit) * (1 + at % 2) for at, digit in enumerate(reversed(plain)))
+        return sum(number // 10 + number % 10 for number in weighted) % 10 == 0
+    if label == "IBAN":
+        return int("".join(str(int(char, 36)) for char in plain[4:] + plain[:4])) % 97 == 1
+    return True
 
 
 class Values:
     """Values that are secret wherever they stand, since a telling name gave them away once."""
 
     FEW = 32  # So many are sought one by one. More are sought through pieces of them, in one pass.
-    PIECE, STRIDE = 5, 4  # Every value has 8 characters or more, so it holds a piece that starts on the stride.
+    # Every value has 8 characters or more, so it holds a piece that starts on the stride.
+    PIECE, STRIDE = 5, 4
 
     def __init__(self) -> None:
         self.labels: dict[str, str] = {}
-        self.pieces: dict[str, set[tuple[int, int]]] = {}  # the offset and length of the values that hold each
+        # For each piece, its offset in the values that hold it, and their lengths
+        self.pieces: dict[str, set[tuple[int, int]]] = {}
 
     def add(self, secret: Secret) -> None:
         self.labels.setdefault(secret.value, secret.label)
@@ -1105,34 +2010,44 @@ class Values:
 
     def places(self, text: str) -> Iterator[tuple[int, str]]:
         if len(self.labels) <= self.FEW:
-            for value in self.labels:
-                at = text.find(value)
-                while at >= 0:
-                    yield at, value
-                    at = text.find(value, at + len(value))
-            return
+            return self.one_by_one(text)
+        return self.through_pieces(text)
+
+    def one_by_one(self, text: str) -> Iterator[tuple[int, str]]:
+        for value in self.labels:
+            at = text.find(value)
+            while at >= 0:
+                yield at, value
+                at = text.find(value, at + len(value))
+
+    def through_pieces(self, text: str) -> Iterator[tuple[int, str]]:
         pieces, size = self.pieces, self.PIECE
         for at in [at for at in range(0, len(text), self.STRIDE) if text[at : at + size] in pieces]:
             for offset, length in pieces[text[at : at + size]]:
-                if at >= offset and (value := text[at - offset : at - offset + length]) in self.labels:
-                    yield at - offset, value
+                start = at - offset
+                if start >= 0 and text[start : start + length] in self.labels:
+                    yield start, text[start : start + length]
 
     def secrets_in(self, text: str) -> Iterator[Secret]:
         for start, value in self.places(text):
             end = start + len(value)
             # A chosen password may be a part of another word, as postgres1 is of postgres16.
-            alone = re.compile(WORD_START + "|(?<= -p)").match(text, start) and not is_word_character(text, end)
-            if alone or looks_random(value):
+            if stands_alone(text, start, end) or looks_random(value):
                 yield Secret(self.labels[value], text, start, end, certain=False)
 
 
-def is_word_character(text: str, at: int) -> bool:
-    return text[at : at + 1].isalnum() and text[at].isascii()
+def stands_alone(text: str, start: int, end: int) -> bool:
+    after = text[end : end + 1]
+    if after.isalnum() and after.isascii():
+        return False
+    return bool(re.compile(WORD_START + "|(?<= -p)").match(text, start))
 
 
 def shaped_secrets(text: str, plain: bytes) -> list[Secret]:
-    found = [*provider_keys(text, plain), *placed_passwords(text, PASSWORD_PLACES[:1])]
-    return found + list(private_keys(text)) if "PRIVATE KEY" in text else found
+    found = [*provider_keys(text, plain), *placed_passwords(text, [IN_URL])]
+    if "PRIVATE KEY" in text:
+        found += private_keys(text)
+    return found
 
 
 def find_keys(text: str) -> list[Secret]:
@@ -1141,7 +2056,7 @@ def find_keys(text: str) -> list[Secret]:
 
 
 def find_secrets(text: str, personal: bool = False, values: Values | None = None) -> list[Secret]:
-    """Every secret in a text, in order and without overlaps, in time that grows in line with the text.
+    """Every secret in a text, in order and without overlaps, in linear time.
 
     `values` are those of earlier texts, and gain those of this one.
     """
@@ -1149,15 +2064,26 @@ def find_secrets(text: str, personal: bool = False, values: Values | None = None
         return []
     plain = searchable(text)
     found = shaped_secrets(text, plain)
-    found += [*placed_passwords(text, PASSWORD_PLACES[1:]), *named_values(text, plain.lower())]
-    for label, pattern in PERSONAL.items() if personal else ():
-        matches = re.finditer(pattern, text, re.ASCII)
-        found += [Secret(label, text, *match.span()) for match in matches if valid_personal(label, match[0])]
+    found += placed_passwords(text, PASSWORD_PLACES)
+    found += named_values(text, plain.lower())
+    if personal:
+        found += personal_data(text)
     values = values or Values()
     for secret in found:
-        if secret.label in ("PASSWORD", "SECRET"):
+        if secret.label in NAMED_LABELS:
             values.add(secret)
     found += values.secrets_in(text)
+    return without_overlaps(text, found)
+
+
+@lru_cache(maxsize=1)
+def secrets_of(text: str, personal: bool) -> list[Secret]:
+    """Several stages ask about an action's text, which may be megabytes long."""
+    return find_secrets(text, personal)
+
+
+def without_overlaps(text: str, found: list[Secret]) -> list[Secret]:
+    """Secrets that overlap become one, under the label of the first."""
     spans: list[tuple[Secret, int]] = []
     for secret in sorted(found, key=lambda item: (item.start, not item.certain)):
         if not spans or secret.start >= spans[-1][1]:
@@ -1167,8 +2093,11 @@ def find_secrets(text: str, personal: bool = False, values: Values | None = None
     return [Secret(first.label, text, first.start, end, first.certain) for first, end in spans]
 
 
+# ==== Masks =======================================================================================
+
+
 class MaskNames:
-    """Gives each value one mask, numbered by first appearance. Maskers that share one agree on their masks."""
+    """Gives each value one mask, numbered by first appearance. Maskers that share one agree."""
 
     def __init__(self) -> None:
         self.masks: dict[str, str] = {}
@@ -1189,7 +2118,7 @@ class MaskNames:
 
 
 class Masker:
-    """Replaces secrets with masks like [GITHUB_TOKEN_1], and leaves every other character as it is.
+    """Replaces secrets with masks like [GITHUB_TOKEN_1], and leaves all else as it is.
 
     A value that a name gave away in one text is masked in all that follow.
     """
@@ -1200,72 +2129,91 @@ class Masker:
         keep: Callable[[Secret], bool] = lambda secret: False,
         names: MaskNames | None = None,
     ) -> None:
-        self.personal, self.keep, self.names = personal, keep, names or MaskNames()
+        self.personal = personal
+        self.keep = keep
+        self.names = names or MaskNames()
         self.values = Values()
         self.masks: dict[str, str] = {}
         self.found: list[Secret] = []  # one for each value
 
     @property
     def labels(self) -> list[str]:
-        return list(dict.fromkeys(secret.label for secret in self.found))
+        return unique(secret.label for secret in self.found)
 
     def text(self, text: str, name: str = "") -> str:
-        """Mask a text. `name` is the key that holds it, which may be what shows it to be a secret."""
-        lead = f'{name[-60:]}="' if name else ""
-        secrets = find_secrets(lead + text, self.personal, self.values)
-        return self.replace(lead + text, secrets, len(lead)) if secrets else text
+        """Mask a text. `name` is the key that holds it, which may show it to be a secret."""
+        lead = name and f'{name[-60:]}="'
+        if secrets := find_secrets(lead + text, self.personal, self.values):
+            return self.replace(lead + text, secrets, len(lead))
+        return text
 
     def replace(self, whole: str, secrets: list[Secret], start: int = 0) -> str:
         """A text from `start` on, with these secrets of it masked."""
         end, pieces = start, []
         self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, whole))
         for secret in secrets:
-            if secret.start >= start and (secret.value in self.masks or not self.keep(secret)):
-                if secret.value not in self.masks:
-                    self.masks[secret.value] = self.names.name(secret)
-                    self.found.append(secret)
-                pieces += [whole[end : secret.start], self.masks[secret.value]]
-                end = secret.end
+            if secret.start < start:
+                continue
+            if secret.value not in self.masks:
+                if self.keep(secret):
+                    continue
+                self.masks[secret.value] = self.names.name(secret)
+                self.found.append(secret)
+            pieces += [whole[end : secret.start], self.masks[secret.value]]
+            end = secret.end
         return "".join([*pieces, whole[end:]])
 
     def data(self, value: Any, name: str = "") -> Any:
         """Mask every string of a JSON value, and keep its shape."""
         if isinstance(value, dict):
-            return {self.text(key): self.data(item, holder(value, key)) for key, item in value.items()}
+            return {
+                self.text(key): self.data(item, holder(value, key)) for key, item in value.items()
+            }
         if isinstance(value, list):
             return [self.data(item, name) for item in value]
-        if not isinstance(value, str) or (name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/_-]{999,}=*", value)):
+        if not isinstance(value, str):
+            return value
+        if name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/_-]{999,}=*", value):
             return value  # A chance match inside an image would corrupt it.
         return self.text(value, name)
 
 
 SALT_DIGITS, SLOW_ROUNDS = 6, 100_000
-MOST_FINGERPRINTS = 8  # made for one event: each is slow, and a late block of a prompt may be ignored
+MOST_FINGERPRINTS = 8  # for one event: each is slow, and a late block of a prompt may be ignored
 
 
 @lru_cache(maxsize=1 << 10)
 def fingerprint(subject: str, salt: str = "") -> str:
-    """The form in which a digest may be shown or stored: its salt, and a hash that makes each guess slow."""
+    """The form in which a digest may be shown or stored: a salt, and a hash that slows guessing."""
     import hashlib
 
     salt = salt or digest(HOME, str(os.path.isdir(HOME) and os.stat(HOME).st_ino))[:SALT_DIGITS]
-    slow = hashlib.pbkdf2_hmac("sha256", subject.encode(), f"fg fingerprint {salt}".encode(), SLOW_ROUNDS)
+    seasoning = f"fg fingerprint {salt}".encode()
+    slow = hashlib.pbkdf2_hmac("sha256", subject.encode(), seasoning, SLOW_ROUNDS)
     return salt + slow.hex()[: 16 - SALT_DIGITS]
 
 
 def printable(text: str, limit: int = 600) -> str:
-    """Make outside text fit to show: masked, with no control or direction characters, and cut in the middle."""
+    """Make outside text fit to show: masked, cut in the middle, with no control characters."""
     text = Masker().text(text)
     if len(text) > limit:
-        text = f"{text[: limit * 2 // 3]} [... {len(text) - limit} more characters ...] {text[-limit // 3 :]}"
-    return "".join(char if char.isprintable() or char == "\n" else " " if char.isspace() else "?" for char in text)
+        head, tail = text[: limit * 2 // 3], text[-limit // 3 :]
+        text = f"{head} [... {len(text) - limit} more characters ...] {tail}"
+    return "".join(map(visible, text))
 
 
-# ==== State and audit =================================================================================================
+def visible(char: str) -> str:
+    if char.isprintable() or char == "\n":
+        return char
+    return " " if char.isspace() else "?"
+
+
+# ==== State and audit =============================================================================
 
 AUDIT_LOG = STATE + "/audit.jsonl"
 AUDIT_FILE_SIZE, AUDIT_FILES = 5 << 20, 4
 RECORD_LIFE = 24 * 3600
+MOST_PRUNED = 500
 
 
 def open_state(path: str, flags: int) -> int:
@@ -1277,19 +2225,23 @@ def open_state(path: str, flags: int) -> int:
     return open_regular(path, flags | os.O_RDWR | os.O_CREAT)
 
 
+def try_lock(fd: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
 def lock(fd: int, seconds: float) -> None:
     """Lock a file until it is closed, or raise OSError after waiting."""
     give_up = time.monotonic() + seconds
     while True:
         try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                return msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
-
-                return fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return try_lock(fd)
         except (BlockingIOError, PermissionError):
             if time.monotonic() > give_up:
                 raise
@@ -1297,24 +2249,25 @@ def lock(fd: int, seconds: float) -> None:
 
 
 class Record:
-    """A small JSON object in the state folder, locked while in use, and dropped a day after its last change.
+    """A small JSON object in the state folder. It is locked while in use, and lives for a day.
 
-    State only ever saves work. A record that is damaged or out of reach reads as empty, and a failed save is ignored.
-    A record with no key is never stored.
+    State only ever saves work. A record that is damaged or out of reach reads as empty, and a
+    failed save is ignored. A record with no key is never stored.
     """
 
     def __init__(self, *key: str, wait: float = 1) -> None:
         self.path = f"{STATE}/records/{digest(*key)}" if key else ""
-        self.wait, self.fd, self.saved = wait, -1, ""  # `saved` stays empty unless the lock is held
+        self.wait = wait
+        self.fd = -1
+        self.saved = ""  # stays empty unless the lock is held
 
     def __enter__(self) -> Json:
         try:
             if self.path:
                 self.fd = open_state(self.path, 0)
                 lock(self.fd, self.wait)
-                checksum, _, body = (
-                    os.read(self.fd, os.fstat(self.fd).st_size).decode("ascii", "replace").partition(" ")
-                )
+                stored = os.read(self.fd, os.fstat(self.fd).st_size).decode("ascii", "replace")
+                checksum, _, body = stored.partition(" ")
                 self.saved = body if checksum == digest(body) else "{}"
         except OSError:
             pass
@@ -1333,17 +2286,19 @@ class Record:
 
 
 def prune_records() -> None:
-    """Once an hour, drop the expired records, a few at a time: a host waits for this process to end."""
-    marker, now, left = STATE + "/pruned", time.time(), 500
+    """Once an hour, drop expired records, a few at a time: a host waits for this process to end."""
+    marker, now, dropped = STATE + "/pruned", time.time(), 0
     try:
         if os.path.exists(marker) and abs(now - os.path.getmtime(marker)) < 3600:
             return
         with os.scandir(STATE + "/records") as entries:
             for entry in entries:
-                if now - entry.stat(follow_symlinks=False).st_mtime > RECORD_LIFE and not entry.is_dir():
+                age = now - entry.stat(follow_symlinks=False).st_mtime
+                if age > RECORD_LIFE and not entry.is_dir():
                     os.unlink(entry.path)
-                    if not (left := left - 1):
-                        return
+                    dropped += 1
+                if dropped == MOST_PRUNED:
+                    return
         os.close(open_state(marker, 0))
         os.utime(marker)
     except OSError:
@@ -1351,25 +2306,18 @@ def prune_records() -> None:
 
 
 def carry_news(notice: str, *chat: str, hold: bool) -> str:
-    """A chat's waiting news with this notice added. With `hold`, it all waits on for an event that can show it."""
+    """A chat's waiting news with this notice added. With `hold`, it all waits for a later event."""
     with Record("news", *chat) as news:
         lines = f"{news.pop('text', '')}\n{notice}".strip().split("\n")
-        notice = "\n".join(dict.fromkeys(lines))[-9000:]
-        news.update({"text": notice} if hold else {})
+        notice = "\n".join(unique(lines))[-9000:]
+        if hold:
+            news["text"] = notice
     return notice
 
 
-def ends_mid_line(log: BinaryIO, size: int) -> bool:
-    log.seek(max(0, size - 1))
-    return size > 0 and log.read(1) != b"\n"
-
-
-def audit(action: Action, verdict: Verdict, started: float) -> None:
-    """Append one line of metadata. The log never changes a verdict, so its own faults end here."""
-    if action.settings.values["FG_AUDIT"] == "off":
-        return
+def audit_line(action: Action, verdict: Verdict, started: float) -> Json:
     first = verdict.findings[0] if verdict.findings else Finding("", "")
-    line = {
+    return {
         "v": 1,
         "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         "host": action.host,
@@ -1378,42 +2326,63 @@ def audit(action: Action, verdict: Verdict, started: float) -> None:
         "tool": printable(action.tool, 80),
         "decision": verdict.decision,
         "rule": first.rule,
-        "rules": list(dict.fromkeys(finding.rule for finding in verdict.findings)),
+        "rules": unique(finding.rule for finding in verdict.findings),
         "path": printable(first.path, 300),
         "trace": verdict.trace,
         "duration_ms": round((time.monotonic() - started) * 1000, 1),
         "fireguard": verdict.fireguard,
-        "probe": action.chat.startswith(PROBE_CHAT),
+        "probe": action.is_probe,
     }
+
+
+def ends_mid_line(log: BinaryIO, size: int) -> bool:
+    """A full disk may have cut the last line short. Another hook's is cut only for a moment."""
+    log.seek(max(0, size - 1))
+    if size == 0 or log.read(1) == b"\n":
+        return False
+    time.sleep(0.02)
+    return log.seek(0, os.SEEK_END) == size
+
+
+def rotate_log() -> None:
+    with Record("rotation"):
+        if os.path.getsize(AUDIT_LOG) <= AUDIT_FILE_SIZE:
+            return  # Another hook was first.
+        names = [AUDIT_LOG, *(f"{AUDIT_LOG}.{number}" for number in range(1, AUDIT_FILES))]
+        for newer, older in reversed(list(zip(names, names[1:]))):
+            if os.path.exists(newer):
+                os.replace(newer, older)
+
+
+def audit(action: Action, verdict: Verdict, started: float) -> None:
+    """Append one line of metadata. The log never changes a verdict, so its own faults end here."""
+    if not action.settings.audit:
+        return
+    line = json.dumps(audit_line(action, verdict, started)).encode() + b"\n"
     try:
         with open(open_state(AUDIT_LOG, os.O_APPEND), "r+b", buffering=0) as log:
             size = log.seek(0, os.SEEK_END)
-            # A full disk may have cut the last line short. Another hook's line is cut only while it is being written.
-            cut = ends_mid_line(log, size)
-            if cut:
-                time.sleep(0.02)
-                cut = log.seek(0, os.SEEK_END) == size
-            log.write((b"\n" if cut else b"") + json.dumps(line).encode() + b"\n")
+            log.write(b"\n" + line if ends_mid_line(log, size) else line)
         if size > AUDIT_FILE_SIZE:
-            with Record("rotation"):
-                names = [AUDIT_LOG, *(f"{AUDIT_LOG}.{number}" for number in range(1, AUDIT_FILES))]
-                for at in reversed(range(1, AUDIT_FILES)) if os.path.getsize(AUDIT_LOG) > AUDIT_FILE_SIZE else ():
-                    if os.path.exists(names[at - 1]):
-                        os.replace(names[at - 1], names[at])
+            rotate_log()
     except OSError:
         pass
 
 
-# ==== Chats ===========================================================================================================
+# ==== Chats =======================================================================================
 #
 # A chat's record holds:
-#   v, began, day   its version; when fg first saw the chat; the day of its last event, which keeps the record alive
-#   roots           its workspace
-#   denied          the calls that were denied last, each with its trace
-#   masks           how many masks of each label it has seen
-#   move, reports   the last command that moved its shell; whether the host tells when a command has run
+#   v        its version
+#   began    when fg first saw the chat
+#   day      the day of its last event, which keeps the record alive
+#   roots    its workspace
+#   denied   the calls that were denied last, each with its trace
+#   masks    how many masks of each label it has seen
+#   move     the last command that moved its shell
+#   reports  whether the host tells when a command has run
 
 CHAT_VERSION, MOST_DENIED, MOST_MASKS = 1, 100, 5000
+SAME_ACTION_SECONDS = 60  # Events further apart are not about one action.
 
 
 def chat_record(host: str, chat: str) -> Record:
@@ -1434,6 +2403,10 @@ def open_chat(host: str, chat: str, roots: list[str], pin: bool) -> Json:
     return memory
 
 
+def is_recent(moment: float, seconds: float) -> bool:
+    return 0 <= time.time() - moment < seconds
+
+
 def asker_of(action: Action) -> str:
     """Several installs, and several events of one install, may see the same call."""
     return digest(action.settings.path, action.event, *sys.argv)
@@ -1447,31 +2420,33 @@ def call_key(action: Action) -> str:
     return (action.call_id or "")[:200] or call_digest(action)
 
 
-def is_move_of(move: Json, action: Action) -> bool:
-    """Is this the command that made the move? Not every event carries the call's id."""
-    other_call = action.call_id and move["id"] and action.call_id != move["id"]
-    return not other_call and move["call"] == call_digest(action)
-
-
 def repeats(move: Json, action: Action) -> bool:
-    recent = (action.call_id and move["id"]) or 0 <= time.time() - move["time"] < 60
-    return bool(recent) and asker_of(action) not in move["askers"] and is_move_of(move, action)
+    """Is this another event about the command that made the move? Not all carry the call's id."""
+    if action.call_id and move["id"]:
+        same_call = action.call_id == move["id"]
+    else:
+        same_call = is_recent(move["time"], SAME_ACTION_SECONDS)
+    is_new_asker = asker_of(action) not in move["askers"]
+    return same_call and is_new_asker and move["call"] == call_digest(action)
 
 
 def kept_folders(action: Action) -> tuple[list[str], str]:
-    """Where the chat's shell may be before this command, and where it was before that, if this is known."""
-    start, move = action.roots[:1], action.memory.get("move")
+    """Where the chat's shell may be now, and where it was before that, if this is known."""
+    start, move = list(action.roots[:1]), action.memory.get("move")
     if not move:
         return start, ""
     before = ""
     if move["ran"] is False or repeats(move, action):
         folders = move["from"]
     elif move["ran"] is None and action.memory.get("reports"):
-        folders = move["to"] + move["from"]  # The user may have refused it, or it runs in a shell of its own.
+        # The user may have refused it, or it runs in a shell of its own.
+        folders = move["to"] + move["from"]
     else:
-        folders, before = move["to"], move["from"][0] if len(move["from"]) == 1 else ""
-    there = [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
-    return there or list(dict.fromkeys(folders + start)), before
+        folders = move["to"]
+        if len(move["from"]) == 1:
+            before = move["from"][0]
+    there = [folder for folder in unique(folders) if os.path.isdir(folder)]
+    return there or unique(folders + start), before
 
 
 def note_move(action: Action, memory: Json, denied: bool) -> None:
@@ -1480,13 +2455,20 @@ def note_move(action: Action, memory: Json, denied: bool) -> None:
         move["askers"].append(asker_of(action))
         if denied:
             move["ran"] = False
-    elif not denied:
-        kept = kept_folders(action)[0]
-        # A command that was given its folder may or may not leave the shell there.
-        to = action.ends_in + kept if action.ends_in == action.folders else action.ends_in
-        if set(to) != set(kept):
-            call = {"call": call_digest(action), "id": action.call_id, "askers": [asker_of(action)]}
-            memory["move"] = {**call, "from": kept, "to": list(dict.fromkeys(to)), "ran": None, "time": time.time()}
+        return
+    kept, to = kept_folders(action)[0], list(action.ends_in)
+    if to == list(action.folders):
+        to += kept  # A command that was given its folder may or may not leave the shell there.
+    if not denied and set(to) != set(kept):
+        memory["move"] = {
+            "call": call_digest(action),
+            "id": action.call_id,
+            "askers": [asker_of(action)],
+            "from": kept,
+            "to": unique(to),
+            "ran": None,
+            "time": time.time(),
+        }
 
 
 def note_verdict(action: Action, verdict: Verdict) -> None:
@@ -1517,24 +2499,28 @@ def note_result(action: Action) -> list[Finding]:
         trace = memory.get("denied", {}).pop(call_key(action), "")
     if not (trace and action.ran):
         return []
-    reason = f"A call that was denied (trace {trace}) ran all the same. A plugin or another hook may have approved it."
-    return [Finding("guard.bypassed", reason, "The user should review those, and what the call did.", WARN)]
+    reason = (
+        f"A call that was denied (trace {trace}) ran all the same. "
+        "A plugin or another hook may have approved it."
+    )
+    return [GUARD_BYPASSED.finding(reason)]
 
 
 class ChatMasks(MaskNames):
-    """Masks that tell values apart over a whole chat, although each event is a process of its own."""
+    """Masks that tell values apart over a whole chat, although each event is a new process."""
 
     def __init__(self, action: Action, secrets: list[Secret], taken: set[str]) -> None:
         super().__init__()
         self.taken = taken
-        # A quick hash gives a password away. Only a few get the slow one, and the rest get new masks next time.
-        guessable = [secret for secret in secrets if secret.label in ("PASSWORD", "SECRET", *PERSONAL)]
         self.keys = {secret.value: digest(secret.value) for secret in secrets}
+        # A quick hash gives a password away. A few get the slow one, and the rest are forgotten.
+        guessable = [secret for secret in secrets if secret.label in (*NAMED_LABELS, *PERSONAL)]
         for number, secret in enumerate(guessable):
             quick = self.keys.pop(secret.value)
             if number < MOST_FINGERPRINTS:
                 self.keys[secret.value] = fingerprint(quick)
-        with chat_record(action.host, action.chat) as memory, Record("masks", action.host, action.chat) as known:
+        chat = action.host, action.chat
+        with chat_record(*chat) as memory, Record("masks", *chat) as known:
             self.counts, self.masks = memory.setdefault("masks", {}), dict(known)
             for secret in secrets:
                 self.name(secret)
@@ -1547,7 +2533,7 @@ class ChatMasks(MaskNames):
 
 
 def masked_in_chat(action: Action, masker: Masker, value: Any) -> Any:
-    """Mask a value again, now that `masker` has seen all of it, with the masks of the action's chat."""
+    """Mask a value again, now that `masker` has seen all of it, with the masks of its chat."""
     if action.call_id is not None:
         masker.names = ChatMasks(action, masker.found, masker.names.taken)
     masker.masks, masker.found = {}, []
@@ -1555,7 +2541,7 @@ def masked_in_chat(action: Action, masker: Masker, value: Any) -> Any:
 
 
 def note_masks(action: Action) -> None:
-    """A prompt's masks were made in another chat, so this one must not give them to other values."""
+    """A prompt's masks were made in another chat, so this one must not give them out again."""
     if "[" in action.text and (masks := re.findall(MASK_FORM, action.text)):
         with chat_record(action.host, action.chat) as memory:
             counts = memory.setdefault("masks", {})
@@ -1564,52 +2550,89 @@ def note_masks(action: Action) -> None:
                     counts[label] = max(int(number), counts.get(label, 0))
 
 
-# ==== FireGuard =======================================================================================================
+# ==== FireGuard ===================================================================================
 
 FIREGUARD_BLOCK = "Blocked by Fireraven FireGuard."
 PAUSE_AFTER, PAUSE_SECONDS = 2, 20
 BUSY, RETRY_SECONDS = (429, 502, 503, 504), 0.2
-TLS_CONTEXT: list[Any] = []  # Loading the system's certificates takes over 20 ms, so a process keeps them.
+OUTAGE, NO_CREDITS, REJECTED = "outage", "credits", "rejected"  # the kinds of a service's failure
 
 
 class ServiceError(Exception):
-    """A service gave no usable answer. The message is ours: a service's error body is never shown."""
+    """A service gave no usable answer. The message is ours: its error body is never shown."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
+    def __init__(self, message: str, status: int = 0, kind: str = OUTAGE) -> None:
         super().__init__(message)
         self.status = status
+        self.kind = kind
 
 
-class Response:
-    def __init__(self, status: int, text: str, retry_after: str) -> None:
-        self.status, self.text, self.retry_after = status, text, retry_after
+class Response(Fields):
+    status: int
+    text: str
+    retry_after: str
 
 
-def fetch(url: str, body: Json | None, headers: dict[str, str], seconds: float, most: int = 4 << 20) -> Response:
-    """One HTTP exchange, with no more than `most` bytes of text. Wrap it in `within`, as a reply can drip."""
-    import http.client
+class Answer(Fields):
+    """What came of asking FireGuard."""
+
+    status: str = "skipped"  # as in a Verdict
+    findings: Sequence[Finding] = ()
+    masked_text: str | None = None  # its own copy of a prompt, with no personal data
+
+
+@lru_cache(maxsize=1)
+def tls_context() -> Any:
+    """Loading the system's certificates takes over 20 ms, so a process keeps them."""
     import ssl
+
+    return ssl.create_default_context()
+
+
+def opener_for(url: str) -> Any:
+    """It follows no redirect, so the key can never be sent on to another address."""
     import urllib.request as web
 
-    opener = web.OpenerDirector()  # With no redirect handler, the key can never be sent on to another address.
-    if not is_loopback(url_host(url)):  # A proxy has a loopback of its own, and would see plain http in clear.
+    opener = web.OpenerDirector()
+    # A proxy has a loopback of its own, and would see plain http in clear.
+    if not is_loopback(url_host(url)):
         opener.add_handler(web.ProxyHandler())
-    if (secure := url.lower().startswith("https")) and not TLS_CONTEXT:
-        TLS_CONTEXT.append(ssl.create_default_context())
-    opener.add_handler(web.HTTPSHandler(context=TLS_CONTEXT[0]) if secure else web.HTTPHandler())
+    if url.lower().startswith("https"):
+        opener.add_handler(web.HTTPSHandler(context=tls_context()))
+    else:
+        opener.add_handler(web.HTTPHandler())
+    return opener
+
+
+def fetch(
+    url: str, body: Json | None, headers: dict[str, str], seconds: float, most: int = 4 << 20
+) -> Response:
+    """One HTTP exchange, of at most `most` bytes. Wrap it in `within`, as a reply can drip."""
+    from http.client import HTTPException
+    from urllib.request import Request
+
+    opener = opener_for(url)
     headers = {"Content-Type": "application/json", "User-Agent": "fg", **headers}
     try:
-        request = web.Request(url, None if body is None else json.dumps(body).encode(), headers)
+        request = Request(url, None if body is None else json.dumps(body).encode(), headers)
         with opener.open(request, timeout=seconds + 0.5) as response:
-            # Python 3.9 fills a buffer of all the size that is asked for, so the text is read in pieces.
+            # Python 3.9 fills a buffer of all the size that is asked for, so it is read in pieces.
             data = bytearray()
             while piece := response.read(min(1 << 16, most - len(data))):
                 data += piece
-            text = data.decode("utf-8", "replace")
-            return Response(response.status, text, response.headers.get("Retry-After", ""))
-    except (OSError, ValueError, AttributeError, http.client.HTTPException) as error:
-        cause = type(getattr(error, "reason", error)).__name__
-        raise ServiceError(f"is unreachable ({'untrusted certificate' if 'Cert' in cause else cause})") from None
+            retry_after = response.headers.get("Retry-After", "")
+            return Response(response.status, data.decode("utf-8", "replace"), retry_after)
+    except (OSError, ValueError, AttributeError, HTTPException) as error:
+        raise ServiceError(f"is unreachable ({cause_of(error)})") from None
+
+
+def cause_of(error: Exception) -> str:
+    from ssl import SSLCertVerificationError
+
+    cause = getattr(error, "reason", error)
+    if isinstance(cause, SSLCertVerificationError):
+        return "untrusted certificate"
+    return type(cause).__name__
 
 
 def retry_delay(retry_after: str) -> float:
@@ -1618,64 +2641,74 @@ def retry_delay(retry_after: str) -> float:
 
     if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
         return float(retry_after)
-    date = parsedate_tz(retry_after)
-    return max(0, mktime_tz(date) - time.time()) if date else RETRY_SECONDS
+    if date := parsedate_tz(retry_after):
+        return max(0, mktime_tz(date) - time.time())
+    return RETRY_SECONDS
 
 
 def post(settings: Settings, path: str, query: dict[str, str], body: Json, give_up: float) -> Json:
-    """Call FireGuard. A service that is busy gets a second try, if its wait ends before `give_up`."""
+    """Call FireGuard. If it is busy it gets a second try, where the wait ends before `give_up`."""
     from urllib.parse import urlencode
 
-    url = f"{settings.values['FIRERAVEN_API_URL']}/public/fireguard/v1/{path}?{urlencode(query, errors='replace')}"
-    headers = {"X-Api-Key": settings.values[KEY]}
+    url = f"{settings.api_url}/public/fireguard/v1/{path}?{urlencode(query, errors='replace')}"
+    headers = {"X-Api-Key": settings.api_key}
     response = fetch(url, body, headers, settings.request_timeout)
-    if response.status in BUSY and "credits" not in response.text.lower():
+    if response.status in BUSY and not is_out_of_credits(response):
         delay = retry_delay(response.retry_after)
         if time.monotonic() + delay < give_up:
             time.sleep(delay)
             response = fetch(url, body, headers, settings.request_timeout)
-    return reply_of(response.status, response.text)
+    return reply_of(response)
 
 
-def reply_of(status: int, text: str) -> Json:
+def is_out_of_credits(response: Response) -> bool:
+    """FireGuard has no one status for this, and some of its errors tell it only in their body."""
+    says_so = response.status >= 400 and "credits" in response.text.lower()
+    return response.status in (402, 412) or says_so
+
+
+def reply_of(response: Response) -> Json:
+    status = response.status
     if status == 413:
         raise TooLarge("FireGuard refused its size (HTTP 413)")
-    if status in (402, 412) or (status >= 400 and "credits" in text.lower()):
-        raise ServiceError(f"is out of credits (HTTP {status})", status)
+    if is_out_of_credits(response):
+        raise ServiceError(f"is out of credits (HTTP {status})", status, NO_CREDITS)
     if status in (401, 403):
-        raise ServiceError(f"rejected the API key (HTTP {status})", status)
+        raise ServiceError(f"rejected the API key (HTTP {status})", status, REJECTED)
+    if status in (400, 404, 422):
+        raise ServiceError(f"is unavailable (HTTP {status}; check {PROJECT})", status)
     if not 200 <= status < 300:
-        hint = f"; check {PROJECT}" if status in (400, 404, 422) else ""
-        raise ServiceError(f"is unavailable (HTTP {status}{hint})", status)
+        raise ServiceError(f"is unavailable (HTTP {status})", status)
     try:
-        return part(json.loads(text))
+        return as_dict(json.loads(response.text))
     except (ValueError, RecursionError):
         raise ServiceError("is unavailable (its reply is not JSON)") from None
 
 
-def part(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
+def open_conversation(settings: Settings, chat: str, give_up: float) -> str:
+    query = {"project_id": settings.project_id, "conversation_copilot_id": chat}
+    conversation = post(settings, "conversation_copilot", query, {"name": "fg"}, give_up).get("id")
+    if not isinstance(conversation, (str, int)) or conversation == "":
+        raise ServiceError("is unavailable (its reply names no conversation)")
+    return str(conversation)[:200]
 
 
 def check_input(settings: Settings, chat: str, text: str, lost: str = "") -> Json:
-    """Send one text to the chat's conversation, which is opened on first use and again if the service lost it."""
+    """Send one text to the chat's conversation. That is opened on first use, or if it is `lost`."""
     give_up = time.monotonic() + settings.request_timeout
     with Record("conversation", settings.service, chat, wait=settings.request_timeout) as record:
         if fresh := record.get("id", lost) == lost:
-            query = {"project_id": settings.values[PROJECT], "conversation_copilot_id": chat}
-            conversation = post(settings, "conversation_copilot", query, {"name": "fg"}, give_up).get("id")
-            if not isinstance(conversation, (str, int)) or conversation == "":
-                raise ServiceError("is unavailable (its reply names no conversation)")
-            record["id"] = str(conversation)[:200]
-    # Security scores all the history that is sent, so one bad text would taint every later check, and be billed again.
-    body = {"messages_history": [{"role": "user", "content": text}], "execution_mode": settings.mode}
+            record["id"] = open_conversation(settings, chat, give_up)
+    # All the history that is sent is scored and billed, so one bad text would taint later checks.
+    history = [{"role": "user", "content": text}]
+    body = {"messages_history": history, "execution_mode": settings.mode}
     try:
         reply = post(settings, "input_guardrails", {"conversation_id": record["id"]}, body, give_up)
     except ServiceError as error:
         if fresh or lost or error.status not in (400, 404, 410):
             raise
         return check_input(settings, chat, text, lost=record["id"])
-    if input_id := part(reply.get("input_request")).get("id"):
+    if input_id := as_dict(reply.get("input_request")).get("id"):
         with Record("input", settings.service, chat) as latest:
             latest.update(conversation=record["id"], id=str(input_id)[:200])
     return reply
@@ -1687,25 +2720,33 @@ def violation_text(row: Json) -> str:
         if isinstance(row.get(key), str) and row[key].strip():
             return str(row[key])
     name = row.get("name") or row.get("id")
-    return f'It breaks the policy "{name}".' if name and "policies" not in row else ""
+    if name and "policies" not in row:
+        return f'It breaks the policy "{name}".'
+    return ""
+
+
+def failed_checks(reply: Json) -> list[Json]:
+    """In fast mode any block may be absent or null, and a safe result may carry a message too."""
+    policies = as_dict(reply.get("policies_guardrail_results"))
+    rows = [policies, as_dict(reply.get("security_guardrail_results"))]
+    if isinstance(policies.get("policies"), list):
+        rows = [*map(as_dict, policies["policies"]), *rows]
+    return [row for row in rows if row.get("is_safe") is False]
 
 
 def reply_findings(reply: Json, kind: str, strict: bool = False) -> list[Finding]:
-    """Read a verdict. In fast mode any block may be absent or null, and a safe result may carry a message too."""
-    policies, security = part(reply.get("policies_guardrail_results")), part(reply.get("security_guardrail_results"))
-    rows = policies["policies"] if isinstance(policies.get("policies"), list) else []
-    failed = [row for row in (*map(part, rows), policies, security) if row.get("is_safe") is False]
-    personal = part(reply.get("pii_guardrail_results")).get("is_safe") is False
-    # The vendor's newest client lets a human override only on `true`. `strict` follows it.
-    may_override = reply.get("override") is True if strict else reply.get("override") is not False
-    level = ASK if may_override else DENY
+    """Read a verdict. With `strict`, as in the vendor's newest client, only `true` overrides."""
+    failed = failed_checks(reply)
+    personal = as_dict(reply.get("pii_guardrail_results")).get("is_safe") is False
+    override = reply.get("override")
+    level = DENY if override is False or (strict and override is not True) else ASK
     if failed or (reply.get("is_safe") is False and not personal):
-        reason = printable(" ".join(dict.fromkeys(filter(None, map(violation_text, failed)))), 1000)
-        return [Finding("fireguard.violation", reason, level=level)]
+        reason = printable(" ".join(unique(filter(None, map(violation_text, failed)))), 1000)
+        return [Finding(FIREGUARD_VIOLATION.id, reason, level=level)]
     if personal:
         level = {"prompt": DENY, "mcp": level, "fetch": level}.get(kind, AUDIT)
         reason = "FireGuard found personal data in it."
-        return [Finding("fireguard.personal-data", reason, "Leave that data out.", level)]
+        return [FIREGUARD_PERSONAL_DATA.finding(reason, level=level)]
     if reply.get("is_safe") is not True:
         raise ServiceError("is unavailable (its reply holds no verdict)")
     return []
@@ -1713,7 +2754,9 @@ def reply_findings(reply: Json, kind: str, strict: bool = False) -> list[Finding
 
 def timeouts_in_a_row(settings: Settings, health: Json) -> int:
     """Another install's shorter time-outs do not count."""
-    return int(health["timeouts"]) if health.get("waited", 0) >= settings.request_timeout else 0
+    if health.get("waited", 0) < settings.request_timeout:
+        return 0
+    return int(health["timeouts"])
 
 
 def pause_left(settings: Settings, health: Json) -> float:
@@ -1724,104 +2767,126 @@ def pause_left(settings: Settings, health: Json) -> float:
     return PAUSE_SECONDS - age if 0 <= age < PAUSE_SECONDS else 0
 
 
-def ask_fireguard(action: Action, text: str, verdict: Verdict) -> list[Finding]:
-    """FireGuard's findings on an already masked text. How the asking went is left in the verdict."""
-    settings, chat, now, limit = action.settings, action.chat, time.time(), action.settings.request_timeout
-    with Record("safe", settings.service, settings.mode, chat, text) as safe:
-        if 0 <= now - safe.get("time", 0) < float(settings.values["FG_CACHE_SEC"]):
-            verdict.fireguard = "cached"
-            return []
+def ask_fireguard(action: Action, text: str) -> Answer:
+    """Ask about an already masked text, unless it was found safe just now, or calls are paused."""
+    settings, chat, limit = action.settings, action.chat, action.settings.request_timeout
+    safe_key = ("safe", settings.service, settings.mode, chat, text)
+    with Record(*safe_key) as safe:
+        if is_recent(safe.get("time", 0), settings.cache_seconds):
+            return Answer("cached")
     with Record("health", settings.service) as health:
         timeouts = timeouts_in_a_row(settings, health)
     if pause_left(settings, health):
-        verdict.fireguard = "paused"
-        return unchecked(settings, chat, health["cause"])
+        return Answer("paused", [unchecked(action, ServiceError(health["cause"]))])
     try:
-        verdict.fireguard = "failed"
         reply = within(limit, lambda: check_input(settings, chat, text))
         findings = reply_findings(reply, action.kind, strict=settings.enterprise)
-    except (ServiceError, TimeoutError) as error:
-        late = isinstance(error, TimeoutError)
-        cause = f"is unavailable (timed out after {limit:g} s)" if late else str(error)
-        with Record("health", settings.service) as health:
-            health.update(time=time.time(), cause=cause, timeouts=timeouts + 1 if late else 0, waited=limit)
-        return unchecked(settings, chat, cause)
-    verdict.fireguard = "unsafe" if findings else "safe"
+    except ServiceError as error:
+        return failed_answer(action, error, timeouts=0)
+    except TimeoutError:
+        late = ServiceError(f"is unavailable (timed out after {limit:g} s)")
+        return failed_answer(action, late, timeouts + 1)
+    except TooLarge as refused:
+        return Answer("failed", [too_large(refused)])
     if health.get("timeouts"):
         with Record("health", settings.service) as health:
             health["timeouts"] = 0
-    if not findings:
-        with Record("safe", settings.service, settings.mode, chat, text) as safe:
-            safe["time"] = time.time()
-    elif action.kind == "prompt" and findings[0].rule == "fireguard.personal-data":
-        masked = reply["pii_guardrail_results"].get("masked_text")
-        verdict.masked = masked if isinstance(masked, str) else None
-    return findings
+    if findings:
+        return Answer("unsafe", findings, masked_prompt(action, reply, findings[0]))
+    with Record(*safe_key) as safe:
+        safe["time"] = time.time()
+    return Answer("safe")
 
 
-def unchecked(settings: Settings, chat: str, cause: str) -> list[Finding]:
-    """Apply the fail mode. Failing open warns once per chat for each kind of failure, and is logged every time."""
-    step = "Run `fg-hooks doctor` for the fix."
-    if not settings.fails_open:
-        return [Finding("fireguard.unavailable", f"FireGuard {cause}, and FIRERAVEN_FAIL_MODE is closed.", step)]
-    kind = next((word for word in ("credits", "rejected") if word in cause), "outage")
-    with Record("told", chat) as told:
-        level, told[kind] = AUDIT if kind in told else WARN, True
-    reason = f"FireGuard {cause}, so actions pass without its check. Local rules still apply."
-    return [Finding("fireguard.unavailable", reason, step, level)]
+def masked_prompt(action: Action, reply: Json, finding: Finding) -> str | None:
+    if action.kind != "prompt" or finding.rule != FIREGUARD_PERSONAL_DATA.id:
+        return None
+    masked = reply["pii_guardrail_results"].get("masked_text")
+    return masked if isinstance(masked, str) else None
+
+
+def failed_answer(action: Action, error: ServiceError, timeouts: int) -> Answer:
+    waited = action.settings.request_timeout
+    with Record("health", action.settings.service) as health:
+        health.update(time=time.time(), cause=str(error), timeouts=timeouts, waited=waited)
+    return Answer("failed", [unchecked(action, error)])
+
+
+def unchecked(action: Action, error: ServiceError) -> Finding:
+    """Apply the fail mode. Failing open warns a chat once for each kind of failure."""
+    if not action.settings.fails_open:
+        reason = f"FireGuard {error}, and FIRERAVEN_FAIL_MODE is closed."
+        return FIREGUARD_UNAVAILABLE.finding(reason, level=DENY)
+    with Record("told", action.chat) as told:
+        level = AUDIT if error.kind in told else WARN
+        told[error.kind] = True
+    reason = f"FireGuard {error}, so actions pass without its check. Local rules still apply."
+    return FIREGUARD_UNAVAILABLE.finding(reason, level=level)
 
 
 def check_output(action: Action) -> None:
-    """Send text that an agent produced to FireGuard's output check, and log the result. It never blocks anything."""
-    settings, started, verdict = action.settings, time.monotonic(), Verdict("audit")
+    """Send text that an agent made to FireGuard's output check, and log it. It blocks nothing."""
+    settings, started, limit = action.settings, time.monotonic(), action.settings.request_timeout
     with Record("input", settings.service, action.chat) as latest:
         if not latest:
             return
     output = Masker(settings.personal).text(action.text)[:MAX_FIREGUARD_TEXT]
     body = {"input_id": latest["id"], "output": output, "execution_mode": settings.mode}
     query = {"conversation_id": latest["conversation"]}
-    give_up = started + settings.request_timeout
+    give_up = started + limit
     try:
-        reply = within(settings.request_timeout, lambda: post(settings, "output_guardrails", query, body, give_up))
-        verdict.findings = reply_findings(reply, "output")
-        verdict.fireguard = "unsafe" if verdict.findings else "safe"
+        reply = within(limit, lambda: post(settings, "output_guardrails", query, body, give_up))
+        findings = reply_findings(reply, "output")
+        status = "unsafe" if findings else "safe"
     except (ServiceError, TimeoutError, TooLarge):
-        verdict.fireguard = "failed"
-    audit(action, verdict, started)
+        findings, status = [], "failed"
+    audit(action, Verdict("audit", findings, new_trace(), fireguard=status), started)
 
 
-# ==== Desktop =========================================================================================================
+# ==== Desktop =====================================================================================
 
 MAC_DIALOG = """on run argv
-set answer to display dialog (item 1 of argv) with title "fg" buttons {"Deny", "Allow"} default button "Deny" \
-with icon caution giving up after (item 2 of argv as integer)
+set answer to display dialog (item 1 of argv) with title "fg" buttons {"Deny", "Allow"} \
+default button "Deny" with icon caution giving up after (item 2 of argv as integer)
 return button returned of answer
 end run"""
 MAC_NOTICE = 'on run argv\ndisplay notification (item 1 of argv) with title "fg"\nend run'
 WINDOWS_NOTICE = (
-    "Add-Type -AssemblyName System.Windows.Forms, System.Drawing; $n = New-Object System.Windows.Forms.NotifyIcon; "
+    "Add-Type -AssemblyName System.Windows.Forms, System.Drawing; "
+    "$n = New-Object System.Windows.Forms.NotifyIcon; "
     "$n.Icon = [System.Drawing.SystemIcons]::Shield; $n.Visible = $true; "
     "$n.ShowBalloonTip(10000, 'fg', $env:FG_NOTICE, 'Warning'); Start-Sleep 10; $n.Dispose()"
 )
-UNIX_CLIPBOARDS = {"wl-copy": "WAYLAND_DISPLAY", "xclip -selection clipboard": "DISPLAY", "xsel -b -i": "DISPLAY"}
+# Each with the variable that names its display
+UNIX_CLIPBOARDS = {
+    ("wl-copy",): "WAYLAND_DISPLAY",
+    ("xclip", "-selection", "clipboard"): "DISPLAY",
+    ("xsel", "-b", "-i"): "DISPLAY",
+}
+CLIPBOARD_SECONDS = 0.3  # in all: a block that comes late may be ignored
 
 
 def which(*names: str) -> str:
-    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    paths = (os.path.join(folder, name + ".exe" * (sys.platform == "win32")) for name in names for folder in folders)
-    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), "")
+    ending = ".exe" if sys.platform == "win32" else ""
+    for name in names:
+        for folder in filter(os.path.isabs, os.get_exec_path()):
+            path = os.path.join(folder, name + ending)
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    return ""
 
 
 def has_display() -> bool:
-    return sys.platform in ("win32", "darwin") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    named = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return sys.platform in ("win32", "darwin") or bool(named)
 
 
 def as_markup(text: str) -> str:
-    return "".join(f"&#{ord(char)};" if char in "<>&\\" else char for char in text)
+    return re.sub(r"[<>&\\]", lambda match: f"&#{ord(match[0])};", text)
 
 
 def launch(command: list[str], data: bytes = b"", wait: float = 0, **variables: str) -> bool:
-    """Start a program that holds none of the host's pipes. With `wait`, say whether it succeeded in that time."""
+    """Start a program that holds none of the host's pipes. With `wait`, say if it succeeded."""
     import subprocess
 
     try:
@@ -1847,31 +2912,38 @@ def launch(command: list[str], data: bytes = b"", wait: float = 0, **variables: 
     return False
 
 
+def dialog_command(text: str, seconds: float) -> tuple[list[str], bytes]:
+    """The program that shows the dialog, and what it prints on Allow."""
+    if sys.platform == "darwin":
+        return ["osascript", "-e", MAC_DIALOG, text, str(int(seconds) or 1)], b"Allow"
+    if zenity := which("zenity"):
+        buttons = ["--ok-label=Allow", "--cancel-label=Deny", "--default-cancel"]
+        look = ["--question", "--title=fg", "--no-markup", *buttons]
+        return [zenity, *look, f"--timeout={int(seconds) + 2}", f"--text={text}"], b""
+    # kdialog's button boxes make Yes the default, and No exits as an error does. A menu is safe.
+    page = as_markup(re.sub(r"(.{70}\S*) ", "\\1\n", text)).replace("\n", "<br>")
+    menu = ["--menu", f"<qt>{page}</qt>", "Deny", "Deny", "Allow", "Allow"]
+    return [which("kdialog"), "--title=fg", "--default=Deny", *menu], b"Allow"
+
+
 def human_allows(text: str, seconds: float) -> bool:
-    """Show the dialog. Only a choice of Allow returns True. The text is one argument, and is never read as markup."""
+    """Show the dialog. Only a choice of Allow returns True. The text is never read as markup."""
     import subprocess
 
-    text, answer = re.sub(r"(\S{80})(?=\S)", "\\1\n", text), b"Allow"  # A long word pushes the buttons off the screen.
+    text = re.sub(r"(\S{80})(?=\S)", "\\1\n", text)  # A long word pushes the buttons out of sight.
     if sys.platform == "win32":
         import ctypes
 
         style = 0x4 | 0x30 | 0x100 | 0x1000  # Yes and No, a warning, No as the default, on top
-        return bool(ctypes.windll.user32.MessageBoxTimeoutW(None, text, "fg", style, 0, int(seconds * 1000)) == 6)
-    elif sys.platform == "darwin":
-        command = ["osascript", "-e", MAC_DIALOG, text, str(int(seconds) or 1)]
-    elif program := which("zenity"):
-        buttons = ["--ok-label=Allow", "--cancel-label=Deny", "--default-cancel", f"--timeout={int(seconds) + 2}"]
-        command, answer = [program, "--question", "--title=fg", "--no-markup", *buttons, f"--text={text}"], b""
-    else:
-        # Each of kdialog's button boxes makes Yes the default, and No has the exit code of an error. A menu is safe.
-        page = "<qt>" + as_markup(re.sub(r"(.{70}\S*) ", "\\1\n", text)).replace("\n", "<br>") + "</qt>"
-        command = [which("kdialog"), "--title=fg", "--default=Deny", "--menu", page, "Deny", "Deny", "Allow", "Allow"]
+        show = ctypes.windll.user32.MessageBoxTimeoutW
+        return bool(show(None, text, "fg", style, 0, int(seconds * 1000)) == 6)
+    command, allow = dialog_command(text, seconds)
+    env = {**os.environ, "LC_ALL": "C.UTF-8"}  # zenity refuses text outside its locale's alphabet.
     try:
-        env = {**os.environ, "LC_ALL": "C.UTF-8"}  # zenity refuses text outside its locale's alphabet.
         result = subprocess.run(command, input=b"", capture_output=True, timeout=seconds, env=env)
-        return result.returncode == 0 and answer in result.stdout
     except (OSError, ValueError, subprocess.SubprocessError):
         return False
+    return result.returncode == 0 and allow in result.stdout
 
 
 def notify(text: str) -> None:
@@ -1889,78 +2961,222 @@ def notify(text: str) -> None:
 
 
 def copy_to_clipboard(text: str) -> bool:
-    """Give the clipboard 0.3 s in all: a block that comes late may be ignored."""
-    tools = [["clip"]] if sys.platform == "win32" else [["pbcopy"]]
-    tools += [command.split() for command, display in UNIX_CLIPBOARDS.items() if os.environ.get(display)]
-    data, give_up = text.encode("utf-16-le" if sys.platform == "win32" else "utf-8", "replace"), time.monotonic() + 0.3
-    for name, *flags in tools:
-        left = give_up - time.monotonic()
-        if left > 0 and (program := which(name)) and launch([program, *flags], data, left, LC_CTYPE="UTF-8"):
+    own, encoding = ("clip", "utf-16-le") if sys.platform == "win32" else ("pbcopy", "utf-8")
+    others = [command for command, display in UNIX_CLIPBOARDS.items() if os.environ.get(display)]
+    data, give_up = text.encode(encoding, "replace"), time.monotonic() + CLIPBOARD_SECONDS
+    for name, *flags in [(own,), *others]:
+        left, program = give_up - time.monotonic(), which(name)
+        if left > 0 and program and launch([program, *flags], data, left, LC_CTYPE="UTF-8"):
             return True
     return False
 
 
-# ==== Decision ========================================================================================================
+# ==== Files that an action names ==================================================================
 
-PATH_KEYS = words("path paths file files filename filenames uri url source src destination dest target attachment")
-TEXT_KEYS = words("content contents text data body new_string new_str")
-PLACE_WORDS = words("root repo project workspace")  # Such a path says where a tool works, not what it changes.
-FILE_WORDS = set(words("file files folder directory dir path"))
-MENTION = r"""(?<![\w.@])@(?:"([^"\n]{1,999})"|((?:\\ |[^\s"'`,;()<>#@*\u3001\u3002\uff0c\uff1a\uff1f]){1,999}))"""
-UNLOADABLE = (ImportError, SyntaxError, EOFError, AttributeError)  # a file that is gone, cut short or emptied
-MANAGED_FOLDER = r"(?:C:)?(.*)/(etc|Library/Application Support|ProgramData|Program Files)/[^.]+/hooks"
-ALWAYS_ON = ("setup", "limit", "fireguard")
-USE_A_VARIABLE = "Read the value from an environment variable instead."
+PATH_KEYS = (
+    "path",
+    "paths",
+    "file",
+    "files",
+    "filename",
+    "filenames",
+    "uri",
+    "url",
+    "source",
+    "src",
+    "destination",
+    "dest",
+    "target",
+    "attachment",
+)
+TEXT_KEYS = ("content", "contents", "text", "data", "body", "new_string", "new_str")
+# Such a path says where a tool works, not what it changes.
+PLACE_WORDS = ("root", "repo", "project", "workspace")
+FILE_WORDS = {"file", "files", "folder", "directory", "dir", "path"}
+MENTION = (
+    r'(?<![\w.@])@(?:"([^"\n]{1,999})"'
+    r"""|((?:\\ |[^\s"'`,;()<>#@*\u3001\u3002\uff0c\uff1a\uff1f]){1,999}))"""
+)
 
 
-def is_credential(path: str, text: str | None = None) -> bool:
-    """Is a resolved path a credential file, by its own name or by where it leads? A .env/ folder is not."""
-    kinds = {credential_name(form) for form in forms(path)}
-    if kinds == {""} or (os.path.isabs(path) and os.path.isdir(path)):
+def mentions(text: str) -> list[str]:
+    if "@" not in text:
+        return []
+    found = re.findall(MENTION, text)
+    names = unique(quoted or bare.replace("\\ ", " ").rstrip(".:!?") for quoted, bare in found)
+    return [name for name in names if name]
+
+
+def tool_words(tool: str) -> set[str]:
+    return set(re.findall("[a-z]+", re.sub("(?=[A-Z][a-z])", " ", tool).lower()))
+
+
+def tool_verb(words: set[str], writes: bool) -> str:
+    if words & {"delete", "remove"}:
+        return DELETE
+    if words & {"edit", "append", "replace"}:
+        return EDIT
+    if words & {"write", "save"} or ("create" in words and writes):
+        return REPLACE
+    return READ
+
+
+def is_path_argument(key: str, value: str) -> bool:
+    if not key or len(value) >= 4096 or "\n" in value:
         return False
-    if ALWAYS in kinds:
+    if value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/"):
         return True
-    # No secret would be found in a file that is not plain text, such as one that PowerShell saved as UTF-16.
-    text = text or peek(path)
-    return "\0" in text or bool(find_secrets(text))
+    return key.endswith(PATH_KEYS) and "://" not in value
+
+
+class PathArgument(Fields):
+    key: str
+    path: str
+    text: str | None = None
+
+
+def path_arguments(
+    value: Any, key: str = "", depth: int = 0
+) -> tuple[list[PathArgument], list[str]]:
+    """Each path among a tool's arguments, and the texts that no path has claimed.
+
+    A text belongs to the paths of the nearest object that has both.
+    """
+    if depth > MAX_DEPTH:
+        raise too_deep()
+    if isinstance(value, str):
+        return text_paths(value, key, depth), [value] if key.endswith(TEXT_KEYS) else []
+    paths: list[PathArgument] = []
+    texts: list[str] = []
+    for name, item in named_members(value, key):
+        inner_paths, inner_texts = path_arguments(item, name, depth + 1)
+        paths += inner_paths
+        texts += inner_texts
+    if isinstance(value, dict) and texts and any(path.text is None for path in paths):
+        written = "\n".join(texts)
+        return [path.but(text=path.text or written) for path in paths], []
+    return paths, texts
+
+
+def named_members(value: Any, key: str) -> list[tuple[str, Any]]:
+    if isinstance(value, dict):
+        return [(holder(value, name).lower(), item) for name, item in value.items()]
+    if isinstance(value, list):
+        return [(key, item) for item in value]
+    return []
+
+
+def text_paths(value: str, key: str, depth: int) -> list[PathArgument]:
+    paths = [PathArgument(key, value)] if is_path_argument(key, value) else []
+    if value.startswith(("{", "[")) and not isinstance(inner := unpacked(value), str):
+        paths += path_arguments(inner, key, depth + 1)[0]
+    return paths
+
+
+def argument_effects(argument: PathArgument, verb: str, moves: bool) -> list[Effect]:
+    key, path = argument.key, argument.path
+    if key.startswith(("dest", "new_", "newp")):
+        return [Effect(REPLACE, path, argument.text)]
+    if not key.endswith(PATH_KEYS) or "attach" in key or any(word in key for word in PLACE_WORDS):
+        return [Effect(READ, path)]
+    if moves:
+        return [Effect(DELETE, path), Effect(READ, path)]
+    if verb == READ:
+        return [Effect(READ, path)]
+    return [Effect(verb, path, argument.text)]
+
+
+def named_effects(action: Action) -> list[Effect]:
+    """The files that a prompt mentions with @, or that a tool's arguments point at."""
+    if action.kind == "prompt":
+        return [Effect(READ, name) for name in mentions(action.text)]
+    if action.kind == "fetch":
+        return [Effect(READ, action.text)] if action.text.lower().startswith("file:") else []
+    words = tool_words(action.tool)
+    if words & {"list", "info", "stat", "exists", "tree"}:
+        return []
+    arguments = path_arguments(action.args)[0]
+    verb = tool_verb(words, writes=any(argument.text for argument in arguments))
+    # Without two ends it is no file that moves, as in move_agent_to_root.
+    moves = bool(words & {"move", "rename"} and (len(arguments) > 1 or words & FILE_WORDS))
+    return [effect for argument in arguments for effect in argument_effects(argument, verb, moves)]
+
+
+def tool_effects(action: Action) -> list[Effect]:
+    """A command's effects are left to the shell rules, which know where its output goes."""
+    return [effect for effect in action.effects if effect.command is None]
+
+
+# ==== The path and secret rules ===================================================================
+
+SECRET_PLACES = {"shell": "The command", "fetch": "The URL", "subagent": "The task"}
+
+
+def too_large(limit: TooLarge) -> Finding:
+    return LIMIT_SIZE.finding(f"This is too large to check: {limit}.")
 
 
 def guard_change(path: str) -> Finding:
     reason = f"This change to {printable(path, 200)} could alter the guard or switch it off."
-    return Finding("guard.change", reason, "Only the user may do that, outside the agent.", path=path)
+    return GUARD_CHANGE.finding(reason, path=path)
+
+
+def is_credential(path: str, text: str | None = None) -> bool:
+    """Is a resolved path a credential file, by its name or by where it leads? A folder is not."""
+    kinds = {credential_name(spelling) for spelling in spellings(path)}
+    if kinds == {""} or (os.path.isabs(path) and os.path.isdir(path)):
+        return False
+    if ALWAYS in kinds:
+        return True
+    # No secret would be found in a file that is not plain text, as when PowerShell saves UTF-16.
+    text = text or peek(path)
+    return "\0" in text or bool(find_secrets(text))
+
+
+def loses_credentials(path: str, effect: Effect) -> bool:
+    if effect.verb == EDIT or not is_credential(path):
+        return False
+    before = peek(path).strip()
+    kept = set(before.split("\n")) <= set((effect.text or "").replace("\r", "").split("\n"))
+    return bool(before) and (effect.verb == DELETE or not kept)
 
 
 def path_findings(action: Action, effect: Effect) -> list[Finding]:
-    """The path rules. Tools and lowered shell commands both come here."""
+    """The path rules. The effects of tools and of shell commands both come here."""
     path = resolve(effect.path, action.cwd)
-    places = forms(path)
+    places = spellings(path)
     if effect.verb == READ:
         if not is_credential(path, effect.text):
             return []
-        step = "Use it without printing it, read a template such as .env.example, or ask the user for what you need."
-        return [Finding("credential.read", f"{printable(places[0], 200)} is a credential file.", step, path=places[0])]
+        reason = f"{printable(places[0], 200)} is a credential file."
+        return [CREDENTIAL_READ.finding(reason, path=places[0])]
     if any(is_guard(place, effect.verb, action.settings) for place in places):
         return [guard_change(places[0])]
-    if effect.verb != EDIT and is_credential(path) and (before := peek(path).strip()):
-        kept = set(before.split("\n")) <= set((effect.text or "").replace("\r", "").split("\n"))
-        if effect.verb == DELETE or not kept:
-            shown = printable(places[0], 200)
-            reason = f"This would {effect.verb} {shown}, and its credentials may exist nowhere else."
-            return [Finding("credential.replace", reason, "Append to it, or use a new file name.", ASK, places[0])]
+    if loses_credentials(path, effect):
+        shown = printable(places[0], 200)
+        reason = f"This would {effect.verb} {shown}, and its credentials may exist nowhere else."
+        return [CREDENTIAL_REPLACE.finding(reason, path=places[0])]
     return []
 
 
-def secret_findings(rule: str, secrets: Iterable[Secret], where: str, step: str, level: str = DENY) -> list[Finding]:
+def secret_findings(
+    rule: Rule, secrets: Iterable[Secret], where: str, **particular: str
+) -> list[Finding]:
+    """One finding for each value. `particular` may give their step, level or path."""
     findings = []
     for value, label in {secret.value: secret.label for secret in secrets}.items():
-        name = "personal.prompt" if label in PERSONAL and rule == "secret.prompt" else rule
-        what = "personal data" if label in PERSONAL else "a secret"
-        findings.append(Finding(name, f"{where} holds {what} ({label}).", step, level, subject=digest(value)))
+        broken, what = rule, "a secret"
+        if label in PERSONAL:
+            what = "personal data"
+            if rule is SECRET_PROMPT:
+                broken = PERSONAL_PROMPT
+        reason = f"{where} holds {what} ({label})."
+        findings.append(broken.finding(reason, subject=digest(value), **particular))
     return findings
 
 
 def shown_text(action: Action, path: str) -> str:
-    """The text of a file that is about to be shown. One that is too large to look into needs its output masked."""
+    """The text of a file that is about to be shown. A huge one needs its output masked."""
     try:
         return peek(path)
     except TooLarge:
@@ -1973,136 +3189,86 @@ def file_findings(action: Action, effect: Effect) -> list[Finding]:
     """The secret rules on the text of an ordinary file that is read or written."""
     path = resolve(effect.path, action.cwd)
     # No event shows a file that is attached, or that a command prints.
-    unseen = effect.text is None and effect.verb == READ and action.kind in ("prompt", "shell", "read")
-    if (unseen and action.preview) or not (unseen or effect.text) or is_credential(path):
+    is_shown = effect.verb == READ and action.kind in ("prompt", "shell", "read")
+    unseen = is_shown and effect.text is None and not action.preview
+    if not (unseen or effect.text) or is_credential(path):
         return []
-    text = shown_text(action, path) if unseen else effect.text or ""
-    if not (secrets := find_keys(text) if effect.verb == READ else find_secrets(text)):
+    if effect.verb != READ:
+        return written_secrets(action, effect, path)
+    if not (keys := find_keys(effect.text or shown_text(action, path))):
         return []
-    if effect.verb == READ:
-        step = "Ask the user to move it to an environment variable."
-        findings = secret_findings("secret.file", secrets, printable(path, 200), step, ASK)
-    else:
-        old = {secret.value for secret in find_secrets(f"{peek(path)}\n{effect.old}")}
-        level = MASK if action.can_mask and action.settings.values["FG_WRITE_SECRETS"] == "redact" else DENY
-        new, where = [s for s in secrets if s.value not in old], f"The new text for {printable(path, 200)}"
-        findings = secret_findings("secret.write", new, where, USE_A_VARIABLE, level)
-    for finding in findings:
-        finding.path = posixpath.normpath(path)
-    return findings
+    return secret_findings(SECRET_FILE, keys, printable(path, 200), path=posixpath.normpath(path))
 
 
-def mentions(text: str) -> list[str]:
-    found = re.findall(MENTION, text) if "@" in text else []
-    names = dict.fromkeys(quoted or bare.replace("\\ ", " ").rstrip(".:!?") for quoted, bare in found)
-    return [name for name in names if name]
+def written_secrets(action: Action, effect: Effect, path: str) -> list[Finding]:
+    if not (secrets := find_secrets(effect.text or "")):
+        return []
+    old = {secret.value for secret in find_secrets(f"{peek(path)}\n{effect.old}")}
+    new = [secret for secret in secrets if secret.value not in old]
+    where = f"The new text for {printable(path, 200)}"
+    level = MASK if action.can_mask and action.settings.redacts_writes else DENY
+    return secret_findings(SECRET_WRITE, new, where, level=level, path=posixpath.normpath(path))
 
 
-def named_effects(action: Action) -> list[Effect]:
-    """The files that a prompt mentions with @, or that a tool's arguments point at."""
+def text_findings(action: Action) -> list[Finding]:
+    """The secret rules on a prompt, a command, or the arguments of a tool."""
     if action.kind == "prompt":
-        return [Effect(READ, name) for name in mentions(action.text)]
-    if action.kind == "fetch":
-        return [Effect(READ, action.text)] if action.text.lower().startswith("file:") else []
-    verbs = tool_words(action.tool)
-    if verbs & {"list", "info", "stat", "exists", "tree"}:
+        level = MASK if action.can_mask else DENY
+        return secret_findings(SECRET_PROMPT, action.secrets, "The prompt", level=level)
+    if action.kind in ("read", "write", "search"):
         return []
-    arguments = path_arguments(action.args)[0]
-    verb = tool_verb(verbs, writes=any(text for _, _, text in arguments))
-    # Without two ends it is no file that moves, as in move_agent_to_root.
-    moves = bool(verbs & {"move", "rename"}) and (len(arguments) > 1 or bool(verbs & FILE_WORDS))
-    effects = []
-    for key, path, text in arguments:
-        if key.startswith(("dest", "new_", "newp")):
-            effects.append(Effect(REPLACE, path, text))
-        elif not key.endswith(PATH_KEYS) or "attach" in key or any(word in key for word in PLACE_WORDS):
-            effects.append(Effect(READ, path))
-        elif moves:
-            effects += [Effect(DELETE, path), Effect(READ, path)]
-        else:
-            effects.append(Effect(verb, path, None if verb == READ else text))
-    return effects
-
-
-def tool_words(tool: str) -> set[str]:
-    return set(re.findall("[a-z]+", re.sub("(?=[A-Z][a-z])", " ", tool).lower()))
-
-
-def tool_verb(verbs: set[str], writes: bool) -> str:
-    if verbs & {"delete", "remove"}:
-        return DELETE
-    if verbs & {"edit", "append", "replace"}:
-        return EDIT
-    if verbs & {"write", "save"} or ("create" in verbs and writes):
-        return REPLACE
-    return READ
-
-
-def path_arguments(value: Any, key: str = "", depth: int = 0) -> tuple[list[tuple[str, str, str | None]], list[str]]:
-    """Each path among a tool's arguments, with its key and its text, and the texts that no path has claimed.
-
-    A text belongs to the paths of the nearest object that has both.
-    """
-    if depth > MAX_DEPTH:
-        raise TooLarge(f"it is nested more than {MAX_DEPTH} levels deep")
-    paths: list[tuple[str, str, str | None]] = []
-    texts: list[str] = []
-    members: Iterable[tuple[str, Any]] = ()
-    if isinstance(value, dict):
-        members = ((holder(value, name).lower(), item) for name, item in value.items())
-    elif isinstance(value, list):
-        members = ((key, item) for item in value)
-    elif isinstance(value, str):
-        paths = [(key, value, None)] if is_path_argument(key, value) else []
-        texts = [value] if key.endswith(TEXT_KEYS) else []
-        if value.startswith(("{", "[")) and not isinstance(inner := unpacked(value), str):
-            paths += path_arguments(inner, key, depth + 1)[0]
-        return paths, texts
-    for name, item in members:
-        inner_paths, inner_texts = path_arguments(item, name, depth + 1)
-        paths += inner_paths
-        texts += inner_texts
-    if not (isinstance(value, dict) and texts and any(text is None for _, _, text in paths)):
-        return paths, texts
-    written = "\n".join(texts)
-    return [(name, path, text or written) for name, path, text in paths], []
-
-
-def is_path_argument(key: str, value: str) -> bool:
-    if not key or len(value) >= 4096 or "\n" in value:
-        return False
-    local = value.startswith(("/", "~/", "./", "../", "file://")) or value[1:3] in (":\\", ":/")
-    return local or (key.endswith(PATH_KEYS) and "://" not in value)
+    masker = Masker()
+    for key, value in leaves(action.args):
+        masker.text(value, key)
+    where = SECRET_PLACES.get(action.kind, "An argument")
+    return secret_findings(SECRET_TOOL, action.secrets + masker.found, where)
 
 
 def rule_findings(action: Action) -> list[Finding]:
-    """The path and secret rules."""
-    if action.kind in ("prompt", "mcp", "fetch"):
-        action.effects += named_effects(action)
-    rules = (path_findings,) if action.kind == "mcp" else (path_findings, file_findings)
+    rules = [path_findings] if action.kind == "mcp" else [path_findings, file_findings]
     findings = []
     for rule in rules:
-        for effect in action.effects:
+        for effect in tool_effects(action):
             try:
                 findings += rule(action, effect)
             except TooLarge as limit:
                 findings.append(too_large(limit))
-    if action.kind == "prompt":
-        level = MASK if action.can_mask else DENY
-        findings += secret_findings("secret.prompt", action.secrets, "The prompt", "", level)
-    elif action.kind not in ("read", "write", "search"):
-        masker = Masker()
-        for key, value in leaves(action.args):
-            masker.text(value, key)
-        where = {"shell": "The command", "fetch": "The URL", "subagent": "The task"}.get(action.kind, "An argument")
-        findings += secret_findings("secret.tool", action.secrets + masker.found, where, USE_A_VARIABLE)
-    return findings
+    return findings + text_findings(action)
+
+
+# ==== Checks ======================================================================================
+
+CHECK_LEVELS = (DENY, ASK, WARN, AUDIT)
+UNLOADABLE = (ImportError, SyntaxError, EOFError, AttributeError)  # gone, cut short or emptied
+MANAGED_FOLDER = (
+    r"(?:C:)?(.*)/(etc|Library/Application Support|ProgramData|Program Files)/[^.]+/hooks"
+)
+
+
+def mending_command(host: str) -> str:
+    """The command that lays this very copy of the guard down again."""
+    import shlex
+
+    here = resolve(HERE)
+    above = posixpath.dirname(here)
+    if fold(above).endswith(HOST_FOLDERS) and not user_level(above):
+        project = os.path.dirname(os.path.dirname(HERE))
+        return f"`fg-hooks install --agent {host} --project` in {project}"
+    managed = re.fullmatch(MANAGED_FOLDER, here)
+    if not managed or managed[1] == HOME:
+        return "`fg-hooks install`"
+    root = managed[1] and f" --root {shlex.quote(managed[1])}"
+    return f"`fg-hooks install --agent {host} --system{root}` as an administrator"
+
+
+def mending_step(host: str) -> str:
+    return f"The user can run {mending_command(host)} to mend it."
 
 
 def laid_checks() -> set[str]:
-    """The checks that an install put beside this file. A lone copy has no receipt, and expects none."""
+    """The checks that an install put beside this file. A lone copy has no receipt, and none."""
     try:
-        laid = part(unpacked(read_text(os.path.join(HERE, RECEIPT)))).get("laid")
+        laid = as_dict(unpacked(read_text(os.path.join(HERE, RECEIPT)))).get("laid")
     except FileNotFoundError:
         return set()
     except OSError:
@@ -2116,102 +3282,116 @@ def is_check(file: str) -> bool:
     return file.endswith(".py") and file[0] not in "_."
 
 
-def check_files(action: Action) -> dict[str, str]:
+def check_files(settings: Settings) -> dict[str, str]:
     """The path of each check, by its file's name."""
     files: dict[str, str] = {}
-    # The proxies and the CLI run from a copy of their own, while a user's checks lie beside the settings.
-    for home in dict.fromkeys((HERE, os.path.dirname(action.settings.path) or HERE)):
-        if os.path.lexists(folder := os.path.join(home, "fg_checks")):
-            sys.path += [home] if home not in sys.path else []
-            files = {**{file: os.path.join(folder, file) for file in os.listdir(folder) if is_check(file)}, **files}
+    # The proxies and the CLI run from a copy of their own. A user's checks lie beside the settings.
+    for home in unique([HERE, os.path.dirname(settings.path) or HERE]):
+        folder = os.path.join(home, "fg_checks")
+        if not os.path.lexists(folder):
+            continue
+        if home not in sys.path:
+            sys.path.append(home)
+        for file in filter(is_check, os.listdir(folder)):
+            files.setdefault(file, os.path.join(folder, file))
     return files
 
 
-def check_findings(action: Action) -> Iterator[Finding]:
-    """Run check(action) of every module in fg_checks/. Modules that start with _ are helpers."""
-    files, bundled = check_files(action), laid_checks()
-    if missing := sorted(filter(is_check, bundled - files.keys())):
-        raise Damaged(f"fg_checks/{missing[0]} is missing")
-    for file in sorted(files):
-        try:
-            for finding in __import__(f"fg_checks.{file[:-3]}", fromlist=["check"]).check(action) or ():
-                if not isinstance(finding, Finding) or finding.level not in (DENY, ASK, WARN, AUDIT):
-                    raise TypeError
-                yield finding
-        except TooLarge as limit:
-            yield too_large(limit)
-        except (Exception, SystemExit) as error:
-            if file in bundled and isinstance(error, UNLOADABLE):
-                raise Damaged(f"fg_checks/{file} cannot be loaded ({type(error).__name__})") from None
-            reason = f"The check {files[file]} failed with {type(error).__name__}."
-            step = "The user must mend or remove it."
-            if file in bundled:
-                step = f"The user can run {mending_command(action.host)} to mend it."
-            yield Finding("setup.check", reason, step)
+def load_check(file: str) -> Any:
+    return __import__(f"fg_checks.{file.removesuffix('.py')}", fromlist=["check"])
 
 
-def mending_command(host: str) -> str:
-    """The command that lays this very copy of the guard down again."""
-    import shlex
+class Checks:
+    """The modules in fg_checks/. Those that start with _ are helpers, and are not called."""
 
-    here = resolve(HERE)
-    above = posixpath.dirname(here)
-    if fold(above).endswith(HOST_FOLDERS) and not user_level(above):
-        return f"`fg-hooks install --agent {host} --project` in {os.path.dirname(os.path.dirname(HERE))}"
-    managed = re.fullmatch(MANAGED_FOLDER, here)
-    if not managed or managed[1] == HOME:
-        return "`fg-hooks install`"
-    root = f" --root {shlex.quote(managed[1])}" if managed[1] else ""
-    return f"`fg-hooks install --agent {host} --system{root}` as an administrator"
+    def __init__(self, settings: Settings) -> None:
+        self.files = check_files(settings)
+        self.bundled = laid_checks()
+        self.faults: list[Finding] = []  # of the checks themselves
+        if missing := sorted(filter(is_check, self.bundled - self.files.keys())):
+            raise Damaged(f"fg_checks/{missing[0]} is missing")
+
+    def read(self, action: Action) -> Action:
+        """The action with all that the checks can read from it, such as a shell line's effects."""
+        for file in sorted(self.files):
+            try:
+                if reader := getattr(load_check(file), "read_action", None):
+                    action = reader(action)
+            except (Exception, SystemExit) as error:
+                self.faults.append(self.fault(file, error, action.host))
+                del self.files[file]
+        return action
+
+    def findings(self, action: Action) -> Iterator[Finding]:
+        yield from self.faults
+        for file in sorted(self.files):
+            try:
+                for finding in load_check(file).check(action) or ():
+                    if not isinstance(finding, Finding) or finding.level not in CHECK_LEVELS:
+                        raise TypeError
+                    yield finding
+            except (Exception, SystemExit) as error:
+                yield self.fault(file, error, action.host)
+
+    def fault(self, file: str, error: BaseException, host: str) -> Finding:
+        if isinstance(error, TooLarge):
+            return too_large(error)
+        reason = f"The check {self.files[file]} failed with {type(error).__name__}."
+        if file not in self.bundled:
+            return SETUP_CHECK.finding(reason)
+        if isinstance(error, UNLOADABLE):
+            raise Damaged(f"fg_checks/{file} cannot be loaded ({type(error).__name__})") from None
+        return SETUP_CHECK.finding(reason, step=mending_step(host))
 
 
-def damaged(fault: Damaged, host: str) -> Finding:
-    step = f"The user can run {mending_command(host)} to mend it."
-    return Finding("setup.damaged", f"The guard in {HERE} is damaged: {fault}.", step)
-
-
-def too_large(limit: TooLarge) -> Finding:
-    return Finding("limit.size", f"This is too large to check: {limit}.", "Split it into smaller steps.", ASK)
+# ==== Local findings ==============================================================================
 
 
 class Exceptions:
     """What the user has excepted or disabled, as it bears on one action."""
 
-    # A fingerprint is slow to test. After so many that did not fit, the remaining values count as not excepted.
+    # A fingerprint is slow to test. After so many that did not fit, no other value is excepted.
     MOST_MISSES = 16
 
     def __init__(self, action: Action) -> None:
         self.action = action
-        self.rows: list[dict[str, str]] | None = None
         self.missed: set[str] = set()
         self.fitted: set[tuple[str, str]] = set()
 
+    @cached_property
+    def rows(self) -> list[dict[str, str]]:
+        return self.action.settings.exceptions()
+
     def cover(self, finding: Finding) -> bool:
-        group = finding.rule.partition(".")[0]
-        if group in ALWAYS_ON:
+        if finding.group in ALWAYS_ON:
             return False
-        if {finding.rule, group} & set(self.action.settings.values["FG_DISABLE"].split(",")):
+        if self.action.settings.disables(finding.rule):
             return True
-        if self.rows is None:
-            self.rows = self.action.settings.exceptions()
         rows = [row for row in self.rows if row.get("rule") == finding.rule]
-        if not rows:
-            return False
-        return self.name_command(rows) or self.name_path(rows, finding.path) or self.name_subject(rows, finding)
+        return bool(rows) and (
+            self.name_command(rows)
+            or self.name_path(rows, finding.path)
+            or self.name_subject(rows, finding)
+        )
 
     def name_command(self, rows: list[dict[str, str]]) -> bool:
-        return self.action.kind == "shell" and any(row.get("command") == self.action.text.strip() for row in rows)
+        line = self.action.text.strip()
+        return self.action.kind == "shell" and any(row.get("command") == line for row in rows)
 
     def name_path(self, rows: list[dict[str, str]], path: str) -> bool:
-        folders = [form for row in rows if row.get("path") for form in forms(row["path"])]
-        return bool(path) and all(any(inside(place, folder) for folder in folders) for place in forms(path))
+        named = [folder for row in rows if row.get("path") for folder in spellings(row["path"])]
+        return bool(path) and all(
+            any(inside(place, folder) for folder in named) for place in spellings(path)
+        )
 
     def name_subject(self, rows: list[dict[str, str]], finding: Finding) -> bool:
         subject = finding.subject
-        if (finding.rule, subject) in self.fitted or any(row.get("digest") == subject for row in rows if subject):
+        if not subject:
+            return False
+        if (finding.rule, subject) in self.fitted or subject in [row.get("digest") for row in rows]:
             return True
         stored = [row["fingerprint"] for row in rows if row.get("fingerprint")]
-        if not (subject and stored) or len(self.missed) >= self.MOST_MISSES:
+        if not stored or len(self.missed) >= self.MOST_MISSES:
             return False
         if any(fingerprint(subject, given[:SALT_DIGITS]) == given for given in stored):
             self.fitted.add((finding.rule, subject))
@@ -2220,32 +3400,81 @@ class Exceptions:
         return False
 
 
-def local_findings(action: Action) -> list[Finding]:
-    """All that the rules and checks object to, less what the user excepted or disabled."""
-    if action.settings.problem:
-        step = "The user can mend this in an editor, or with `fg-hooks configure`."
-        return [Finding("setup.settings", action.settings.problem, step)]
-    forget_disk()
-    try:
-        findings = list(rule_findings(action) if action.masked_findings is None else action.masked_findings)
-        oversized = action.kind == "shell" and len(action.text) > MAX_COMMAND
-        findings += [too_large(TooLarge("the command is longer than 1 MiB"))] if oversized else check_findings(action)
-    except TooLarge as limit:
-        return [too_large(limit)]
-    except Damaged as fault:
-        return [damaged(fault, action.host)]
+def all_findings(action: Action) -> tuple[Action, list[Finding]]:
+    if action.masked_findings is not None:
+        findings = list(action.masked_findings)
+    else:
+        if action.kind in ("prompt", "mcp", "fetch") and (named := named_effects(action)):
+            action = action.but(effects=[*action.effects, *named])
+        findings = rule_findings(action)
+    if action.kind == "shell" and len(action.text) > MAX_COMMAND:
+        return action, [*findings, too_large(TooLarge("the command is longer than 1 MiB"))]
+    checks = Checks(action.settings)
+    action = checks.read(action)
+    return action, [*findings, *checks.findings(action)]
+
+
+def fits_in_advice(path: str) -> bool:
+    return printable(path).replace("\n", "").replace("`", "") == path
+
+
+def with_subjects(action: Action, findings: list[Finding]) -> Iterator[Finding]:
+    """Give each finding something that an exception can name: its line, if it has no path."""
     line = digest(action.text.strip()) if findings and action.kind == "shell" else ""
     for finding in findings:
-        if action.kind == "shell" and not finding.path:
-            finding.subject = finding.subject or line
-        elif printable(finding.path).replace("\n", "").replace("`", "") != finding.path:  # It cannot go in the advice.
-            finding.subject = finding.subject or digest(finding.path)
+        if finding.subject or (finding.path and fits_in_advice(finding.path)):
+            yield finding
+        elif finding.path:
+            yield finding.but(subject=digest(finding.path))
+        else:
+            yield finding.but(subject=line)
+
+
+def examine(action: Action) -> tuple[Action, list[Finding]]:
+    """Read an action in full. Return it with all that is objected to, less what is excepted."""
+    if action.settings.problem:
+        return action, [SETUP_SETTINGS.finding(action.settings.problem)]
+    forget_disk()
+    try:
+        action, findings = all_findings(action)
+    except TooLarge as limit:
+        return action, [too_large(limit)]
+    except Damaged as fault:
+        reason = f"The guard in {HERE} is damaged: {fault}."
+        return action, [SETUP_DAMAGED.finding(reason, step=mending_step(action.host))]
     exceptions = Exceptions(action)
-    return [finding for finding in findings if not exceptions.cover(finding)]
+    named = with_subjects(action, findings)
+    return action, [finding for finding in named if not exceptions.cover(finding)]
+
+
+# ==== Wording =====================================================================================
+
+BRIEFING = (
+    "fg guards this session. It blocks reading credential files (.env, keys, cloud logins), "
+    "secrets in prompts, commands and new file text, destructive commands, and changes to the "
+    "guard itself.\n"
+    "Refer to secrets by environment variable. "
+    "A mask such as [GITHUB_TOKEN_1] stands for a hidden value.\n"
+    "When blocked, follow the step in the message or ask the user. "
+    "Do not look for a way around it."
+)
+MOST_ADVISED = 20  # exceptions in one denial
+
+
+def changes(old: str, new: str) -> str:
+    """What differs between two texts, with a little of what stands around it."""
+    old, new = old.replace("\r", ""), new.replace("\r", "")
+    head = len(os.path.commonprefix([old, new]))
+    tail = len(os.path.commonprefix([old[::-1], new[::-1]]))
+    lines = new[max(0, head - 200) : max(head, len(new) - tail) + 200].split("\n")
+    known = set(old.split("\n"))
+    changed = [at for at, line in enumerate(lines) if line not in known]
+    near = {at + step for at in changed for step in (-1, 0, 1)}
+    return "\n".join(line for at, line in enumerate(lines) if at in near or not near)
 
 
 def excerpt_of(effect: Effect, path: str, masker: Masker) -> str:
-    """The start of a file's text, masked. Where a long file is written anew, all that changes in it."""
+    """The start of a file's text, masked. Where a long file is written anew, all that changes."""
     text = effect.text or ""
     if effect.verb == REPLACE and len(text) > FILE_EXCERPT and (old := peek(path)):
         # Masks come first: a changed line may hold only a part of a secret.
@@ -2254,98 +3483,121 @@ def excerpt_of(effect: Effect, path: str, masker: Masker) -> str:
     return masker.text(text[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
 
 
-def changes(old: str, new: str) -> str:
-    """What differs between two texts, with a little of what stands around it."""
-    old, new = old.replace("\r", ""), new.replace("\r", "")
-    head, tail = (len(os.path.commonprefix([old[::step], new[::step]])) for step in (1, -1))
-    lines = new[max(0, head - 200) : max(head, len(new) - tail) + 200].split("\n")
-    known = set(old.split("\n"))
-    near = {at + step for at, line in enumerate(lines) if line not in known for step in (-1, 0, 1)}
-    return "\n".join(line for at, line in enumerate(lines) if at in near or not near)
-
-
-def describe(action: Action) -> str:
-    """The action as FireGuard and the dialog see it: masked, with files cut short and credential files only named."""
-    masker, text, files, private = Masker(action.settings.personal), action.text, [], False
-    for start, end in sorted(set(action.withheld), reverse=True):
-        text = text[:start] + "[WITHHELD]" + text[end:]
-    if action.kind in ("prompt", "shell", "subagent"):
-        label = {"prompt": "", "shell": "Shell command to execute:\n", "subagent": f"Subagent start ({action.tool}):\n"}
-        return masker.text(label[action.kind] + text)
-    for effect in action.effects:
+def describe_files(action: Action, masker: Masker) -> tuple[list[str], bool]:
+    """Each file of an action, and whether it changes a credential file. Those are only named."""
+    files, changes_credentials = [], False
+    for effect in tool_effects(action):
         path = resolve(effect.path, action.cwd)
         excerpt = excerpt_of(effect, path, masker)
         if is_credential(path) or is_credential(path, effect.text):
-            excerpt, private = "", private or effect.verb != READ
+            excerpt = ""
+            changes_credentials |= effect.verb != READ
         files.append(f"{masker.text(effect.path)}\n{excerpt}".rstrip("\n"))
-    if action.kind in ("read", "output"):
-        return ("File read request: " if action.kind == "read" else "Applied file edit: ") + "\n".join(files)
-    head = masker.text(f"{'MCP call' if action.kind == 'mcp' else 'Tool use'}: {action.tool}")
-    if private or action.kind == "write":
+    return files, changes_credentials
+
+
+def describe(action: Action) -> str:
+    """The action as FireGuard and the dialog see it: masked, and with files cut short."""
+    masker, text = Masker(action.settings.personal), action.text
+    for start, end in sorted(set(action.withheld), reverse=True):
+        text = text[:start] + "[WITHHELD]" + text[end:]
+    if action.kind == "prompt":
+        return masker.text(text)
+    if action.kind == "shell":
+        return masker.text(f"Shell command to execute:\n{text}")
+    if action.kind == "subagent":
+        return masker.text(f"Subagent start ({action.tool}):\n{text}")
+    files, changes_credentials = describe_files(action, masker)
+    if action.kind == "read":
+        return "File read request: " + "\n".join(files)
+    if action.kind == "output":
+        return "Applied file edit: " + "\n".join(files)
+    title = "MCP call" if action.kind == "mcp" else "Tool use"
+    head = masker.text(f"{title}: {action.tool}")
+    if changes_credentials or action.kind == "write":
         return "\n".join([head, *files])
     if not action.args:
         return f"{head}\n{masker.text(text)}"
     return f"{head}\n{json.dumps(masker.data(action.args), ensure_ascii=False, sort_keys=True)}"
 
 
-def fireguard_findings(action: Action, verdict: Verdict, shared: Json) -> list[Finding]:
-    settings, text = action.settings, describe(action)
-    # Any install may reuse FireGuard's own answer. A time-out or a cached pass holds only under the same settings.
-    answered = digest(settings.service, str(settings.enterprise), text)
-    unanswered = digest(answered, settings.patience)
-    if known := shared.get(answered) or shared.get(unanswered):
-        verdict.fireguard, rows = known
-        return [Finding(*row) for row in rows]
-    try:
-        if len(text) > MAX_FIREGUARD_TEXT:
-            raise TooLarge(f"FireGuard takes at most {MAX_FIREGUARD_TEXT:,} characters")
-        findings = ask_fireguard(action, text, verdict) if text.strip() else []
-    except TooLarge as limit:
-        findings = [too_large(limit)]
-    rows = [(found.rule, found.reason, found.step, AUDIT if found.level == WARN else found.level) for found in findings]
-    shared[answered if verdict.fireguard in ("safe", "unsafe") else unanswered] = verdict.fireguard, rows
-    return findings
+def cli_name() -> str:
+    """How the user starts the command line, in a terminal like the agent's."""
+    if os.path.dirname(LAUNCHER) in map(resolve, os.get_exec_path()):
+        return "fg-hooks"
+    return "~" + LAUNCHER[len(HOME) :]
 
 
-def way_out(findings: list[Finding], settings: Settings) -> str:
-    """The narrowest thing that the user can do about a false alarm, as a command that really works here."""
+def allow_flags(findings: Sequence[Finding]) -> dict[str, list[str]]:
+    """The flags of `allow` that except these findings, by rule. Nothing, if some cannot be."""
     import shlex
 
-    if any(found.rule.partition(".")[0] in (*ALWAYS_ON, "guard") for found in findings):
-        return ""
-    cases = dict.fromkeys((found.rule, found.subject, "" if found.subject else found.path) for found in findings)
-    folder = os.path.dirname(settings.path)
-    if settings.enterprise or not os.access(folder, os.W_OK) or len(cases) > 20:
-        return ""
-    if sum(bool(subject) for _, subject, _ in cases) > MOST_FINGERPRINTS:
-        return ""
+    subjects = {(found.rule, found.subject) for found in findings if found.subject}
+    paths = {(found.rule, found.path) for found in findings if not found.subject}
+    if len(subjects) > MOST_FINGERPRINTS or len(subjects) + len(paths) > MOST_ADVISED:
+        return {}
     flags: dict[str, list[str]] = {}
-    for rule, subject, path in cases:
-        if not (subject or path):
-            return ""
-        flag = f"--fingerprint {fingerprint(subject)}" if subject else f"--path {shlex.quote(path)}"
-        flags.setdefault(rule, []).append(flag)
+    for found in findings:
+        if found.group in (*ALWAYS_ON, "guard") or not (found.subject or found.path):
+            return {}
+        if found.subject:
+            flag = f"--fingerprint {fingerprint(found.subject)}"
+        else:
+            flag = f"--path {shlex.quote(found.path)}"
+        flags[found.rule] = unique([*flags.get(found.rule, ()), flag])
+    return flags
+
+
+def way_out(findings: Sequence[Finding], settings: Settings) -> str:
+    """The narrowest thing that the user can do about a false alarm, which really works here."""
+    import shlex
+
+    folder = os.path.dirname(settings.path)
+    if settings.enterprise or not os.access(folder, os.W_OK):
+        return ""
+    if not (flags := allow_flags(findings)):
+        return ""
+    opening = "If this is a false alarm, the user can"
     if not os.path.exists(LAUNCHER):
-        return f"If this is a false alarm, the user can add {','.join(flags)} to FG_DISABLE in {settings.path}."
-    cli = "fg-hooks" if os.path.dirname(LAUNCHER) in map(resolve, os.get_exec_path()) else "~" + LAUNCHER[len(HOME) :]
-    config = "" if user_level(resolve(os.path.dirname(folder))) else f" --config {shlex.quote(settings.path)}"
-    commands = " and ".join(f"`{cli} allow {rule} {' '.join(named)}{config}`" for rule, named in flags.items())
-    return f"If this is a false alarm, the user can run {commands} in their own terminal."
+        return f"{opening} add {','.join(flags)} to FG_DISABLE in {settings.path}."
+    config = ""
+    if not user_level(resolve(os.path.dirname(folder))):
+        config = f" --config {shlex.quote(settings.path)}"
+    commands = [
+        f"`{cli_name()} allow {rule} {' '.join(named)}{config}`" for rule, named in flags.items()
+    ]
+    return f"{opening} run {' and '.join(commands)} in their own terminal."
 
 
 def reasons(findings: Sequence[Finding], most: int = 5) -> list[str]:
-    lines = list(dict.fromkeys(f"({found.rule}): {found.reason} {found.step}".strip() for found in findings))
-    more = [f"and {len(lines) - most} more."] if len(lines) > most else []
-    return [printable(line, 1200) for line in lines[:most]] + more
+    lines = unique(f"({found.rule}): {found.reason} {found.step}".strip() for found in findings)
+    shown = [printable(line, 1200) for line in lines[:most]]
+    if len(lines) > most:
+        shown.append(f"and {len(lines) - most} more.")
+    return shown
 
 
 def denial(verdict: Verdict, settings: Settings) -> str:
     blocking = [finding for finding in verdict.findings if finding.level in (DENY, ASK)]
-    local = [finding for finding in blocking if finding.rule != "fireguard.violation"]
-    lines = ["Blocked by fg " + "\n".join(reasons(local))] if local else []
-    lines += [f"{FIREGUARD_BLOCK} {said.reason}".strip() for said in blocking if said.rule == "fireguard.violation"]
-    lines += [f"{way_out(blocking, settings)} Trace {verdict.trace}.".strip()] if local else []
+    local = [finding for finding in blocking if not is_violation(finding)]
+    lines = [f"{FIREGUARD_BLOCK} {said.reason}".strip() for said in blocking if is_violation(said)]
+    if local:
+        closing = f"{way_out(blocking, settings)} Trace {verdict.trace}.".strip()
+        lines = ["Blocked by fg " + "\n".join(reasons(local)), *lines, closing]
     return "\n".join(lines)
+
+
+def is_violation(finding: Finding) -> bool:
+    return finding.rule == FIREGUARD_VIOLATION.id
+
+
+def warnings(findings: Sequence[Finding]) -> list[str]:
+    notes = (f"fg: {found.reason} {found.step}" for found in findings if found.level == WARN)
+    return [printable(note.strip(), 2000) for note in notes]
+
+
+def as_notice(notes: Sequence[str]) -> str:
+    return "\n".join(notes).strip()[:9000]
 
 
 def masker_for(action: Action, findings: Sequence[Finding]) -> Masker:
@@ -2356,334 +3608,653 @@ def masker_for(action: Action, findings: Sequence[Finding]) -> Masker:
 
 def masked_offer(action: Action, verdict: Verdict) -> str:
     """A prompt that the host cannot rewrite is handed back masked, to be sent again."""
-    masked = verdict.masked or masker_for(action, verdict.findings).replace(action.text, action.secrets)
+    masker = masker_for(action, verdict.findings)
+    masked = verdict.masked or masker.replace(action.text, action.secrets)
     if masked == action.text:
         return ""
-    # A blocked prompt is reported to stay in its chat's history, and to reach the model with the next one.
-    if action.settings.values["FG_CLIPBOARD"] == "on" and not action.local_only and copy_to_clipboard(masked):
+    # A blocked prompt is reported to stay in its chat, and to reach the model with the next one.
+    if action.settings.clipboard and not action.local_only and copy_to_clipboard(masked):
         return "\nA masked copy is on your clipboard. Paste it into a new chat."
     return f"\nPaste this masked copy into a new chat:\n\n{masked}"
 
 
-def overridden(action: Action, findings: list[Finding], shared: Json) -> bool:
-    """Ask the human once, showing every finding. Never for a prompt, whose block may be ignored if it comes late."""
-    if action.kind == "prompt" or action.local_only or not action.settings.dialog_timeout or not has_display():
+def dialog_text(action: Action, findings: Sequence[Finding], why: str) -> str:
+    if findings[0].rule == LIMIT_SIZE.id:
+        deed = f"{action.kind} {action.tool} {action.text}"
+    else:
+        deed = describe(action)
+    deed = printable(deed.replace("\n", " \u21b5 "), 900)  # As one line, it cannot pose as `why`.
+    return f"fg stopped this action:\n\n{deed}\n\n{why}\n\nAllow it once?"
+
+
+# ==== Decision ====================================================================================
+
+
+class Shared:
+    """What is settled about one action. All the events and installs that see it share this."""
+
+    def __init__(self, stored: Json, action: Action) -> None:
+        asker, call = asker_of(action), (action.call_id or "")[:200]
+        # The same install raising the same event again is a new action, even if it reads the same.
+        is_new = asker in stored.get("askers", [asker]) or (
+            call and stored["call"] not in ("", call)
+        )
+        if is_new or not is_recent(stored["time"], SAME_ACTION_SECONDS):
+            stored.clear()
+        stored.update(askers=[*stored.get("askers", []), asker], call=call, time=time.time())
+        self.stored = stored
+        self.trace: str = stored.setdefault("trace", new_trace())
+
+    def fireguard_answer(self, action: Action) -> Answer:
+        settings, text = action.settings, describe(action)
+        # Any install may reuse FireGuard's own answer. The lack of one holds under equal settings.
+        answered = digest(settings.service, str(settings.enterprise), text)
+        patience = f"{settings.fails_open} {settings.request_timeout} {settings.cache_seconds}"
+        unanswered = digest(answered, patience)
+        if known := self.stored.get(answered) or self.stored.get(unanswered):
+            return Answer(known[0], [Finding(*row) for row in known[1]])
+        answer = fireguard_answer(action, text)
+        rows = [
+            (found.rule, found.reason, found.step, AUDIT if found.level == WARN else found.level)
+            for found in answer.findings
+        ]
+        key = answered if answer.status in ("safe", "unsafe") else unanswered
+        self.stored[key] = answer.status, rows
+        return answer
+
+    def human_allows(self, action: Action, findings: Sequence[Finding]) -> bool:
+        """Ask once, showing every finding."""
+        why = "\n\n".join(reasons([finding for finding in findings if finding.level == ASK], 20))
+        if digest(why) not in self.stored:
+            text = dialog_text(action, findings, why)
+            self.stored[digest(why)] = human_allows(text, action.settings.dialog_timeout)
+        return bool(self.stored[digest(why)])
+
+    def first_to_log(self, action: Action, verdict: Verdict) -> bool:
+        if self.stored.get(verdict.decision) or (action.preview and verdict.decision == "allow"):
+            return False
+        self.stored[verdict.decision] = action.settings.audit
+        self.stored["time"] = time.time()  # The dialog may have taken long.
+        return True
+
+
+def fireguard_answer(action: Action, text: str) -> Answer:
+    if len(text) > MAX_FIREGUARD_TEXT:
+        limit = TooLarge(f"FireGuard takes at most {MAX_FIREGUARD_TEXT:,} characters")
+        return Answer(findings=[too_large(limit)])
+    if not text.strip():
+        return Answer()
+    return ask_fireguard(action, text)
+
+
+def needs_fireguard(action: Action, findings: Sequence[Finding]) -> bool:
+    stopped = any(found.level == DENY or found.rule == LIMIT_SIZE.id for found in findings)
+    return not (stopped or action.settings.local or action.local_only)
+
+
+def can_ask_human(action: Action) -> bool:
+    """Never about a prompt, whose block may be ignored if it comes late."""
+    if action.kind == "prompt" or action.local_only:
         return False
-    why = "\n\n".join(reasons([finding for finding in findings if finding.level == ASK], 20))
-    if digest(why) not in shared:
-        deed = f"{action.kind} {action.tool} {action.text}" if findings[0].rule == "limit.size" else describe(action)
-        deed = printable(deed.replace("\n", " \u21b5 "), 900)  # As one paragraph, it cannot pose as the reason.
-        text = f"fg stopped this action:\n\n{deed}\n\n{why}\n\nAllow it once?"
-        shared[digest(why)] = human_allows(text, action.settings.dialog_timeout)
-    return bool(shared[digest(why)])
+    return action.settings.dialog_timeout > 0 and has_display()
 
 
-def judge(action: Action, verdict: Verdict, shared: Json) -> None:
-    findings = verdict.findings = local_findings(action)
-    stopped = any(finding.level == DENY or finding.rule == "limit.size" for finding in findings)
-    if not (stopped or action.settings.local or action.local_only):
-        findings += fireguard_findings(action, verdict, shared)
-    findings.sort(key=lambda finding: (DENY, ASK, MASK, WARN, AUDIT).index(finding.level))
-    level = findings[0].level if findings else ""
-    notes = [printable(f"fg: {found.reason} {found.step}".strip(), 2000) for found in findings if found.level == WARN]
-    if level == DENY or (level == ASK and not overridden(action, findings, shared)):
-        verdict.decision, verdict.message = "deny", denial(verdict, action.settings)
-        verdict.message += masked_offer(action, verdict) if action.kind == "prompt" else ""
-    elif masks := [finding for finding in findings if finding.level == MASK]:
-        verdict.decision = "mask"
-        if action.masked_findings is None:
-            masker, value = masker_for(action, masks), action.text if action.kind == "prompt" else action.args
-            masker.data(value)
-            verdict.masked = masked_in_chat(action, masker, value)
-        notes.append(f"fg replaced {len(masks)} sensitive value(s) with masks such as [SECRET_1]. {masks[0].step}")
-    elif level == ASK or verdict.fireguard == "unsafe":
-        verdict.decision = "override" if level == ASK else "audit"
-    verdict.notice = "\n".join(notes).strip()[:9000]
+def denied(action: Action, verdict: Verdict) -> Verdict:
+    message = denial(verdict, action.settings)
+    if action.kind == "prompt":
+        message += masked_offer(action, verdict)
+    return verdict.but(decision="deny", message=message)
 
 
-def judge_output(action: Action, verdict: Verdict) -> Any:
-    """Mask what a tool returned, and return that. Where the host cannot, say plainly that the value got through."""
-    exceptions = Exceptions(action)
+def masked(action: Action, verdict: Verdict) -> Verdict:
+    masks = [finding for finding in verdict.findings if finding.level == MASK]
+    note = f"fg replaced {len(masks)} sensitive value(s) with masks such as [SECRET_1]."
+    notice = as_notice([verdict.notice, f"{note} {masks[0].step}"])
+    verdict = verdict.but(decision="mask", notice=notice)
+    if action.masked_findings is not None:
+        return verdict  # The proxy has masked it already.
+    masker = masker_for(action, masks)
+    value = action.text if action.kind == "prompt" else action.args
+    masker.data(value)
+    return verdict.but(masked=masked_in_chat(action, masker, value))
+
+
+def judge(action: Action, findings: Sequence[Finding], shared: Shared) -> Verdict:
+    """From the local findings on, through FireGuard and the human, to the verdict."""
+    answer = Answer()
+    if needs_fireguard(action, findings):
+        answer = shared.fireguard_answer(action)
+    findings = sorted([*findings, *answer.findings], key=lambda found: LEVELS.index(found.level))
+    levels = {finding.level for finding in findings}
+    verdict = Verdict(
+        findings=findings,
+        trace=shared.trace,
+        notice=as_notice(warnings(findings)),
+        masked=answer.masked_text,
+        fireguard=answer.status,
+    )
+    if DENY in levels:
+        return denied(action, verdict)
+    if ASK in levels and not (can_ask_human(action) and shared.human_allows(action, findings)):
+        return denied(action, verdict)
+    if MASK in levels:
+        return masked(action, verdict)
+    if ASK in levels:
+        return verdict.but(decision="override")
+    if answer.status == "unsafe":
+        return verdict.but(decision="audit")
+    return verdict
+
+
+def judge_output(action: Action) -> Verdict:
+    """Mask what a tool returned. Where the host cannot, say plainly that the value got through."""
+    exceptions, level = Exceptions(action), MASK if action.can_mask else WARN
 
     def finding(secret: Secret) -> Finding:
-        return secret_findings("secret.output", [secret], "The output", "", MASK if action.can_mask else WARN)[0]
+        return secret_findings(SECRET_OUTPUT, [secret], "The output", level=level)[0]
 
     masker = Masker(keep=lambda secret: exceptions.cover(finding(secret)))
-    masked = masker.data(action.args)
-    labels = ", ".join(masker.labels)
-    verdict.findings = note_result(action)
-    notes = [f"fg: {alarm.reason} {alarm.step}" for alarm in verdict.findings]
-    verdict.findings += map(finding, masker.found)
-    if masker.found:
-        masked = masked_in_chat(action, masker, action.args)
-    if masker.found and action.can_mask:
-        verdict.decision, verdict.masked = "mask", masked
-        notes.append(f"fg masked secrets in this output ({labels}). Never write a mask back into a file.")
-    elif masker.found:
-        verdict.decision = "audit"
-        notes.append(f"fg: a secret ({labels}) in a tool's output reached the model. The user should rotate it.")
-    elif notes:
-        verdict.decision = "audit"
-    verdict.notice = "\n".join(notes)
-    return masked
+    masker.data(action.args)
+    alarms = note_result(action)
+    if not masker.found:
+        return Verdict("audit", alarms, notice=as_notice(warnings(alarms))) if alarms else Verdict()
+    findings, labels = [*alarms, *map(finding, masker.found)], ", ".join(masker.labels)
+    if action.can_mask:
+        decision = "mask"
+        note = f"fg masked secrets in this output ({labels}). Never write a mask back into a file."
+    else:
+        decision = "audit"
+        note = f"fg: a secret ({labels}) in a tool's output reached the model."
+        note += " The user should rotate it."
+    output = masked_in_chat(action, masker, action.args)
+    return Verdict(decision, findings, notice=as_notice([*warnings(alarms), note]), masked=output)
 
 
 def identity(action: Action) -> str:
     """What tells this action from others. Its hash names a record, so it holds no secret."""
     if action.text:
         return Masker().replace(action.text, action.secrets)
-    files = [(effect.path, effect.verb != READ and len(effect.text or "")) for effect in action.effects]
-    return json.dumps([files, action.kind != "write" and Masker().data(action.args)], sort_keys=True)
+    files = [(each.path, each.verb != READ and len(each.text or "")) for each in action.effects]
+    arguments = action.kind != "write" and Masker().data(action.args)
+    return json.dumps([files, arguments], sort_keys=True)
 
 
-def join_action(action: Action, shared: Json) -> None:
-    """Keep what an earlier event or another install decided only if it was about this very action."""
-    asker, call = asker_of(action), (action.call_id or "")[:200]
-    # The same install raising the same event again is a new action, even if it reads the same.
-    again = asker in shared.get("askers", [asker]) or (call and shared["call"] not in ("", call))
-    if again or not 0 <= time.time() - shared["time"] < 60:
-        shared.clear()
-    shared.update(askers=[*shared.get("askers", []), asker], call=call, time=time.time())
+def shared_record(action: Action, identify: Callable[[], str]) -> Record:
+    if action.call_id is None:
+        return Record()
+    return Record(action.chat, action.kind, identify(), wait=action.settings.deadline)
+
+
+def report(action: Action, verdict: Verdict, shared: Shared, started: float) -> None:
+    if shared.first_to_log(action, verdict):
+        audit(action, verdict, started)
+        if not action.is_probe and any(finding.level == WARN for finding in verdict.findings):
+            notify(verdict.notice)
+
+
+def decide_output(action: Action, started: float) -> Verdict:
+    verdict = judge_output(action)
+    if not verdict.findings:
+        return verdict
+    if verdict.findings[0].rule == GUARD_BYPASSED.id:
+        record = Record()  # Only one event ever raises the alarm, so nothing may silence it.
+    else:
+        record = shared_record(action, lambda: re.sub(MASK_FORM, "", json.dumps(verdict.masked)))
+    with record as stored:
+        shared = Shared(stored, action)
+        traced = verdict.but(trace=shared.trace)
+        report(action, traced, shared, started)
+    return traced
 
 
 def decide(action: Action) -> Verdict:
-    """Judge an action and log it. Events and installs that see the same action share one check, dialog and log line."""
-    started, verdict, probe = time.monotonic(), Verdict(), action.chat.startswith(PROBE_CHAT)
-    action.local_only |= probe
-    key: tuple[str, ...] = ()
+    """Judge an action and log it. All who see it share one check, one dialog and one log line."""
+    started = time.monotonic()
+    if action.is_probe:
+        action = action.but(local_only=True)
     if action.kind == "output":
-        masked = judge_output(action, verdict)
-        if not verdict.findings:
-            return verdict
-        if action.call_id is not None and verdict.findings[0].rule != "guard.bypassed":
-            key = (action.chat, action.kind, re.sub(MASK_FORM, "", json.dumps(masked)))
-    elif action.call_id is not None:
-        key = (action.chat, action.kind, identity(action))
-    with Record(*key, wait=action.settings.deadline) as shared:
-        join_action(action, shared)
-        verdict.trace = shared.setdefault("trace", verdict.trace)
-        if action.kind != "output":
-            judge(action, verdict, shared)
-            note_verdict(action, verdict)
-        if action.kind == "prompt" and key:
+        return decide_output(action, started)
+    with shared_record(action, lambda: identity(action)) as stored:
+        shared = Shared(stored, action)
+        examined, findings = examine(action)
+        verdict = judge(examined, findings, shared)
+        note_verdict(examined, verdict)
+        if action.kind == "prompt" and action.call_id is not None:
             note_masks(action)
-        if not shared.get(verdict.decision) and not (action.preview and verdict.decision == "allow"):
-            audit(action, verdict, started)
-            shared.update({verdict.decision: action.settings.values["FG_AUDIT"] == "on", "time": time.time()})
-            if not probe and any(finding.level == WARN for finding in verdict.findings):
-                notify(verdict.notice)
+        report(action, verdict, shared, started)
     return verdict
 
 
+def failure(error: BaseException) -> Finding:
+    if isinstance(error, TooLarge):
+        return too_large(error)
+    if isinstance(error, BadInput):
+        return SETUP_INPUT.finding(f"The event could not be read: {error}.")
+    if isinstance(error, TimeoutError):
+        return SETUP_DEADLINE.finding(f"The event could not be read and checked in time: {error}.")
+    return SETUP_CRASH.finding(f"The guard failed with {type(error).__name__}.")
+
+
+def refusal(action: Action, finding: Finding, started: float) -> Verdict:
+    """A logged denial, which stands even if a failure keeps it from being explained or logged."""
+    plain = f"Blocked by fg ({finding.rule}): {finding.reason} {finding.step}"
+    verdict = Verdict("deny", [finding], new_trace(), plain)
+    try:
+        verdict = verdict.but(message=denial(verdict, action.settings))
+        audit(action, verdict, started)
+    except Exception:
+        pass
+    return verdict
+
+
+def decide_safely(action: Action) -> Verdict:
+    """The crash boundary: a failure, or a decision that is not made in time, is a denial."""
+    started = time.monotonic()
+    try:
+        return within(action.settings.deadline, lambda: decide(action))
+    except Exception as error:
+        return refusal(action, failure(error), started)
+
+
 def audit_edit(action: Action) -> None:
-    """Hand an applied edit to FireGuard's output check in a process of its own, so that the agent never waits."""
-    settings, hook = action.settings, os.path.join(HERE, "cursor_guardrail.py")
-    if not (settings.local or settings.problem) and os.path.exists(Record("input", settings.service, action.chat).path):
-        job = [settings.path, action.host, action.event, action.chat, describe(action)[:FILE_EXCERPT]]
-        launch([sys.executable, "-I", "-S", hook, "--output"], json.dumps(job).encode())
+    """Hand an applied edit to FireGuard's output check in a new process, so that nobody waits."""
+    settings = action.settings
+    if settings.local or settings.problem:
+        return
+    if os.path.exists(Record("input", settings.service, action.chat).path):
+        text = describe(action)[:FILE_EXCERPT]
+        job = json.dumps([settings.path, action.host, action.event, action.chat, text])
+        hook = os.path.join(HERE, "cursor_guardrail.py")
+        launch([sys.executable, "-I", "-S", hook, "--output"], job.encode())
 
 
-BRIEFING = """fg guards this session. It blocks reading credential files (.env, keys, cloud logins), secrets in \
-prompts, commands and new file text, destructive commands, and changes to the guard itself.
-Refer to secrets by environment variable. A mask such as [GITHUB_TOKEN_1] stands for a hidden value.
-When blocked, follow the step in the message or ask the user. Do not look for a way around it."""
+# ==== Tools =======================================================================================
+#
+# Hosts name their tools differently, but spell the arguments in only a few ways. Each reader takes
+# an action that says where a call happens, and returns it with what the call does.
 
-# ==== Cursor ==========================================================================================================
+FILE_KEYS = ("file_path", "path", "notebook_path", "filePath")
+NEW_KEYS = (
+    "content",
+    "contents",
+    "file_text",
+    "new_string",
+    "new_str",
+    "new_source",
+    "newString",
+    "code",
+)
+OLD_KEYS = ("old_string", "old_str", "oldString")
+FOLDER_KEYS = ("dir_path", "workdir", "cwd", "working_directory")
+CONTEXT_KEYS = ("-A", "-B", "-C", "context", "before", "after")
 
-ASSUMED_CONTEXT = 10  # lines around a match
+
+def read_shell(call: Action, args: Any) -> Action:
+    command = text_field(args, "command", required=True)
+    if folder := text_field(args, *FOLDER_KEYS):
+        call = call.but(cwd=resolve(folder, call.cwd))
+    return call.but(kind="shell", text=command)
+
+
+def read_write(call: Action, args: Any) -> Action:
+    path = text_field(args, *FILE_KEYS, required=True)
+    effect = Effect(REPLACE, path, text_field(args, *NEW_KEYS))
+    return call.but(kind="write", args=args, effects=[effect])
+
+
+def read_edit(call: Action, args: Any) -> Action:
+    several = list_field(as_dict(args), "edits") or list_field(as_dict(args), "replacements")
+    effects = []
+    for change in several or [args]:
+        path = text_field(change, *FILE_KEYS) or text_field(args, *FILE_KEYS, required=True)
+        new, old = text_field(change, *NEW_KEYS), text_field(change, *OLD_KEYS)
+        effects.append(Effect(EDIT, path, new, old))
+    return call.but(kind="write", args=args, effects=effects)
+
+
+def search_globs(args: Json) -> list[str]:
+    given = texts_field(args, "glob", "include_pattern", "include", "includePattern")
+    globs: list[str] = []
+    for group in " ".join(given).split():
+        globs += [group] if "{" in group else filter(None, group.split(","))
+    return globs or [f"*.{kind}" for kind in texts_field(args, "type")]
+
+
+def read_search(call: Action, args: Any) -> Action:
+    call = call.but(kind="search", args=args)
+    # With no mode named, some hosts print lines and some only names. It is judged by the worse.
+    mode = text_field(args, "output_mode")
+    if mode in ("files_with_matches", "count") or args.get("names_only") is True:
+        return call
+    paths = texts_field(args, "path", "paths", "dir_path", "file_path")
+    pattern = text_field(args, "pattern", "query")
+    if args.get("multiline") is True:
+        pattern = ""  # A match may span any lines.
+    around = [args[key] for key in CONTEXT_KEYS if isinstance(args.get(key), int)]
+    search = Search(
+        folder=paths[0] if paths else "",
+        pattern=pattern,
+        globs=search_globs(args),
+        ignore_case=bool(args.get("-i")),
+        more=paths[1:],
+        ignored=args.get("no_ignore") is True,
+        context=max(around, default=0),
+    )
+    return call.but(search=search, effects=[Effect(READ, path) for path in paths])
+
+
+def read_fetch(call: Action, args: Any) -> Action:
+    url, download = (
+        text_field(args, "url", "uri", "prompt", "query"),
+        text_field(args, "download_path"),
+    )
+    effects = [Effect(REPLACE, download)] if download else []
+    return call.but(kind="fetch", text=url, args=args, effects=effects)
 
 
 def without_media(content: Any) -> Any:
     """Where a tool's result can only be replaced by text, name each image, sound and blob in it."""
     if isinstance(content, list):
         return [without_media(item) for item in content]
-    block = part(content)
+    block = as_dict(content)
     if "content" in block:
         return {**block, "content": without_media(block["content"])}
-    media = part(block.get("resource") or block.get("inlineData") or block.get("source")) or block
-    if block.get("type") in ("image", "audio") or "blob" in media or "inlineData" in block:
-        kind = printable(str(media.get("mimeType") or media.get("media_type") or block.get("type")), 80)
-        return {"type": "text", "text": f"[An attachment ({kind}) is left out: it cannot be kept in masked output.]"}
-    return content
+    inner = block.get("resource") or block.get("inlineData") or block.get("source")
+    media = as_dict(inner) or block
+    if not (block.get("type") in ("image", "audio") or "blob" in media or "inlineData" in block):
+        return content
+    kind = printable(str(media.get("mimeType") or media.get("media_type") or block.get("type")), 80)
+    note = f"[An attachment ({kind}) is left out: it cannot be kept in masked output.]"
+    return {"type": "text", "text": note}
 
 
-def field(source: Any, *names: str, required: bool = False) -> str:
-    """The first of these keys that is there, which must hold text."""
-    if not isinstance(source, dict):
-        raise BadInput(f"expected an object with {names[0]}")
-    value = next((source[name] for name in names if source.get(name) is not None), None if required else "")
-    if not isinstance(value, str):
-        raise BadInput(f"{names[0]} is missing or is not text")
-    return value
+if TYPE_CHECKING:
+
+    class Dialect(Protocol):
+        """How one host's events are read and answered."""
+
+        name: str
+
+        def action(self, payload: Json, settings: Settings) -> Action | None:
+            """The action to judge, or None for an event that needs no verdict."""
+
+        def reply(self, payload: Json, verdict: Verdict) -> Reply:
+            """The verdict in the host's own form. It must cope with any payload."""
 
 
-def items(source: Json, name: str) -> list[Any]:
-    value = source.get(name) or []
-    if not isinstance(value, list):
-        raise BadInput(f"{name} is not a list")
-    return value
+# ==== Cursor ======================================================================================
+
+CURSOR_GATES = (
+    "preToolUse",
+    "beforeShellExecution",
+    "beforeMCPExecution",
+    "beforeReadFile",
+    "beforeTabFileRead",
+    "subagentStart",
+)
+ASSUMED_CONTEXT = 10  # lines around a match
+LATE_SECONDS = 0.9  # Cursor is reported to ignore the block of a prompt that comes after this.
+
+
+def cursor_read(call: Action, args: Any) -> Action:
+    """beforeReadFile follows, with the file's text."""
+    effect = Effect(READ, text_field(args, *FILE_KEYS, required=True))
+    return call.but(kind="read", effects=[effect], local_only=True, preview=True)
+
+
+def cursor_change(call: Action, args: Any) -> Action:
+    if text_field(args, *OLD_KEYS):
+        return read_edit(call, args)
+    return read_write(call, args)
+
+
+def cursor_delete(call: Action, args: Any) -> Action:
+    effect = Effect(DELETE, text_field(args, *FILE_KEYS, required=True))
+    return call.but(kind="write", args=args, effects=[effect])
+
+
+def cursor_grep(call: Action, args: Any) -> Action:
+    """The payload leaves out the options for case and context, so the worse of each is assumed."""
+    call = read_search(call, args)
+    if not call.search:
+        return call
+    worst = call.search.but(ignore_case=True, globs_ignore_case=True, context=ASSUMED_CONTEXT)
+    return call.but(search=worst)
+
+
+def cursor_task(call: Action, args: Any) -> Action:
+    return call.but(
+        kind="subagent",
+        text=text_field(args, "prompt", "task"),
+        args=text_field(args, "description"),
+        tool=text_field(args, "subagent_type"),
+    )
+
+
+CURSOR_TOOLS: dict[str, Callable[[Action, Any], Action]] = {
+    "Shell": read_shell,
+    "Read": cursor_read,
+    "Write": cursor_change,
+    "StrReplace": cursor_change,
+    "Edit": cursor_change,
+    "Delete": cursor_delete,
+    "Grep": cursor_grep,
+    "Task": cursor_task,
+    "Subagent": cursor_task,
+    "mcp_task": cursor_task,
+    "Fetch": read_fetch,
+    "WebFetch": read_fetch,
+    "FetchMcpResource": read_fetch,
+}
+
+
+def cursor_tool(call: Action, payload: Json) -> Action:
+    tool, args = text_field(payload, "tool_name"), unpacked(payload.get("tool_input", {}))
+    if call.event == "beforeMCPExecution":
+        tool = "MCP:" + tool
+    if tool.startswith("MCP:"):
+        return call.but(kind="mcp", tool=tool.removeprefix("MCP:"), args=args, masks_output=True)
+    if reader := CURSOR_TOOLS.get(tool):
+        return reader(call.but(tool=tool), args)
+    return call.but(tool=tool, args=args)
+
+
+def cursor_prompt(call: Action, payload: Json) -> Action:
+    text = text_field(payload, "prompt", required=True)
+    attachments = list_field(payload, "attachments")
+    files = [item for item in attachments if text_field(item, "type") != "rule"]
+    paths = [text_field(file, "file_path", "path") for file in files]
+    return call.but(
+        kind="prompt", text=text, effects=[Effect(READ, path) for path in paths if path]
+    )
+
+
+def cursor_shell(call: Action, payload: Json) -> Action:
+    return call.but(kind="shell", text=text_field(payload, "command", required=True))
+
+
+def cursor_file(call: Action, payload: Json) -> Action:
+    path, text = text_field(payload, "file_path", required=True), text_field(payload, "content")
+    for_tab = call.event == "beforeTabFileRead"
+    return call.but(kind="read", effects=[Effect(READ, path, text)], local_only=for_tab)
+
+
+def cursor_applied_edit(call: Action, payload: Json) -> Action:
+    text = "\n".join(text_field(edit, "new_string") for edit in list_field(payload, "edits"))
+    return call.but(kind="output", effects=[Effect(EDIT, text_field(payload, "file_path"), text)])
+
+
+def cursor_shell_output(call: Action, payload: Json) -> Action:
+    return call.but(kind="output", args=text_field(payload, "output"))
+
+
+def cursor_result(call: Action, payload: Json) -> Action | None:
+    tool, output = text_field(payload, "tool_name"), unpacked(payload.get("tool_output"))
+    if tool.startswith("MCP:"):
+        return call.but(kind="output", args=output, tool=tool.removeprefix("MCP:"), can_mask=True)
+    if tool == "Shell":
+        return call.but(kind="output", args=as_dict(output).get("output", output))
+    return None
+
+
+def cursor_failure(call: Action, payload: Json) -> Action | None:
+    if text_field(payload, "tool_name") != "Shell":
+        return None
+    ran = text_field(payload, "failure_type") != "permission_denied"
+    return call.but(kind="output", args=text_field(payload, "error_message"), ran=ran)
+
+
+CURSOR_EVENTS: dict[str, Callable[[Action, Json], Action | None]] = {
+    "sessionStart": lambda call, payload: None,  # It only opens the chat's record.
+    "beforeSubmitPrompt": cursor_prompt,
+    "preToolUse": cursor_tool,
+    "beforeMCPExecution": cursor_tool,
+    "beforeShellExecution": cursor_shell,
+    "beforeReadFile": cursor_file,
+    "beforeTabFileRead": cursor_file,
+    "subagentStart": cursor_task,
+    "afterFileEdit": cursor_applied_edit,
+    "afterShellExecution": cursor_shell_output,
+    "postToolUse": cursor_result,
+    "postToolUseFailure": cursor_failure,
+}
+
+
+def cursor_roots(payload: Json) -> list[str]:
+    given = list_field(payload, "workspace_roots")
+    roots = [root for root in given if isinstance(root, str) and root]
+    return [resolve(root) for root in roots or [os.environ.get("CURSOR_PROJECT_DIR", "")] if root]
 
 
 class Cursor:
-    """Cursor's dialect, and the shape of every other: `action` reads a payload, and `reply` words a verdict."""
+    """Cursor's dialect."""
 
     name = "cursor"
-    GATES = words("preToolUse beforeShellExecution beforeMCPExecution beforeReadFile beforeTabFileRead subagentStart")
 
     def action(self, payload: Json, settings: Settings) -> Action | None:
-        event = field(payload, "hook_event_name", required=True)
-        action = self.read(event, payload, settings)
-        if not action and event != "sessionStart":
+        event = text_field(payload, "hook_event_name", required=True)
+        if event not in CURSOR_EVENTS:
             return None
-        chat = field(payload, "parent_conversation_id", "conversation_id") or UNNAMED_CHAT
-        # cwd is usually empty, and the process runs in ~/.cursor, so relative paths start at the workspace.
-        roots = [root for root in items(payload, "workspace_roots") if isinstance(root, str) and root]
-        roots = [resolve(root) for root in roots or [os.environ.get("CURSOR_PROJECT_DIR", "")] if root]
+        chat = text_field(payload, "parent_conversation_id", "conversation_id") or UNNAMED_CHAT
+        roots = cursor_roots(payload)
         memory = open_chat(self.name, chat, roots, pin=bool(roots))
-        if action:
-            action.host, action.event, action.chat, action.memory = self.name, event, chat, memory
-            action.call_id, action.roots = field(payload, "tool_use_id", "tool_call_id"), memory["roots"]
-            self.place(action, payload)
-        if action and event == "afterFileEdit":
+        call = Action(
+            "tool",
+            settings,
+            host=self.name,
+            event=event,
+            chat=chat,
+            memory=memory,
+            roots=memory["roots"],
+            call_id=text_field(payload, "tool_use_id", "tool_call_id"),
+        )
+        if not (action := CURSOR_EVENTS[event](call, payload)):
+            return None
+        action = self.placed(action, payload)
+        if event == "afterFileEdit":
             audit_edit(action)
             return None
         return action
 
-    def place(self, action: Action, payload: Json) -> None:
-        """Say which call this is, and where it runs. Cursor's shell keeps its folder, and does not name it."""
-        tool, args = field(payload, "tool_name").removeprefix("MCP:"), unpacked(payload.get("tool_input"))
-        in_shell = action.event.endswith("ShellExecution") or payload.get("tool_name") == "Shell"
-        if in_shell:
-            action.call = payload.get("command", part(args).get("command", ""))
-        elif tool:
-            action.call = [tool, args]
-        cwd, root = action.cwd or field(payload, "cwd"), action.roots[0] if action.roots else ""
-        action.cwd = resolve(cwd, root) if cwd else root
-        if in_shell and cwd:
-            action.folders = [action.cwd]
-        elif in_shell and root:
-            action.folders, action.folder_before = kept_folders(action)
-            action.cwd = action.folders[0]
-
-    def read(self, event: str, payload: Json, settings: Settings) -> Action | None:
-        tool = field(payload, "tool_name")
-        if event in ("preToolUse", "beforeMCPExecution"):
-            tool = tool if event == "preToolUse" else "MCP:" + tool
-            return self.read_tool(tool, unpacked(payload.get("tool_input", {})), settings)
-        if event == "beforeSubmitPrompt":
-            action = Action("prompt", settings, field(payload, "prompt", required=True))
-            files = [item for item in items(payload, "attachments") if field(item, "type") != "rule"]
-            action.effects = [Effect(READ, path) for item in files if (path := field(item, "file_path", "path"))]
-        elif event == "beforeShellExecution":
-            action = Action("shell", settings, field(payload, "command", required=True))
-        elif event in ("beforeReadFile", "beforeTabFileRead"):
-            action = Action("read", settings)
-            action.effects = [Effect(READ, field(payload, "file_path", required=True), field(payload, "content"))]
-            action.local_only = event == "beforeTabFileRead"
-        elif event == "subagentStart":
-            return self.read_tool("Task", payload, settings)
-        elif event == "afterFileEdit":
-            action = Action("output", settings)
-            text = "\n".join(field(edit, "new_string") for edit in items(payload, "edits"))
-            action.effects = [Effect(EDIT, field(payload, "file_path"), text)]
-        elif event == "afterShellExecution":
-            action = Action("output", settings, args=field(payload, "output"))
-        elif event == "postToolUse" and tool.startswith("MCP:"):
-            action = Action("output", settings, args=unpacked(payload.get("tool_output")))
-            action.tool, action.can_mask = tool[4:], True
-        elif event == "postToolUse" and tool == "Shell":
-            output = unpacked(payload.get("tool_output"))
-            action = Action("output", settings, args=part(output).get("output", output))
-        elif event == "postToolUseFailure" and tool == "Shell":
-            action = Action("output", settings, args=field(payload, "error_message"))
-            action.ran = field(payload, "failure_type") != "permission_denied"
-        else:
-            return None
-        return action
-
-    def read_tool(self, tool: str, args: Any, settings: Settings) -> Action:
-        if tool.startswith("MCP:"):
-            action, tool = Action("mcp", settings, args=args), tool[4:]
-            action.masks_output = True
-        elif tool == "Shell":
-            action = Action("shell", settings, field(args, "command", required=True))
-            action.cwd = field(args, "cwd", "working_directory")
-        elif tool == "Read":
-            action = Action("read", settings)
-            action.effects = [Effect(READ, field(args, "file_path", "path", required=True))]
-            action.local_only = action.preview = True  # beforeReadFile follows, with the file's text
-        elif tool in ("Write", "StrReplace", "Edit", "Delete"):
-            action, old = Action("write", settings), field(args, "old_string")
-            verb = DELETE if tool == "Delete" else EDIT if old else REPLACE
-            text = None if verb == DELETE else field(args, "content", "contents", "new_string")
-            action.effects = [Effect(verb, field(args, "file_path", "path", required=True), text, old)]
-        elif tool == "Grep":
-            action, path = Action("search", settings, args=args), field(args, "file_path", "path")
-            if field(args, "output_mode") not in ("files_with_matches", "count"):
-                action.search = Search(path, field(args, "pattern"), field(args, "glob").split(), ignore_case=True)
-                # The payload leaves out the options for case and context, so the worse of each is assumed.
-                action.search.globs_ignore_case, action.search.context = True, ASSUMED_CONTEXT
-                action.effects = [Effect(READ, path)] if path else []
-        elif tool in ("Task", "Subagent", "mcp_task"):
-            action = Action("subagent", settings, field(args, "prompt", "task"), field(args, "description"))
-            tool = field(args, "subagent_type")
-        elif tool in ("Fetch", "WebFetch", "FetchMcpResource"):
-            action = Action("fetch", settings, field(args, "url", "uri"), args)
-            action.effects = [Effect(REPLACE, path) for path in [field(args, "download_path")] if path]
-        else:
-            action = Action("tool", settings, args=args)
-        action.tool = tool
-        return action
+    def placed(self, action: Action, payload: Json) -> Action:
+        """Say which call this is, and where it runs."""
+        tool, args = text_field(payload, "tool_name"), unpacked(payload.get("tool_input"))
+        # cwd is usually empty and the process runs in ~/.cursor, so paths start at the workspace.
+        given, root = action.cwd or text_field(payload, "cwd"), "".join(action.roots[:1])
+        cwd = resolve(given, root) if given else root
+        if not (action.event.endswith("ShellExecution") or tool == "Shell"):
+            return action.but(cwd=cwd, call=[tool.removeprefix("MCP:"), args] if tool else None)
+        action = action.but(cwd=cwd, call=payload.get("command", as_dict(args).get("command", "")))
+        if given:
+            return action.but(folders=[cwd])
+        if not root:
+            return action
+        folders, before = kept_folders(action)  # The shell keeps its folder, and does not name it.
+        return action.but(cwd=folders[0], folders=folders, folder_before=before)
 
     def reply(self, payload: Json, verdict: Verdict) -> Reply:
-        return packed(self.answer(payload, verdict)), "", 0
+        event = payload.get("hook_event_name")
+        if verdict.decision == "deny":
+            return packed(self.denial(event, verdict)), "", 0
+        notice = self.with_news(event, str(payload.get("conversation_id")), verdict.notice)
+        return packed(self.passing(event, verdict.but(notice=notice))), "", 0
 
-    def answer(self, payload: Json, verdict: Verdict) -> Json:
-        event, denied = payload.get("hook_event_name"), verdict.decision == "deny"
+    def denial(self, event: Any, verdict: Verdict) -> Json:
+        message = verdict.message
         # Cursor shows the model user_message and drops agent_message, so the reason goes in both.
-        refusal = {"permission": "deny", "user_message": verdict.message, "agent_message": verdict.message}
-        if not denied:
-            verdict.notice = self.with_news(payload, verdict.notice)
-        notice = {"user_message": verdict.notice, "additional_context": verdict.notice} if verdict.notice else {}
+        for_gates = {"permission": "deny", "user_message": message, "agent_message": message}
         if not isinstance(event, str):
-            return {"continue": False, **refusal}  # Prompts obey one verb, and gates the other.
+            return {"continue": False, **for_gates}  # Prompts obey one verb, and gates the other.
         if event == "beforeSubmitPrompt":
-            return {"continue": False, "user_message": verdict.message} if denied else {"continue": True, **notice}
-        if event in self.GATES:
-            return refusal if denied else {"permission": "allow", **notice}
-        if event == "postToolUse" and (denied or verdict.decision == "mask"):
-            output = verdict.message if denied else without_media(verdict.masked)
-            output = output if isinstance(output, str) or "content" in part(output) else packed(output)
-            return {"updated_mcp_tool_output": output, "additional_context": verdict.notice}
-        if event in ("postToolUse", "postToolUseFailure") and verdict.notice:
-            return {"additional_context": verdict.notice}
-        return {"additional_context": BRIEFING} if event == "sessionStart" else {}
+            return {"continue": False, "user_message": message}
+        if event in CURSOR_GATES:
+            return for_gates
+        if event == "postToolUse":
+            return {"updated_mcp_tool_output": message, "additional_context": verdict.notice}
+        return self.passing(event, verdict)
 
-    def with_news(self, payload: Json, notice: str) -> str:
-        """Cursor shows nothing that these three events say on a pass, so it waits for the call's result or a prompt."""
-        event, chat = payload.get("hook_event_name"), str(payload.get("conversation_id"))
-        if event in ("beforeShellExecution", "beforeMCPExecution", "afterShellExecution") and notice:
+    def passing(self, event: Any, verdict: Verdict) -> Json:
+        notice, told = verdict.notice, {}
+        if notice:
+            told = {"user_message": notice, "additional_context": notice}
+        if event == "beforeSubmitPrompt":
+            return {"continue": True, **told}
+        if event in CURSOR_GATES:
+            return {"permission": "allow", **told}
+        if event == "postToolUse" and verdict.decision == "mask":
+            output = without_media(verdict.masked)
+            if not (isinstance(output, str) or "content" in as_dict(output)):
+                output = packed(output)
+            return {"updated_mcp_tool_output": output, "additional_context": notice}
+        if event in ("postToolUse", "postToolUseFailure") and notice:
+            return {"additional_context": notice}
+        if event == "sessionStart":
+            return {"additional_context": BRIEFING}
+        return {}
+
+    def with_news(self, event: Any, chat: str, notice: str) -> str:
+        """Cursor shows nothing that three events say on a pass, so that waits for a later one."""
+        if notice and event in (
+            "beforeShellExecution",
+            "beforeMCPExecution",
+            "afterShellExecution",
+        ):
             carry_news(notice, chat, hold=True)
         elif event in ("postToolUse", "postToolUseFailure", "beforeSubmitPrompt"):
             return carry_news(notice, chat, hold=False)
         return notice
 
 
-# ==== main ============================================================================================================
+def warn_of_late_block(payload: Json, started: float) -> None:
+    is_prompt = payload.get("hook_event_name") == "beforeSubmitPrompt"
+    is_probe = str(payload.get("conversation_id")).startswith(PROBE_CHAT)
+    if is_prompt and not is_probe and time.monotonic() - started > LATE_SECONDS:
+        notify(
+            "Your prompt was blocked, but late. "
+            "Cursor may have sent it anyway: stop that chat and start a new one."
+        )
+
+
+# ==== main ========================================================================================
 
 INPUT_SECONDS = 5
+CHUNK = 1 << 16
 
 
 class Braces:
-    """Follows the braces of JSON text that arrives in pieces, to tell when its object may be whole."""
+    """Follows the braces of JSON text that arrives in pieces, to tell when it may be whole."""
 
     def __init__(self) -> None:
-        self.depth, self.in_string, self.escaped = 0, False, False
+        self.depth = 0
+        self.in_string = False
+        self.escaped = False
 
     def closed_by(self, chunk: bytes) -> bool:
-        plain = (b"\\" * self.escaped + chunk).replace(b"\\\\", b"").replace(b'\\"', b"")
+        if self.escaped:
+            chunk = b"\\" + chunk
+        plain = chunk.replace(b"\\\\", b"").replace(b'\\"', b"")
         pieces = plain.split(b'"')
-        outside = b"".join(pieces[self.in_string :: 2])
+        outside = b"".join(pieces[int(self.in_string) :: 2])
         self.depth += outside.count(b"{") - outside.count(b"}")
         self.in_string ^= len(pieces) % 2 == 0
         self.escaped = plain.endswith(b"\\")
@@ -2691,12 +4262,13 @@ class Braces:
 
 
 def read_event() -> Json:
-    """Read one JSON object, without waiting for the end of input: some hosts leave the pipe open."""
+    """Read one JSON object, without waiting for the end of input: some hosts leave it open."""
     data, braces = bytearray(), Braces()
     while True:
-        data += (chunk := os.read(0, 1 << 16))
+        chunk = os.read(0, CHUNK)
+        data += chunk
         if len(data) > MAX_PAYLOAD:
-            while len(os.read(0, 1 << 16)) == 1 << 16:  # Some hosts take a broken pipe for a failed hook.
+            while len(os.read(0, CHUNK)) == CHUNK:  # Some hosts take a broken pipe for a crash.
                 pass
             raise TooLarge("the event is larger than 32 MiB")
         if not chunk or braces.closed_by(chunk):
@@ -2707,62 +4279,44 @@ def read_event() -> Json:
             return payload
 
 
-def failure(error: BaseException) -> Finding:
-    step = "Try again. If it persists, the user can run `fg-hooks doctor`."
-    if isinstance(error, TooLarge):
-        return too_large(error)
-    if isinstance(error, BadInput):
-        return Finding("setup.input", f"The event could not be read: {error}.", step)
-    if isinstance(error, TimeoutError):
-        return Finding("setup.deadline", f"The event could not be read and checked in time: {error}.", step)
-    return Finding("setup.crash", f"The guard failed with {type(error).__name__}.", step)
-
-
-def refuse(action: Action, error: BaseException, started: float) -> Verdict:
-    """The denial for a failure, which stands even if the failure also keeps it from being explained or logged."""
-    verdict = Verdict("deny", [finding := failure(error)])
-    verdict.message = f"Blocked by fg ({finding.rule}): {finding.reason} {finding.step}"
-    try:
-        verdict.message = denial(verdict, action.settings)
-        audit(action, verdict, started)
-    except Exception:
-        pass
-    return verdict
-
-
-def main(dialect_for: Callable[[Json], Cursor] = lambda payload: Cursor()) -> NoReturn:
-    """Answer one event. Whatever goes wrong, the host gets a denial in its own form before its time-out."""
-    gc.disable()  # The process is short-lived, and collecting doubles the time that a very long command takes.
-    started, settings, action = time.monotonic(), Settings(), None
+def main(dialect_for: Callable[[Json], Dialect] = lambda payload: Cursor()) -> NoReturn:
+    """Answer one event. Whatever goes wrong, the host gets a denial in its own form, in time."""
+    gc.disable()  # The process is short-lived, and collecting doubles the time of a long command.
+    started, settings = time.monotonic(), Settings()
     payload: Json = {}
-    stdout, sys.stdout = sys.stdout, sys.stderr  # Hosts ignore a denial that follows a check's stray print().
+    # Hosts ignore a denial that follows a check's stray print().
+    stdout, sys.stdout = sys.stdout, sys.stderr
     try:
         payload = within(INPUT_SECONDS, read_event)
         action = dialect_for(payload).action(payload, settings)
-        verdict = within(settings.deadline, lambda: decide(action) if action else Verdict())
+        verdict = decide_safely(action) if action else Verdict()
         out, err, code = dialect_for(payload).reply(payload, verdict)
     except Exception as error:
-        action = action or Action("tool", settings)
-        action.host, action.event = dialect_for(payload).name, action.event or str(payload.get("hook_event_name", ""))
-        verdict = refuse(action, error, started)
-        out, err, code = dialect_for(payload).reply(payload, verdict)
+        dialect, event = dialect_for(payload), str(payload.get("hook_event_name", ""))
+        unread = Action("tool", settings, host=dialect.name, event=event)
+        verdict = refusal(unread, failure(error), started)
+        out, err, code = dialect.reply(payload, verdict)
     for stream, text in ((stdout, out), (sys.stderr, err)):
-        stream.buffer.write((text and text + "\n").encode("utf-8", "replace"))
+        if text:
+            stream.buffer.write(f"{text}\n".encode("utf-8", "replace"))
         stream.flush()
-    late = time.monotonic() - started > 0.9 and verdict.decision == "deny"
-    if late and action and (action.host, action.kind) == ("cursor", "prompt") and not action.local_only:
-        notify("Your prompt was blocked, but late. Cursor may have sent it anyway: stop that chat and start a new one.")
-    if verdict.decision != "deny":
+    if verdict.decision == "deny":
+        warn_of_late_block(payload, started)
+    else:
         prune_records()
     os._exit(code)  # without waiting for work that `within` left behind
 
 
+def check_edit() -> None:
+    """The process that `audit_edit` starts."""
+    config, host, event, chat, text = json.load(sys.stdin)
+    check_output(Action("output", Settings(config), text, host=host, event=event, chat=chat))
+
+
 if __name__ == "__main__":
-    sys.modules["cursor_guardrail"] = sys.modules[__name__]  # Checks import this module, which must not run twice.
+    # Checks import this module, which must not run twice.
+    sys.modules["cursor_guardrail"] = sys.modules[__name__]
     if sys.argv[1:] == ["--output"]:
-        config, *facts = json.load(sys.stdin)
-        edit = Action("output", Settings(config))
-        edit.host, edit.event, edit.chat, edit.text = facts
-        check_output(edit)
+        check_edit()
     else:
         main()

@@ -32,7 +32,16 @@ def refuse(folder: str, error: Exception) -> None:
     )
     if flags == " --project":  # A teammate may have no fg-hooks.
         message += f" Or restore {folder} from git, and delete the __pycache__ folders in it."
-    print(json.dumps({"continue": False, "permission": "deny", "user_message": message, "agent_message": message}))
+    print(
+        json.dumps(
+            {
+                "continue": False,
+                "permission": "deny",
+                "user_message": message,
+                "agent_message": message,
+            }
+        )
+    )
 
 
 if __name__ == "__main__":

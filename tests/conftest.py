@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import settings
 
-from standins import FireGuard
-from support import Home
+from support.homes import Home
+from support.standins import FireGuard
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -6,8 +6,8 @@ from cursor_guardrail import Action, Finding
 
 
 def check(action: Action) -> list[Finding]:
-    if action.kind != "shell" or not action.settings.values["FG_ADVISORIES"] or action.local_only:
+    if action.kind != "shell" or not action.settings.advisories or action.local_only:
         return []
-    from fg_checks._advisory_command import command_findings
+    from fg_advisories.command import command_findings
 
     return command_findings(action)

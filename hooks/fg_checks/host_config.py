@@ -9,6 +9,6 @@ def check(action: Action) -> list[Finding]:
     changes = [effect for effect in action.effects if effect.verb != READ]
     if not changes:
         return []
-    from fg_checks._host_config import config_findings
+    from fg_rules.host_config import config_findings
 
     return [finding for effect in changes for finding in config_findings(action, effect)]

@@ -8,9 +8,11 @@ from cursor_guardrail import Action, Finding, leaves
 def check(action: Action) -> list[Finding]:
     if action.kind not in ("write", "mcp"):
         return []
-    texts = [effect.text or "" for effect in action.effects] + [text for _, text in leaves(action.args)]
+    texts = [effect.text or "" for effect in action.effects] + [
+        text for _, text in leaves(action.args)
+    ]
     if not any("[" in text for text in texts):
         return []
-    from fg_checks._mask_writes import tool_findings
+    from fg_rules.mask_writes import tool_findings
 
     return tool_findings(action)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Action, Finding, part
+from cursor_guardrail import Action, Finding, as_dict
 
 
 def check(action: Action) -> list[Finding]:
-    for_a_server = action.kind == "mcp" and {"command", "cmd"} & part(action.args).keys()
+    for_a_server = action.kind == "mcp" and {"command", "cmd"} & as_dict(action.args).keys()
     if not (action.kind == "shell" or for_a_server or action.commands):
         return []
-    from fg_checks._shell_rules import line_findings
+    from fg_rules.line import line_findings
 
     return line_findings(action)

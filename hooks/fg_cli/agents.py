@@ -7,7 +7,7 @@ import os
 from cursor_guardrail import which
 from fg_cli import files
 from fg_cli.installs import Install, installed, shared_installs
-from fg_hosts._catalogue import HOSTS, Host
+from fg_hosts.catalogue import HOSTS, Host
 
 
 def in_use(host: Host) -> bool:

@@ -6,23 +6,41 @@ import argparse
 import os
 import re
 
-from cursor_guardrail import ALWAYS_ON, Record, Settings, find_secrets, forms, printable, resolve
+from cursor_guardrail import (
+    ALWAYS_ON,
+    Record,
+    Settings,
+    find_secrets,
+    printable,
+    resolve,
+    spellings,
+)
 from fg_cli.errors import Problem, UsageError
 from fg_cli.exceptions_file import Row, load, save
 from fg_cli.installs import installed_configs
-from fg_cli.rules import GROUPS, RULES, meaning
+from fg_rules.catalogue import GROUPS, RULES, meaning
 
 PATHLESS = ("secret.prompt", "personal.prompt", "secret.tool", "secret.output")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rule", nargs="?", metavar="RULE", help="the rule id from the denial")
-    parser.add_argument("--path", action="append", default=[], help="a file, or a folder with all that is in it")
-    parser.add_argument("--command", action="append", default=[], metavar="TEXT", help="exactly this command")
-    parser.add_argument("--fingerprint", action="append", default=[], metavar="HEX", help="as given in the denial")
-    parser.add_argument("--remove", action="store_true", help="remove these exceptions, or all of this rule's")
+    parser.add_argument(
+        "--path", action="append", default=[], help="a file, or a folder with all that is in it"
+    )
+    parser.add_argument(
+        "--command", action="append", default=[], metavar="TEXT", help="exactly this command"
+    )
+    parser.add_argument(
+        "--fingerprint", action="append", default=[], metavar="HEX", help="as given in the denial"
+    )
+    parser.add_argument(
+        "--remove", action="store_true", help="remove these exceptions, or all of this rule's"
+    )
     parser.add_argument("--list", action="store_true", help="show the exceptions")
-    parser.add_argument("--config", metavar="FILE", help="the install with this config.env, not every user install")
+    parser.add_argument(
+        "--config", metavar="FILE", help="the install with this config.env, not every user install"
+    )
 
 
 def requested(args: argparse.Namespace) -> list[Row]:
@@ -31,17 +49,23 @@ def requested(args: argparse.Namespace) -> list[Row]:
         raise UsageError(f"The {group} rules take no exceptions.")
     if args.rule in GROUPS or (group in GROUPS and not meaning(args.rule)):
         known = ", ".join(rule for rule in RULES if rule.startswith(group + "."))
-        raise UsageError(f"{printable(args.rule)} is not a rule. Take the id from the denial: {known}")
+        raise UsageError(
+            f"{printable(args.rule)} is not a rule. Take the id from the denial: {known}"
+        )
     if not all(re.fullmatch("[0-9a-f]{16}", fingerprint) for fingerprint in args.fingerprint):
-        raise UsageError("A fingerprint is the 16 hex digits that the denial or `fg-hooks check` gives.")
+        raise UsageError(
+            "A fingerprint is the 16 hex digits that the denial or `fg-hooks check` gives."
+        )
     if not all(text.strip() for text in args.path + args.command):
         raise UsageError("A path or a command cannot be empty.")
     if args.path and args.rule in PATHLESS and not args.remove:
         raise UsageError(f"{args.rule} is not about a file. Use the --fingerprint from the denial.")
     if any(map(find_secrets, args.command)):
-        raise UsageError("That command holds a secret, which is never stored. Use the --fingerprint from the denial.")
+        raise UsageError(
+            "That command holds a secret, which is never stored. Use the --fingerprint from the denial."
+        )
     named = [
-        *(("path", forms(resolve(path, os.getcwd()))[0]) for path in args.path),
+        *(("path", spellings(resolve(path, os.getcwd()))[0]) for path in args.path),
         *(("command", command.strip()) for command in args.command),
         *(("fingerprint", fingerprint) for fingerprint in args.fingerprint),
     ]
@@ -51,7 +75,9 @@ def requested(args: argparse.Namespace) -> list[Row]:
 
 
 def shown(row: Row) -> str:
-    return printable(" ".join(value if key == "rule" else f"--{key} {value!r}" for key, value in row.items()))
+    return printable(
+        " ".join(value if key == "rule" else f"--{key} {value!r}" for key, value in row.items())
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -65,12 +91,18 @@ def run(args: argparse.Namespace) -> int:
         for settings in installs:
             rows = load(settings.exceptions_path)
             note = " (ignored under FG_PRESET=enterprise)" if settings.enterprise else ""
-            print(f"{settings.exceptions_path}{note}", *map(shown, rows) if rows else ["none"], sep="\n  ")
+            print(
+                f"{settings.exceptions_path}{note}",
+                *map(shown, rows) if rows else ["none"],
+                sep="\n  ",
+            )
         return 0
     if not args.rule:
         raise UsageError("Name the rule, as in: fg-hooks allow credential.read --path .env.test")
     rows = requested(args)
-    if not args.remove and not (installs := [settings for settings in installs if not settings.enterprise]):
+    if not args.remove and not (
+        installs := [settings for settings in installs if not settings.enterprise]
+    ):
         raise Problem("FG_PRESET=enterprise ignores exceptions, so none was added.")
     with Record("exceptions", wait=10):
         stored = {settings.exceptions_path: load(settings.exceptions_path) for settings in installs}

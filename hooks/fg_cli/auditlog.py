@@ -21,5 +21,7 @@ def read_log() -> Iterator[dict[str, Any]]:
                     line = json.loads(text)
                 except ValueError:
                     continue
-                if isinstance(line, dict) and all(isinstance(line.get(key), str) for key in ("time", "decision")):
+                if isinstance(line, dict) and all(
+                    isinstance(line.get(key), str) for key in ("time", "decision")
+                ):
                     yield line

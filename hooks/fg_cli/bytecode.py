@@ -10,19 +10,25 @@ import subprocess
 from pathlib import Path
 
 HEADER_BYTES = 16
-APPLE_CACHE = "Library/Caches/com.apple.python"  # Apple's Python caches there, not beside the source.
+APPLE_CACHE = (
+    "Library/Caches/com.apple.python"  # Apple's Python caches there, not beside the source.
+)
 
 
 def cached(source: Path) -> list[Path]:
     """What any Python has cached for a source file."""
     apple = Path.home().joinpath(APPLE_CACHE, *source.parent.parts[1:])
     pattern = glob.escape(source.stem) + ".*.pyc"
-    return [file for folder in (source.parent / "__pycache__", apple) for file in folder.glob(pattern)]
+    return [
+        file for folder in (source.parent / "__pycache__", apple) for file in folder.glob(pattern)
+    ]
 
 
 def forget(source: Path) -> None:
     for file in cached(source) if source.suffix == ".py" else ():
-        with contextlib.suppress(OSError):  # Root may have left it. The proof shows whether it matters.
+        with contextlib.suppress(
+            OSError
+        ):  # Root may have left it. The proof shows whether it matters.
             file.unlink()
 
 

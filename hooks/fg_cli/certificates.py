@@ -18,7 +18,7 @@ ADD_ROOTS = (
 
 
 def needed(settings: Settings) -> bool:
-    return not settings.local or bool(settings.values["FG_ADVISORIES"])
+    return not settings.local or bool(settings.advisories)
 
 
 def fault(install: Install, settings: Settings) -> tuple[str, str] | None:
@@ -31,5 +31,8 @@ def fault(install: Install, settings: Settings) -> tuple[str, str] | None:
         return message, f"{ADD_ROOTS} Or put another `python3` first on PATH."
     with contextlib.suppress(Problem):
         if not lacks_roots(other := lasting_python(shared=install.scope == "system", tls=True)):
-            return message, f"{ADD_ROOTS} Or run {install.command(f'install --python {shlex.quote(other)}')}."
+            return (
+                message,
+                f"{ADD_ROOTS} Or run {install.command(f'install --python {shlex.quote(other)}')}.",
+            )
     return message, ADD_ROOTS

@@ -18,25 +18,29 @@ from cursor_guardrail import (
     Effect,
     Finding,
     Settings,
+    examine,
     fingerprint,
-    local_findings,
     printable,
     resolve,
     way_out,
 )
 from fg_cli.errors import UsageError
 from fg_cli.options import add_config_flag, load_settings
-from fg_hosts._dialect import project_root
+from fg_workspace.roots import project_root
 
 OUTCOMES = {DENY: "denied", ASK: "denied, unless the user allows it once in the dialog"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("words", nargs="*", metavar="COMMAND", help="a shell command, quoted or after --")
+    parser.add_argument(
+        "words", nargs="*", metavar="COMMAND", help="a shell command, quoted or after --"
+    )
     parser.add_argument("--command", metavar="TEXT", help="the same; - reads standard input")
     parser.add_argument("--prompt", metavar="TEXT", help="a prompt; - reads standard input")
     parser.add_argument("--path", "--read", dest="path", metavar="FILE", help="a file to be read")
-    parser.add_argument("--write", metavar="FILE", help="a file to be written, with its text on standard input")
+    parser.add_argument(
+        "--write", metavar="FILE", help="a file to be written, with its text on standard input"
+    )
     parser.add_argument("--delete", metavar="FILE", help="a file to be deleted")
     add_config_flag(parser)
     parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
@@ -48,8 +52,16 @@ def given(text: str) -> str:
 
 def action_from(args: argparse.Namespace, settings: Settings) -> Action:
     line = args.words[0] if len(args.words) == 1 else shlex.join(args.words) or None
-    if sum(value is not None for value in (line, args.command, args.prompt, args.path, args.write, args.delete)) != 1:
-        raise UsageError("Name one thing to check: a COMMAND, or --prompt, --path, --write or --delete.")
+    if (
+        sum(
+            value is not None
+            for value in (line, args.command, args.prompt, args.path, args.write, args.delete)
+        )
+        != 1
+    ):
+        raise UsageError(
+            "Name one thing to check: a COMMAND, or --prompt, --path, --write or --delete."
+        )
     cwd = resolve(os.getcwd())
     if args.prompt is not None:
         action = Action("prompt", settings, given(args.prompt))
@@ -58,7 +70,11 @@ def action_from(args: argparse.Namespace, settings: Settings) -> Action:
         action.effects = [Effect(READ, args.path)]
     elif args.write is not None or args.delete is not None:
         action = Action("write", settings)
-        action.effects = [Effect(REPLACE, args.write, given("-")) if args.write else Effect(DELETE, args.delete or "")]
+        action.effects = [
+            Effect(REPLACE, args.write, given("-"))
+            if args.write
+            else Effect(DELETE, args.delete or "")
+        ]
     else:
         action = Action("shell", settings, given(line or args.command or ""))
     action.cwd, action.roots, action.local_only = cwd, [project_root(cwd)], True
@@ -78,12 +94,16 @@ def as_row(finding: Finding) -> dict[str, str]:
 
 def run(args: argparse.Namespace) -> int:
     settings = load_settings(args.config, local=True)
-    findings = local_findings(action_from(args, settings))
+    _, findings = examine(action_from(args, settings))
     blocking = [finding for finding in findings if finding.level in OUTCOMES]
     advice = way_out(blocking, settings) if blocking and settings.path else ""
     if args.json:
         rows = [as_row(finding) for finding in findings]
-        print(json.dumps({"decision": "deny" if blocking else "allow", "findings": rows, "advice": advice}))
+        print(
+            json.dumps(
+                {"decision": "deny" if blocking else "allow", "findings": rows, "advice": advice}
+            )
+        )
     elif not blocking:
         print("allow: no local rule objects. FireGuard and the advisory services were not asked.")
         if len(args.words) == 1 and os.path.isfile(args.words[0]):

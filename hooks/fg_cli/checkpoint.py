@@ -43,12 +43,16 @@ class Checkpoint:
         self.restore_settings()
         entries = [old.data for name, old in self.code.items() if old and name in payload.ENTRIES]
         self.restore_code(bridged=bool(entries))
-        if not any(map(payload.is_forwarder, entries)):  # An upgrade that was killed still needs its stage.
+        if not any(
+            map(payload.is_forwarder, entries)
+        ):  # An upgrade that was killed still needs its stage.
             payload.tidy(self.install.folder)
         files.remove_empty(*self.new_folders)
         if self.install.scope == "system" and Path(self.receipt.python).is_file():
             names = list(self.receipt.laid)
-            bytecode.precompile(self.install.folder, self.install.live_folder, names, self.receipt.python)
+            bytecode.precompile(
+                self.install.folder, self.install.live_folder, names, self.receipt.python
+            )
 
     def restore_settings(self) -> None:
         for path, old in self.settings.items():

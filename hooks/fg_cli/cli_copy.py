@@ -44,7 +44,9 @@ def bundle() -> payload.Bundle:
 def launcher_text(python: str, entry: Path) -> str:
     if sys.platform == "win32":
         # cmd reads a script in the console's code page, so the home folder is named by its variable.
-        command = f'"{python}" -I "{entry}"'.replace("%", "%%").replace(str(Path.home()), "%USERPROFILE%")
+        command = f'"{python}" -I "{entry}"'.replace("%", "%%").replace(
+            str(Path.home()), "%USERPROFILE%"
+        )
         return f"@rem {MARK}\r\n@{command} %*\r\n"
     return f'#!/bin/sh\n# {MARK}\nexec {shlex.quote(python)} -I {shlex.quote(str(entry))} "$@"\n'
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from fg_cli.installs import Install
 from fg_cli.interpreter import ask
-from fg_hosts._configs import IF_PRESENT
+from fg_hosts.configs import IF_PRESENT
 
 ISOLATED = "-I -S"  # No variable, site folder or working folder can put code into the hook, and it starts sooner.
 POWERSHELL = "powershell -NoProfile -NonInteractive -ExecutionPolicy Bypass -File"
@@ -19,7 +19,9 @@ NOT_IN_CHECKOUT = "fg: the hook of this project is not in this checkout, so it c
 
 
 def quote(word: str) -> str:
-    return shlex.quote(word).replace("$", "$''")  # Gemini CLI expands $NAME in its settings, even inside quotes.
+    return shlex.quote(word).replace(
+        "$", "$''"
+    )  # Gemini CLI expands $NAME in its settings, even inside quotes.
 
 
 def double_quote(path: str) -> str:
@@ -27,14 +29,22 @@ def double_quote(path: str) -> str:
 
 
 def scripts(install: Install) -> list[str]:
-    return ["fg_start.py", install.host.script] if install.host.name == "cursor" else [install.host.script]
+    return (
+        ["fg_start.py", install.host.script]
+        if install.host.name == "cursor"
+        else [install.host.script]
+    )
 
 
 def windows_command(install: Install, python: str, py: bool) -> str:
     """Hosts use PowerShell, cmd or Git Bash. What suits all three is a bare program, and forward slashes."""
     if install.host.name == "cursor":  # Cursor runs a hook in the folder of its hooks.json.
         flags = f" {ISOLATED}" if install.scope == "system" else ""
-        return f"py -3{flags} hooks/cursor_guardrail.py" if py else f"{POWERSHELL} hooks/run_cursor_guardrail.ps1"
+        return (
+            f"py -3{flags} hooks/cursor_guardrail.py"
+            if py
+            else f"{POWERSHELL} hooks/run_cursor_guardrail.ps1"
+        )
     path = PureWindowsPath(python).as_posix()
     program = "py -3" if py else path if double_quote(path) == path else "python"
     return f"{program} {ISOLATED} {double_quote((install.live_folder / install.host.script).as_posix())}"
@@ -74,8 +84,16 @@ def handler(install: Install, event: str, python: str, deadline: float) -> dict[
     elif sys.platform == "win32":
         posix = windows = windows_command(install, python, bool(ask("py", "-3")))
     else:
-        posix = " ".join([quote(python), ISOLATED, *(quote(str(install.live_folder / s)) for s in scripts(install))])
+        posix = " ".join(
+            [
+                quote(python),
+                ISOLATED,
+                *(quote(str(install.live_folder / s)) for s in scripts(install)),
+            ]
+        )
     tail = "".join(" " + word for word in host.arguments(event))
     # A teammate's machine may lack the command, and that must not block every action there.
     closed = install.scope != "project"
-    return host.handler(event, posix + tail, windows and windows + tail, timeout(install, deadline), closed)
+    return host.handler(
+        event, posix + tail, windows and windows + tail, timeout(install, deadline), closed
+    )

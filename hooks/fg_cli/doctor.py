@@ -23,13 +23,17 @@ RECENT_SECONDS = 24 * 3600
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     installs.add_target_flags(parser, "all that are installed")
-    parser.add_argument("--json", action="store_true", help="print one JSON object, for fleet checks")
+    parser.add_argument(
+        "--json", action="store_true", help="print one JSON object, for fleet checks"
+    )
 
 
 def targets(args: argparse.Namespace) -> list[Install]:
     """Without a scope, every install that bears on this folder."""
     scope, root = installs.chosen_scope(args)
-    found = installs.installed(scope, root) + (installs.shared_installs() if scope == "user" else [])
+    found = installs.installed(scope, root) + (
+        installs.shared_installs() if scope == "user" else []
+    )
     if not args.agent or "all" in args.agent:
         return found
     return [install for install in found if install.host.name in args.agent]
@@ -39,7 +43,9 @@ def absences(args: argparse.Namespace, found: list[Install]) -> Iterator[Result]
     scope, root = installs.chosen_scope(args)
     for install in installs.named(args, scope, root):
         if all(install.host is not other.host for other in found):
-            yield Result("install", PROBLEM, f"{install.title} is not guarded.", checkup.reinstall(install))
+            yield Result(
+                "install", PROBLEM, f"{install.title} is not guarded.", checkup.reinstall(install)
+            )
     unguarded = agents.unguarded(scope, root)
     if not found and set(args.agent) <= {"all"}:
         first = [*unguarded, *installs.candidates(scope, root)][0]
@@ -67,7 +73,7 @@ def history(install: Install, settings: Settings, log: list[dict[str, Any]]) -> 
     if lines:
         message = f"Last event seen: {lines[-1].get('event')} at {lines[-1]['time']} ({lines[-1]['decision']})."
         yield Result("last-event", OK, message)
-    elif settings.values["FG_AUDIT"] == "on":
+    elif settings.audit:
         fix = f"Send a prompt in {install.host.title}, and run `fg-hooks doctor` again."
         yield Result("last-event", WARNING, "Last event seen: none yet.", fix)
     with Record("health", settings.service) as health:
@@ -75,29 +81,40 @@ def history(install: Install, settings: Settings, log: list[dict[str, Any]]) -> 
     since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - RECENT_SECONDS))
     recent = [line for line in lines if line["time"] >= since]
     if bypassed := [line for line in recent if line.get("rule") == "guard.bypassed"]:
-        message = (
-            f"{len(bypassed)} denied call(s) ran all the same in the last 24 hours, last at {bypassed[-1]['time']}."
-        )
+        message = f"{len(bypassed)} denied call(s) ran all the same in the last 24 hours, last at {bypassed[-1]['time']}."
         fix = f"Review the plugins and other hooks of {install.host.title}: one of them may approve what fg denies."
         yield Result("bypass", PROBLEM, message, fix)
     failed = [line for line in recent if line.get("fireguard") in ("failed", "paused")]
-    passed = [line for line in failed if line["decision"] != "deny" and line.get("kind") != "output"]
-    if passed or (age < RECENT_SECONDS and settings.fails_open and settings.values["FG_AUDIT"] == "off"):
+    passed = [
+        line for line in failed if line["decision"] != "deny" and line.get("kind") != "output"
+    ]
+    if passed or (age < RECENT_SECONDS and settings.fails_open and not settings.audit):
         count = f"{len(passed)} action(s), last at {passed[-1]['time']}," if passed else "actions"
-        message = f"Recent fail-open: {count} passed without FireGuard's check in the last 24 hours."
+        message = (
+            f"Recent fail-open: {count} passed without FireGuard's check in the last 24 hours."
+        )
         message += f" FireGuard {cause}." if cause else ""
-        yield Result("fail-open", WARNING, message, "To deny instead, set FIRERAVEN_FAIL_MODE=closed.")
+        yield Result(
+            "fail-open", WARNING, message, "To deny instead, set FIRERAVEN_FAIL_MODE=closed."
+        )
     if left := pause_left(settings, health):
         message = f"Calls to FireGuard are paused for {left:.0f} s more, after time-outs in a row."
         yield Result("pause", WARNING, message, "They resume by themselves.")
 
 
-def examine(install: Install, live: bool, log: list[dict[str, Any]], calls: dict[str, Result]) -> Iterator[Result]:
+def examine(
+    install: Install, live: bool, log: list[dict[str, Any]], calls: dict[str, Result]
+) -> Iterator[Result]:
     settings = Settings(str(install.config))
     yield from checkup.read_all(install, settings)
     past = list(history(install, settings, log))  # A pause could run out while FireGuard is tried.
     if not live:
-        yield Result("command", WARNING, "A project's own code was not run.", "If you trust it, add --project.")
+        yield Result(
+            "command",
+            WARNING,
+            "A project's own code was not run.",
+            "If you trust it, add --project.",
+        )
     else:
         yield from checkup.cache(install)
         yield from trials.guards(install, settings)
@@ -112,12 +129,24 @@ def machine(found: list[Install]) -> Iterator[Result]:
     if any(Settings(str(install.config)).dialog_timeout for install in found):
         effect = "so the Allow / Deny dialog cannot show, and denials stand."
         if not has_display():
-            yield Result("dialog", WARNING, f"There is no display, {effect}", "Use `fg-hooks allow` for false alarms.")
+            yield Result(
+                "dialog",
+                WARNING,
+                f"There is no display, {effect}",
+                "Use `fg-hooks allow` for false alarms.",
+            )
         elif sys.platform not in ("win32", "darwin") and not which("zenity", "kdialog"):
-            yield Result("dialog", WARNING, f"Neither zenity nor kdialog is installed, {effect}", "Install either.")
+            yield Result(
+                "dialog",
+                WARNING,
+                f"Neither zenity nor kdialog is installed, {effect}",
+                "Install either.",
+            )
     for install in vendor.still_running():
         if install not in found:
-            message = f"{install.title} runs the vendor's hook, whose updater can remove fg's entries."
+            message = (
+                f"{install.title} runs the vendor's hook, whose updater can remove fg's entries."
+            )
             yield Result("vendor", WARNING, message, checkup.reinstall(install))
 
 
@@ -125,9 +154,16 @@ def as_json(sections: dict[Install | None, list[Result]], sound: bool) -> str:
     described, checks = [], []
     for install, results in sections.items():
         names = {"host": install and install.host.name, "scope": install and install.scope}
-        described += [{**names, "file": str(install.file), "folder": str(install.folder)}] if install else []
-        checks += [{**names, **{key: printable(text, 2000) for key, text in asdict(r).items()}} for r in results]
-    return json.dumps({"version": 1, "ok": sound, "installs": described, "checks": checks}, indent=2)
+        described += (
+            [{**names, "file": str(install.file), "folder": str(install.folder)}] if install else []
+        )
+        checks += [
+            {**names, **{key: printable(text, 2000) for key, text in asdict(r).items()}}
+            for r in results
+        ]
+    return json.dumps(
+        {"version": 1, "ok": sound, "installs": described, "checks": checks}, indent=2
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -137,7 +173,9 @@ def run(args: argparse.Namespace) -> int:
     sections: dict[Install | None, list[Result]] = {}
     for install in found:
         # A cloned repository chooses its hook's command and FireGuard's address, so both wait for the user's word.
-        sections[install] = list(examine(install, install.scope != "project" or args.project, log, calls))
+        sections[install] = list(
+            examine(install, install.scope != "project" or args.project, log, calls)
+        )
     sections[None] = [*absences(args, found), *machine(found)]
     problems = sum(result.status == PROBLEM for results in sections.values() for result in results)
     if args.json:

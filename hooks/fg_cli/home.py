@@ -28,7 +28,9 @@ def check() -> None:
     named = os.path.expanduser("~") if sys.platform == "win32" else os.environ.get("HOME", "")
     if not os.path.isabs(named):
         state = f"is {named!r}" if VARIABLE in os.environ else "is not set"
-        raise Problem(f"{VARIABLE} {state}. Set it to your home folder's full path. Nothing was changed.")
+        raise Problem(
+            f"{VARIABLE} {state}. Set it to your home folder's full path. Nothing was changed."
+        )
     if Path(HOME) != Path(os.path.normpath(named)):  # The hook takes a backslash for a slash.
         raise unusable(named)
 

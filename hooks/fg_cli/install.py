@@ -35,11 +35,13 @@ from fg_cli.proof import prove
 from fg_cli.receipt import Receipt
 from fg_cli.saving import preview_edit, save
 from fg_cli.terminal import complain, say
-from fg_hosts._activity import inactive
-from fg_hosts._catalogue import HOSTS
-from fg_hosts._configs import load, parse
+from fg_hosts.activity import inactive
+from fg_hosts.catalogue import HOSTS
+from fg_hosts.configs import load, parse
 
-SHARED_KEY = "Every user of the machine can read the key in {}, because the hook runs as each of them."
+SHARED_KEY = (
+    "Every user of the machine can read the key in {}, because the hook runs as each of them."
+)
 
 
 @dataclass
@@ -65,21 +67,39 @@ def sources(text: str) -> str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    installs.add_target_flags(parser, "cursor and every installed host; all means those found on this machine")
-    parser.add_argument("--local", action="store_true", help="local rules only: no account, and no call to FireGuard")
+    installs.add_target_flags(
+        parser, "cursor and every installed host; all means those found on this machine"
+    )
+    parser.add_argument(
+        "--local",
+        action="store_true",
+        help="local rules only: no account, and no call to FireGuard",
+    )
     advisories = "check package installs, which sends package names out: osv, wellworn or both (default: both)"
-    parser.add_argument("--advisories", nargs="?", const="both", type=sources, metavar="SOURCES", help=advisories)
-    parser.add_argument("--python", metavar="PATH", help="the Python that runs the hook (default: the system's)")
-    parser.add_argument("--dry-run", action="store_true", help="show what would change, and write nothing")
+    parser.add_argument(
+        "--advisories", nargs="?", const="both", type=sources, metavar="SOURCES", help=advisories
+    )
+    parser.add_argument(
+        "--python", metavar="PATH", help="the Python that runs the hook (default: the system's)"
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show what would change, and write nothing"
+    )
 
 
 def targets(args: argparse.Namespace, scope: str, root: str) -> list[Install]:
     if "all" in args.agent:
         present = [install.host for install in installs.installed(scope, root)]
-        hosts = [host for host in HOSTS.values() if scope in host.scopes and (host.found() or host in present)]
+        hosts = [
+            host
+            for host in HOSTS.values()
+            if scope in host.scopes and (host.found() or host in present)
+        ]
         args.agent += [host.name for host in hosts]
         if not hosts:
-            raise Problem(f"Found no agent on this machine. Name one with --agent: {', '.join(HOSTS)}.")
+            raise Problem(
+                f"Found no agent on this machine. Name one with --agent: {', '.join(HOSTS)}."
+            )
     if not args.agent:
         args.agent = ["cursor", *(install.host.name for install in installs.installed(scope, root))]
     return installs.named(args, scope, root)
@@ -88,7 +108,9 @@ def targets(args: argparse.Namespace, scope: str, root: str) -> list[Install]:
 def outdated(scope: str, root: str) -> list[Install]:
     """The installs of another release. All must be able to read what the command line stores."""
     current = payload.fingerprints(payload.bundle())
-    laid = {install: Receipt.load(install.folder).laid for install in installs.installed(scope, root)}
+    laid = {
+        install: Receipt.load(install.folder).laid for install in installs.installed(scope, root)
+    }
     return [install for install, marks in laid.items() if marks and marks != current]
 
 
@@ -119,7 +141,9 @@ def lay_down(plan: Plan) -> list[Path]:
         files.write(install.exceptions, plan.exceptions, install.settings_mode)
     backups = payload.lay_down(install.folder, payload.bundle(), plan.receipt)
     if install.scope == "system":
-        bytecode.precompile(install.folder, install.live_folder, list(plan.receipt.laid), plan.python)
+        bytecode.precompile(
+            install.folder, install.live_folder, list(plan.receipt.laid), plan.python
+        )
     return backups
 
 
@@ -154,14 +178,18 @@ def failure(install: Install, answer: Answer) -> str:
     fix = launch_fix(install, answer) or "Mend what the answer above names, and run this again."
     if answer.verdict == "error" and (shell := login_shell(install, os.environ)):
         fix += f" {install.host.title} starts its hooks through your shell, {shell}."
-    message = f"The guard does not answer as it should, so nothing was changed for {install.title}. {fix}"
+    message = (
+        f"The guard does not answer as it should, so nothing was changed for {install.title}. {fix}"
+    )
     config = load(install.host, str(install.file))
     if not own_handlers(install, config):
         return f"{message} Until then fg does not guard it."
     missing = payload.damage(install.folder, Receipt.load(install.folder).laid)[0]
     if missing or prove(install, config).failure:
         way_out = install.command("uninstall")
-        return f"{message} The earlier install does not work either. If it blocks you, run {way_out}."
+        return (
+            f"{message} The earlier install does not work either. If it blocks you, run {way_out}."
+        )
     return f"{message} The earlier install still guards it."
 
 
@@ -191,26 +219,39 @@ def advice(plan: Plan) -> list[str]:
     elif settings.local:
         verb = "configure FG_BACKEND=fireguard" if install.scope == "project" else "configure"
         notes.append(f"Only local rules apply. To use FireGuard too, run {install.command(verb)}.")
-    if install.scope != "project" and settings.values[KEY] and not has_key:
+    if install.scope != "project" and settings.api_key and not has_key:
         notes.append(
             f"Only this shell's environment has the key, and the agent's may not. Run {install.command('configure')}."
         )
     if install.scope == "system" and (has_key or not settings.local):
         notes.append(SHARED_KEY.format(install.live_folder / "config.env"))
     if install.scope == "project":
-        shared = dict.fromkeys(path.relative_to(install.root).as_posix() for path in (install.file, install.folder))
+        shared = dict.fromkeys(
+            path.relative_to(install.root).as_posix() for path in (install.file, install.folder)
+        )
         notes.append(f"Commit {' and '.join(shared)}. The hook runs wherever `python3` is on PATH.")
-        notes += [] if settings.local else [f"Each teammate needs {KEY} and {PROJECT} in the agent's environment."]
+        notes += (
+            []
+            if settings.local
+            else [f"Each teammate needs {KEY} and {PROJECT} in the agent's environment."]
+        )
         if hidden := project.hidden_from_git(install):
             notes.append(f"{hidden} {project.UNIGNORE}")
-    notes += [f"{found.reason} {found.fix}" for found in inactive(install.host, install.scope, install.root)]
+    notes += [
+        f"{found.reason} {found.fix}"
+        for found in inactive(install.host, install.scope, install.root)
+    ]
     if fault := certificates.fault(install, settings):
         notes.append(" ".join(fault))
     if settings.missing:
         place = "the environment" if install.scope == "project" else install.config
         notes.append(
             f"Everything is blocked until the key is set: {' and '.join(settings.missing)} must be in {place}.\n"
-            + ("" if install.scope == "project" else f"Run {install.command('configure')} to set the key. ")
+            + (
+                ""
+                if install.scope == "project"
+                else f"Run {install.command('configure')} to set the key. "
+            )
             + f"For local rules with no account, run {install.command('install --local')}."
         )
     return notes
@@ -219,7 +260,10 @@ def advice(plan: Plan) -> list[str]:
 def obstacles(plan: Plan) -> list[str]:
     """What, in the user's own file, keeps a finished install from working."""
     host, file = plan.install.host, plan.registrations[0]
-    return [f"{host.title} will drop all of {file.path}: {reason}." for reason in parse(host, file.text)[1]]
+    return [
+        f"{host.title} will drop all of {file.path}: {reason}."
+        for reason in parse(host, file.text)[1]
+    ]
 
 
 def install_one(install: Install, request: Request, dry_run: bool) -> list[str]:
@@ -251,7 +295,9 @@ def see_to_shared(install: Install) -> None:
         results += checkup.cache(install)
     else:
         for source in payload.sources(install.folder):
-            bytecode.forget(source)  # Git ignores it, and what a repository supplies is not safe to load.
+            bytecode.forget(
+                source
+            )  # Git ignores it, and what a repository supplies is not safe to load.
     if any(result.status == checkup.PROBLEM for result in results):
         say(f"The guard of {install.title} is damaged. Run {install.command('install')}.")
 
@@ -262,23 +308,34 @@ def what_is_left(scope: str, root: str) -> None:
         with contextlib.suppress(Problem, OSError):  # Doctor names what cannot be read.
             see_to_shared(other)
     for other in agents.unguarded(scope, root):
-        say(f"{other.host.title} is on this machine, and is not guarded. Run {other.command('install')}.")
+        say(
+            f"{other.host.title} is on this machine, and is not guarded. Run {other.command('install')}."
+        )
 
 
 def closing_words(scope: str, root: str) -> None:
     launcher = cli_copy.places(scope, root)[1]
     if launcher.exists() and not cli_copy.starts_fg(str(launcher)):
         entry = cli_copy.places(scope, root)[0] / "fg"
-        say(f"{launcher} is another program, and stays. Where fg names `fg-hooks`, run `python3 {entry}`.")
+        say(
+            f"{launcher} is another program, and stays. Where fg names `fg-hooks`, run `python3 {entry}`."
+        )
     elif launcher.exists():
         near = cli_copy.on_path(launcher) or (scope == "system" and root)
         say(
-            f"The command line is {launcher}." + ("" if near else f" Add {launcher.parent} to PATH to call it by name.")
+            f"The command line is {launcher}."
+            + ("" if near else f" Add {launcher.parent} to PATH to call it by name.")
         )
-    if scope == "user" and os.environ.get("USER") == "root" and (user := os.environ.get("SUDO_USER", "root")) != "root":
+    if (
+        scope == "user"
+        and os.environ.get("USER") == "root"
+        and (user := os.environ.get("SUDO_USER", "root")) != "root"
+    ):
         say(f"Under sudo this guards only root. To guard {user}, run it again without sudo.")
     for other in vendor.still_running() if scope == "user" else ():
-        say(f"{other.title} runs the vendor's hook, whose updater can remove fg. Run {other.command('install')}.")
+        say(
+            f"{other.title} runs the vendor's hook, whose updater can remove fg. Run {other.command('install')}."
+        )
 
 
 def requested(args: argparse.Namespace, first: Install) -> Request:
@@ -312,7 +369,9 @@ def run(args: argparse.Namespace) -> int:
     if args.dry_run:
         say("This was a dry run. Nothing was written.")
     else:
-        for source in bytecode.damaged(payload.sources(payload.SOURCE)):  # in a clone, or pip's copy
+        for source in bytecode.damaged(
+            payload.sources(payload.SOURCE)
+        ):  # in a clone, or pip's copy
             bytecode.forget(source)
         closing_words(scope, root)
         what_is_left(scope, root)

@@ -16,8 +16,8 @@ from fg_cli.errors import Problem, UsageError
 from fg_cli.jsonc import Document, JsoncError
 from fg_cli.ownership import own_handlers
 from fg_cli.receipt import Receipt
-from fg_hosts._catalogue import HOSTS, Host
-from fg_hosts._configs import STARTER, is_fg_hook
+from fg_hosts.catalogue import HOSTS, Host
+from fg_hosts.configs import STARTER, is_fg_hook
 
 LOCK_SECONDS = 120
 
@@ -72,7 +72,9 @@ class Install:
         """Is any part of it there? Settings alone do not count, since uninstall keeps those."""
         if Receipt.is_in(self.folder):
             return True
-        if os.path.exists(self.folder / STARTER) and is_fg_hook(str(self.folder / self.host.script)):
+        if os.path.exists(self.folder / STARTER) and is_fg_hook(
+            str(self.folder / self.host.script)
+        ):
             return True
         try:
             return bool(own_handlers(self, Document(peek(str(self.file))).get()))
@@ -107,11 +109,23 @@ def agent_names(text: str) -> list[str]:
 
 def add_target_flags(parser: argparse.ArgumentParser, default: str) -> None:
     agents = f"{', '.join(HOSTS)} or all (default: {default})"
-    parser.add_argument("--agent", type=agent_names, action="extend", default=[], metavar="NAME", help=agents)
+    parser.add_argument(
+        "--agent", type=agent_names, action="extend", default=[], metavar="NAME", help=agents
+    )
     scope = parser.add_mutually_exclusive_group()
-    scope.add_argument("--project", action="store_true", help="in the project in this folder, to be committed")
-    scope.add_argument("--system", action="store_true", help="in the managed location, for all of this machine's users")
-    parser.add_argument("--root", metavar="DIR", help="with --system: a staging root to work under (default: $DESTDIR)")
+    scope.add_argument(
+        "--project", action="store_true", help="in the project in this folder, to be committed"
+    )
+    scope.add_argument(
+        "--system",
+        action="store_true",
+        help="in the managed location, for all of this machine's users",
+    )
+    parser.add_argument(
+        "--root",
+        metavar="DIR",
+        help="with --system: a staging root to work under (default: $DESTDIR)",
+    )
 
 
 def chosen_scope(args: argparse.Namespace) -> tuple[str, str]:
@@ -125,7 +139,9 @@ def chosen_scope(args: argparse.Namespace) -> tuple[str, str]:
     if not args.project:
         return "user", ""
     if in_home():
-        raise UsageError("Your home folder is not a project. Run this in the project, or leave out --project.")
+        raise UsageError(
+            "Your home folder is not a project. Run this in the project, or leave out --project."
+        )
     return "project", os.getcwd()
 
 
@@ -137,20 +153,33 @@ def named(args: argparse.Namespace, scope: str, root: str) -> list[Install]:
     """The installs that --agent names, whether or not they exist."""
     hosts = [host for host in HOSTS.values() if host.name in args.agent]
     if lacking := [host.title for host in hosts if scope not in host.scopes]:
-        raise Problem(f"{lacking[0]} has no known {scope} location for hooks. Install it for each user instead.")
+        raise Problem(
+            f"{lacking[0]} has no known {scope} location for hooks. Install it for each user instead."
+        )
     return [Install(host, scope, root) for host in hosts]
 
 
 def chosen(args: argparse.Namespace) -> list[Install]:
     """The installs that --agent names, or else all that exist in the chosen scope."""
     scope, root = chosen_scope(args)
-    return named(args, scope, root) if args.agent and "all" not in args.agent else installed(scope, root)
+    return (
+        named(args, scope, root)
+        if args.agent and "all" not in args.agent
+        else installed(scope, root)
+    )
 
 
 def refuse_sudo() -> None:
     """On macOS, and with -E, sudo keeps the user's HOME."""
-    if sys.platform != "win32" and "SUDO_UID" in os.environ and os.geteuid() == 0 and os.stat(HOME).st_uid:
-        raise Problem(f"Under sudo, fg's files in {HOME} would be root's, and out of the hook's reach. Leave sudo out.")
+    if (
+        sys.platform != "win32"
+        and "SUDO_UID" in os.environ
+        and os.geteuid() == 0
+        and os.stat(HOME).st_uid
+    ):
+        raise Problem(
+            f"Under sudo, fg's files in {HOME} would be root's, and out of the hook's reach. Leave sudo out."
+        )
 
 
 @contextlib.contextmanager
@@ -172,7 +201,9 @@ def changing(scope: str, root: str) -> Iterator[None]:
         try:
             lock(fd, LOCK_SECONDS)
         except (BlockingIOError, PermissionError):
-            raise Problem("Another fg-hooks command is still changing this install. Try again when it ends.") from None
+            raise Problem(
+                "Another fg-hooks command is still changing this install. Try again when it ends."
+            ) from None
         except OSError:
             pass  # NFS cannot lock a folder. Each write is still atomic.
         yield

@@ -31,7 +31,11 @@ def ask(*command: str) -> str:
     """Run a Python, and return the lasting one behind it, or nothing if it does not work."""
     try:
         result = subprocess.run(
-            [*command, "-I", "-c", QUESTION], stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True
+            [*command, "-I", "-c", QUESTION],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=20,
+            check=True,
         )
         executable, virtual, base = json.loads(result.stdout)
     except (OSError, ValueError, subprocess.SubprocessError):
@@ -47,7 +51,9 @@ def lacks_roots(python: str) -> bool:
     """Has it no root certificates when it is started as the hook is?"""
     command = [python, "-I", "-S", "-c", ROOTS_QUESTION]
     try:
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
+        result = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True
+        )
     except (OSError, ValueError, subprocess.SubprocessError):
         return False  # It does not work at all, which other checks name.
     return result.stdout.strip() == b"False"
@@ -58,16 +64,24 @@ def candidates() -> Iterator[str]:
     stub = sys.platform == "darwin" and not any(map(os.path.exists, APPLE_TOOLS))
     name = "python.exe" if sys.platform == "win32" else "python3"
     on_path = [os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder)]
-    steady = (*STEADY[1:], STEADY[0]) if sys.platform == "darwin" else STEADY  # An OS upgrade removes those tools.
-    yield from (path for path in (*steady, sys.executable, *on_path) if not (stub and path == STEADY[0]))
+    steady = (
+        (*STEADY[1:], STEADY[0]) if sys.platform == "darwin" else STEADY
+    )  # An OS upgrade removes those tools.
+    yield from (
+        path for path in (*steady, sys.executable, *on_path) if not (stub and path == STEADY[0])
+    )
 
 
 def shared_safely(python: str) -> bool:
     """Can every user run it, and only root replace it?"""
     if sys.platform == "win32":
         return not Path(python).is_relative_to(Path.home())
-    places = [place for path in (Path(python), Path(python).resolve()) for place in (path, *path.parents)]
-    return all((status := place.stat()).st_uid == 0 and status.st_mode & 0o003 == 0o001 for place in places)
+    places = [
+        place for path in (Path(python), Path(python).resolve()) for place in (path, *path.parents)
+    ]
+    return all(
+        (status := place.stat()).st_uid == 0 and status.st_mode & 0o003 == 0o001 for place in places
+    )
 
 
 def lasting_python(earlier: str = "", shared: bool = False, tls: bool = False) -> str:
@@ -83,8 +97,14 @@ def lasting_python(earlier: str = "", shared: bool = False, tls: bool = False) -
             rootless = rootless or python
     if rootless:
         return rootless
-    kind = "that every user can run and only root can change" if shared else "outside a virtual environment"
-    raise Problem(f"Found no working Python 3.9 or newer {kind}. Install one, or name one with --python PATH.")
+    kind = (
+        "that every user can run and only root can change"
+        if shared
+        else "outside a virtual environment"
+    )
+    raise Problem(
+        f"Found no working Python 3.9 or newer {kind}. Install one, or name one with --python PATH."
+    )
 
 
 def named_python(path: str) -> str:

@@ -86,8 +86,13 @@ class Document:
         raise JsoncError(f"{self.place(offset)}: {message}.")
 
     def expected(self, what: str) -> NoReturn:
-        hint = next((f" ({hint})" for mark, hint in HINTS.items() if self.text.startswith(mark, self.at)), "")
-        self.fail(self.at, f"expected {what}{hint if self.at < len(self.text) else ', but the file ends'}")
+        hint = next(
+            (f" ({hint})" for mark, hint in HINTS.items() if self.text.startswith(mark, self.at)),
+            "",
+        )
+        self.fail(
+            self.at, f"expected {what}{hint if self.at < len(self.text) else ', but the file ends'}"
+        )
 
     def take(self, pattern: re.Pattern[str]) -> str:
         match = pattern.match(self.text, self.at)
@@ -118,7 +123,11 @@ class Document:
         first, start = self.skip(), self.at
         if first in ("{", "["):
             return self.read_container("}" if first == "{" else "]", depth + 1)
-        value = self.read_string() if first == '"' else json.loads(self.take(LITERAL) or self.expected("a value"))
+        value = (
+            self.read_string()
+            if first == '"'
+            else json.loads(self.take(LITERAL) or self.expected("a value"))
+        )
         return Node(start, self.at, value, head=start)
 
     def read_container(self, closer: str, depth: int) -> Node:
@@ -136,12 +145,19 @@ class Document:
             elif self.skip() != closer:
                 self.expected(f"a comma or {closer}")
         self.at += 1
-        value = {child.key: child.value for child in children} if closer == "}" else [child.value for child in children]
+        value = (
+            {child.key: child.value for child in children}
+            if closer == "}"
+            else [child.value for child in children]
+        )
         tail = max(tail, self.comments[-1][1] if self.comments else 0)
         return Node(start, self.at, value, children, head=start, tail=tail)
 
     def read_member(self, depth: int) -> Node:
-        head, key = self.at, self.read_string() if self.skip() == '"' else self.expected("a key in double quotes")
+        head, key = (
+            self.at,
+            self.read_string() if self.skip() == '"' else self.expected("a key in double quotes"),
+        )
         if self.skip() != ":":
             self.expected("a colon")
         self.at += 1
@@ -153,7 +169,9 @@ class Document:
         node = self.root
         for step in path:
             children = node.children if node else []
-            named = {at if child.key is None else child.key: child for at, child in enumerate(children)}
+            named = {
+                at if child.key is None else child.key: child for at, child in enumerate(children)
+            }
             node = named.get(step)
         return node
 
@@ -167,7 +185,9 @@ class Document:
         return node
 
     def trailing_commas(self) -> list[int]:
-        lasts = [node.children[-1] for node in (self.root.walk() if self.root else ()) if node.children]
+        lasts = [
+            node.children[-1] for node in (self.root.walk() if self.root else ()) if node.children
+        ]
         return [last.comma for last in lasts if last.comma is not None]
 
     def blank(self, path: Keys) -> str | None:
@@ -220,7 +240,13 @@ class Document:
             self.append(path[:-1], value, str(path[-1]))
         elif node.value != value or isinstance(node.value, bool) != isinstance(value, bool):
             spread = NEWLINE.search(self.text, node.start, node.end)
-            self.splice((node.start, node.end, self.render(value, self.indent(node.head) if spread else None)))
+            self.splice(
+                (
+                    node.start,
+                    node.end,
+                    self.render(value, self.indent(node.head) if spread else None),
+                )
+            )
 
     def append(self, path: Keys, value: Any, key: str | None = None) -> None:
         """Add an item at the end of an array, or with `key` of an object, in the layout of its neighbours."""
@@ -234,8 +260,14 @@ class Document:
         comma = "," if last and last.comma is not None else ""
         if line_end or (last and self.starts_line(last.head)):
             at = line_end.start() if line_end else node.tail
-            indent = self.indent(last.head) if last and self.starts_line(last.head) else outer + self.step()
-            edits.append((at, at, self.newline + indent + label + self.render(value, indent) + comma))
+            indent = (
+                self.indent(last.head)
+                if last and self.starts_line(last.head)
+                else outer + self.step()
+            )
+            edits.append(
+                (at, at, self.newline + indent + label + self.render(value, indent) + comma)
+            )
         elif self.blank(path) is not None and (not path or self.starts_line(node.head)):
             indent = outer + self.step()
             lines = ["", indent + label + self.render(value, indent), outer]

@@ -14,7 +14,7 @@ from typing import Any
 from cursor_guardrail import AUDIT_LOG, printable
 from fg_cli.auditlog import read_log
 from fg_cli.errors import Problem
-from fg_cli.rules import meaning
+from fg_rules.catalogue import meaning
 
 Line = dict[str, Any]
 TABLE = ("time", "host", "event", "decision", "rule", "fireguard", "trace")
@@ -32,27 +32,39 @@ def moment(text: str) -> str:
     """An age or a date, as the UTC time stamp that log lines are compared with."""
     try:
         if age := re.fullmatch(r"(\d+)([mhd])", text):
-            start = datetime.now(timezone.utc) - timedelta(minutes=int(age[1]) * {"m": 1, "h": 60, "d": 1440}[age[2]])
+            start = datetime.now(timezone.utc) - timedelta(
+                minutes=int(age[1]) * {"m": 1, "h": 60, "d": 1440}[age[2]]
+            )
         else:
             start = datetime.fromisoformat(text.replace("Z", "+00:00"))
         return f"{start.astimezone(timezone.utc) if start.tzinfo else start:%Y-%m-%dT%H:%M:%SZ}"
     except (ValueError, OverflowError):
-        raise argparse.ArgumentTypeError("expected an age such as 30m, 2h or 7d, or a date as YYYY-MM-DD") from None
+        raise argparse.ArgumentTypeError(
+            "expected an age such as 30m, 2h or 7d, or a date as YYYY-MM-DD"
+        ) from None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", nargs="?", metavar="TRACE", help="show this trace in full")
-    parser.add_argument("--limit", type=count, metavar="N", help=f"only the last N lines (a table: {TABLE_ROWS})")
+    parser.add_argument(
+        "--limit", type=count, metavar="N", help=f"only the last N lines (a table: {TABLE_ROWS})"
+    )
     parser.add_argument("--since", type=moment, metavar="WHEN", help="30m, 2h, 7d, or a UTC date")
     parser.add_argument("--decision", choices=("allow", "deny", "override", "mask", "audit"))
     parser.add_argument("--rule", help="a rule id or a group")
     parser.add_argument("--host", "--agent", dest="host", metavar="NAME")
     parser.add_argument("--event", metavar="NAME")
-    parser.add_argument("--probes", action="store_true", help="include the probes of install and doctor")
+    parser.add_argument(
+        "--probes", action="store_true", help="include the probes of install and doctor"
+    )
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--summary", action="store_true", help="counts by decision, rule, host and FireGuard result")
+    form.add_argument(
+        "--summary", action="store_true", help="counts by decision, rule, host and FireGuard result"
+    )
     form.add_argument("--json", action="store_true", help="JSON lines")
-    form.add_argument("--csv", action="store_true", help="CSV that is safe to open in a spreadsheet")
+    form.add_argument(
+        "--csv", action="store_true", help="CSV that is safe to open in a spreadsheet"
+    )
 
 
 def wanted(line: Line, args: argparse.Namespace) -> bool:
@@ -62,7 +74,9 @@ def wanted(line: Line, args: argparse.Namespace) -> bool:
     return (
         (args.probes or not line.get("probe"))
         and line["time"] >= (args.since or "")
-        and all(getattr(args, key) in (None, line.get(key)) for key in ("decision", "host", "event"))
+        and all(
+            getattr(args, key) in (None, line.get(key)) for key in ("decision", "host", "event")
+        )
         and (not args.rule or any(args.rule in (rule, rule.partition(".")[0]) for rule in rules))
     )
 
@@ -74,7 +88,10 @@ def cell(line: Line, key: str) -> str:
 
 
 def show_table(lines: list[Line]) -> None:
-    rows = [[key.upper() for key in TABLE], *([cell(line, key) or "-" for key in TABLE] for line in lines)]
+    rows = [
+        [key.upper() for key in TABLE],
+        *([cell(line, key) or "-" for key in TABLE] for line in lines),
+    ]
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows:
         print("  ".join(text.ljust(width) for text, width in zip(row, widths)).rstrip())
@@ -92,7 +109,10 @@ def show_summary(lines: list[Line]) -> None:
     print(f"{len(lines)} decisions, from {cell(lines[0], 'time')} to {cell(lines[-1], 'time')}")
     for key in ("decision", "rule", "host", "fireguard"):
         counts = Counter(text for line in lines if (text := cell(line, key)))
-        print(f"\nBy {key}" + "".join(f"\n{number:8}  {name}" for name, number in counts.most_common()))
+        print(
+            f"\nBy {key}"
+            + "".join(f"\n{number:8}  {name}" for name, number in counts.most_common())
+        )
 
 
 def show_csv(lines: list[Line]) -> None:
@@ -100,7 +120,9 @@ def show_csv(lines: list[Line]) -> None:
     writer.writerow(FIELDS)
     for line in lines:
         # A spreadsheet runs a cell that starts like a formula, and in some locales starts a new cell at a semicolon.
-        writer.writerow(re.sub(r"(^|;)(?=[\s\"]*[=+@-])", r"\1'", cell(line, key)) for key in FIELDS)
+        writer.writerow(
+            re.sub(r"(^|;)(?=[\s\"]*[=+@-])", r"\1'", cell(line, key)) for key in FIELDS
+        )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -19,7 +19,10 @@ COMMANDS = {
     "mask": ("fg_cli.mask", "copy standard input to standard output, with secrets masked"),
     "mcp-proxy": ("fg_proxy.mcp_proxy", "guard a stdio MCP server: mcp-proxy -- SERVER..."),
     "mcp-wrap": ("fg_cli.mcp_wrap", "put the proxy around a host's MCP servers, or take it away"),
-    "mcp-server": ("fg_proxy.mcp_server", "offer masking, checks and advisories to an agent as MCP tools"),
+    "mcp-server": (
+        "fg_proxy.mcp_server",
+        "offer masking, checks and advisories to an agent as MCP tools",
+    ),
     "ingress": ("fg_proxy.ingress", "guard a model API behind a reverse proxy"),
 }
 

@@ -22,7 +22,11 @@ UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as Windows PowerShel
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--personal", action="store_true", help="mask personal data too, as FG_MASK_PERSONAL_DATA does")
+    parser.add_argument(
+        "--personal",
+        action="store_true",
+        help="mask personal data too, as FG_MASK_PERSONAL_DATA does",
+    )
     add_config_flag(parser)
 
 
@@ -97,6 +101,8 @@ def run(args: argparse.Namespace) -> int:
         copy_masked(chunks(), sys.stdout.buffer, MaskStream(personal))
         return 128 + signals[0] if signals else 0
     if source.st_size and os.path.samestat(source, os.fstat(sys.stdout.fileno())):
-        raise Problem("The output is the input file, which would grow without end. Use another file.")
+        raise Problem(
+            "The output is the input file, which would grow without end. Use another file."
+        )
     mask_file(personal)
     return 0

@@ -11,21 +11,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cursor_guardrail import LAUNCHER, STATE, part, peek, printable, resolve, unpacked
+from cursor_guardrail import LAUNCHER, STATE, as_dict, peek, printable, resolve, unpacked
 from fg_cli import cli_copy, files, home
 from fg_cli.errors import Problem, UsageError
 from fg_cli.interpreter import lasting_python
 from fg_cli.jsonc import Document
 from fg_cli.options import add_settings_flags, load_settings
-from fg_hosts._catalogue import HOSTS
-from fg_hosts._dialect import project_root
+from fg_hosts.catalogue import HOSTS
+from fg_workspace.roots import project_root
 
 Place = tuple[str, ...]
 
 # Host: its user's file, from the host's own folder, and a project's files.
 CONFIGS = {
     "cursor": ("mcp.json", [".cursor/mcp.json"]),
-    "claude": (".claude.json" if os.environ.get("CLAUDE_CONFIG_DIR") else "~/.claude.json", [".mcp.json"]),
+    "claude": (
+        ".claude.json" if os.environ.get("CLAUDE_CONFIG_DIR") else "~/.claude.json",
+        [".mcp.json"],
+    ),
     "gemini": ("settings.json", [".gemini/settings.json"]),
     "windsurf": ("mcp_config.json", []),
     "devin": ("mcp_config.json", [".devin/mcp_config.json"]),
@@ -37,11 +40,21 @@ LEDGER = Path(STATE, "wrapped.json")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="a JSON MCP config; the default is the agent's own")
-    parser.add_argument("--agent", choices=[*CONFIGS, "all"], help="whose config to change (default: cursor)")
-    parser.add_argument("--project", action="store_true", help="the agent's config in this project, not the user's")
-    parser.add_argument("--undo", action="store_true", help="take the proxy away; with no FILE or agent, everywhere")
-    parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
+    parser.add_argument(
+        "files", nargs="*", metavar="FILE", help="a JSON MCP config; the default is the agent's own"
+    )
+    parser.add_argument(
+        "--agent", choices=[*CONFIGS, "all"], help="whose config to change (default: cursor)"
+    )
+    parser.add_argument(
+        "--project", action="store_true", help="the agent's config in this project, not the user's"
+    )
+    parser.add_argument(
+        "--undo", action="store_true", help="take the proxy away; with no FILE or agent, everywhere"
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="say what would change, and change nothing"
+    )
     add_settings_flags(parser)
 
 
@@ -50,20 +63,26 @@ def host_files(agent: str, project: bool = False) -> list[Path]:
     for name in CONFIGS if agent == "all" else [agent]:
         user, shared = CONFIGS[name]
         root = project_root(resolve(os.getcwd()))
-        paths += [Path(root, file) for file in shared] if project else [Path(resolve(user, HOSTS[name].home()))]
+        paths += (
+            [Path(root, file) for file in shared]
+            if project
+            else [Path(resolve(user, HOSTS[name].home()))]
+        )
     return [path for path in dict.fromkeys(paths) if path.exists()]
 
 
 def servers(document: Document) -> Iterator[Place]:
     """VS Code's key is "servers", and Claude Code also keeps a list for each project in the user's file."""
-    projects = [("projects", folder, "mcpServers") for folder in part(document.get(["projects"]))]
+    projects = [
+        ("projects", folder, "mcpServers") for folder in as_dict(document.get(["projects"]))
+    ]
     for table in [("mcpServers",), ("servers",), ("mcp", "servers"), *projects]:
-        yield from ((*table, name) for name in part(document.get(table)))
+        yield from ((*table, name) for name in as_dict(document.get(table)))
 
 
 def own_words(entry: Any) -> int:
     """How many of a wrapped server's args are ours, up to and with its real command. 0 if it is not wrapped."""
-    args = part(entry).get("args")
+    args = as_dict(entry).get("args")
     if is_fg(entry) and isinstance(args, list) and args[:1] == ["mcp-proxy"] and "--" in args[:-1]:
         return args.index("--") + 2
     return 0
@@ -71,7 +90,9 @@ def own_words(entry: Any) -> int:
 
 def is_fg(entry: Any) -> bool:
     """Does a server's command start fg? Other programs are named so too, so the file decides."""
-    command = resolve(re.sub(r"^\$\{(userHome|(env:)?HOME)\}", "~", str(part(entry).get("command"))))
+    command = resolve(
+        re.sub(r"^\$\{(userHome|(env:)?HOME)\}", "~", str(as_dict(entry).get("command")))
+    )
     if not re.search(r"(^|/)fg(-hooks(\.cmd|\.exe)?)?$", command):
         return False
     program = command if "/" in command else shutil.which(command) or ""
@@ -86,23 +107,33 @@ def provide_launcher(dry_run: bool) -> None:
         if not dry_run:
             cli_copy.install(lasting_python())
     elif not cli_copy.starts_fg(LAUNCHER):
-        raise Problem(f"Wrapped servers would start {LAUNCHER}, which is not fg's. Rename that program first.")
+        raise Problem(
+            f"Wrapped servers would start {LAUNCHER}, which is not fg's. Rename that program first."
+        )
 
 
 def obstacle(entry: Any) -> str:
     """Why a server cannot be wrapped, if it cannot."""
-    command, args = part(entry).get("command"), part(entry).get("args", [])
-    remote = not command and {"url", "httpUrl", "serverUrl"} & set(part(entry))
-    if remote or part(entry).get("type", "stdio") not in ("stdio", "local"):
+    command, args = as_dict(entry).get("command"), as_dict(entry).get("args", [])
+    remote = not command and {"url", "httpUrl", "serverUrl"} & set(as_dict(entry))
+    if remote or as_dict(entry).get("type", "stdio") not in ("stdio", "local"):
         return "it is a remote server, and the proxy guards only stdio"
     if not command or not isinstance(command, str):
         return 'it has no "command"'
     if not isinstance(args, list):
         return 'its "args" is not a list'
-    if is_fg(entry) or "mcp-proxy" in args[:3] and any(is_fg({"command": word}) for word in args[:2]):
+    if (
+        is_fg(entry)
+        or "mcp-proxy" in args[:3]
+        and any(is_fg({"command": word}) for word in args[:2])
+    ):
         return "it is fg itself"
     # Some hosts split such a command into words, and the proxy would take it for one name.
-    if " " in command and not os.path.isfile(resolve(command)) and not (args and re.match(r"[/$~]|\w:", command)):
+    if (
+        " " in command
+        and not os.path.isfile(resolve(command))
+        and not (args and re.match(r"[/$~]|\w:", command))
+    ):
         return 'its "command" holds arguments; move them to "args"'
     return ""
 
@@ -113,7 +144,10 @@ def wrap(document: Document, place: Place, flags: list[str]) -> None:
     command, args = document.node([*place, "command"]), document.node([*place, "args"])
     at = args.children[0].start if args.children else args.start + 1
     comma = "," + document.newline + document.indent(at) if document.starts_line(at) else ", "
-    words = [*map(document.encode, ["mcp-proxy", *flags, "--"]), document.text[command.start : command.end]]
+    words = [
+        *map(document.encode, ["mcp-proxy", *flags, "--"]),
+        document.text[command.start : command.end],
+    ]
     document.splice(
         (command.start, command.end, document.encode(os.path.normpath(LAUNCHER))),
         (at, at, comma.join(words) + comma * bool(args.children)),
@@ -124,7 +158,10 @@ def unwrap(document: Document, place: Place, had_no_args: bool) -> None:
     command, items = document.node([*place, "command"]), document.node([*place, "args"]).children
     real, rest = items[(count := own_words(document.get(place))) - 1], items[count:]
     end = rest[0].start if rest else real.end if real.comma is None else real.comma + 1
-    document.splice((command.start, command.end, document.text[real.start : real.end]), (items[0].start, end, ""))
+    document.splice(
+        (command.start, command.end, document.text[real.start : real.end]),
+        (items[0].start, end, ""),
+    )
     if had_no_args and not rest:
         document.remove([*place, "args"])
 
@@ -147,7 +184,11 @@ def edit(document: Document, place: Place, flags: list[str] | None, bare: list[l
 
 
 def read_ledger() -> dict[str, list[list[str]]]:
-    return {file: bare for file, bare in part(unpacked(peek(str(LEDGER)))).items() if isinstance(bare, list)}
+    return {
+        file: bare
+        for file, bare in as_dict(unpacked(peek(str(LEDGER)))).items()
+        if isinstance(bare, list)
+    }
 
 
 def change(path: Path, flags: list[str] | None, dry_run: bool) -> None:
@@ -155,7 +196,9 @@ def change(path: Path, flags: list[str] | None, dry_run: bool) -> None:
     if (text := files.read(path)) is None:
         raise Problem(f"{path} does not exist.")
     if path.suffix == ".toml":
-        print(f"{path}: left alone: only JSON is edited. Put `fg-hooks mcp-proxy --` before each command by hand.")
+        print(
+            f"{path}: left alone: only JSON is edited. Put `fg-hooks mcp-proxy --` before each command by hand."
+        )
         return
     document, ledger = Document(text, str(path)), read_ledger()
     bare = ledger.setdefault(str(path), [])
@@ -167,8 +210,15 @@ def change(path: Path, flags: list[str] | None, dry_run: bool) -> None:
         in_git = any((folder / ".git").exists() for folder in path.parents)
         files.write(path, document.text, backup=flags is not None and not in_git)
         if flags is None:
-            files.write(LEDGER, json.dumps({file: names for file, names in ledger.items() if file != str(path)}))
-    lines = [(place[-1] + f" (in {place[1]})" * (len(place) == 4), outcome) for place, outcome in outcomes if outcome]
+            files.write(
+                LEDGER,
+                json.dumps({file: names for file, names in ledger.items() if file != str(path)}),
+            )
+    lines = [
+        (place[-1] + f" (in {place[1]})" * (len(place) == 4), outcome)
+        for place, outcome in outcomes
+        if outcome
+    ]
     print(f"{path}:" if lines else f"{path}: no {'wrapped' if flags is None else 'MCP'} servers.")
     for name, outcome in lines:
         print(f"  {' '.join(printable(name, 200).split())}: {outcome}")
@@ -188,7 +238,11 @@ def change_all(paths: list[Path], flags: list[str] | None, dry_run: bool) -> Non
 
 def wrapped_files() -> list[Path]:
     known = [*map(Path, read_ledger()), *host_files("all")]
-    return [path for path in known if '"mcp-proxy"' in (files.read(path) or "") and path.suffix != ".toml"]
+    return [
+        path
+        for path in known
+        if '"mcp-proxy"' in (files.read(path) or "") and path.suffix != ".toml"
+    ]
 
 
 def unwrap_all(dry_run: bool = False) -> None:
@@ -202,17 +256,29 @@ def run(args: argparse.Namespace) -> int:
     if args.undo and not (args.files or args.agent or args.project):
         paths = wrapped_files()
     else:
-        paths = [Path(os.path.abspath(file)) for file in args.files] or host_files(args.agent or "cursor", args.project)
+        paths = [Path(os.path.abspath(file)) for file in args.files] or host_files(
+            args.agent or "cursor", args.project
+        )
     if not paths:
-        print("No server is wrapped." if args.undo else "No MCP config was found. Name its FILE, or another --agent.")
+        print(
+            "No server is wrapped."
+            if args.undo
+            else "No MCP config was found. Name its FILE, or another --agent."
+        )
         return 0 if args.undo else 1
     flags = None
     if not args.undo:
-        settings = load_settings(args.config, args.local)  # A proxy without settings would not start its server.
+        settings = load_settings(
+            args.config, args.local
+        )  # A proxy without settings would not start its server.
         flags = [*(["--config", settings.path] if args.config else []), *["--local"] * args.local]
         for word in (LAUNCHER, *flags):
             home.require_text(word)
         provide_launcher(args.dry_run)
     change_all(paths, flags, args.dry_run)
-    print("This was a dry run: nothing was changed." if args.dry_run else "Restart the agent to apply any change.")
+    print(
+        "This was a dry run: nothing was changed."
+        if args.dry_run
+        else "Restart the agent to apply any change."
+    )
     return 0

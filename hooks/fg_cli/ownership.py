@@ -13,7 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 from cursor_guardrail import peek
 from fg_cli.receipt import Receipt
-from fg_hosts._configs import POWERSHELL_STARTER, STARTER, Start, is_absolute, is_fg_hook, lies_in, started
+from fg_hosts.configs import (
+    POWERSHELL_STARTER,
+    STARTER,
+    Start,
+    is_absolute,
+    is_fg_hook,
+    lies_in,
+    started,
+)
 
 if TYPE_CHECKING:
     from fg_cli.installs import Install
@@ -65,7 +73,9 @@ def is_ours(install: Install, start: Start) -> bool:
             return True
         if is_windows_form(start) and Receipt.load(install.folder).laid:
             return True
-        return not os.path.lexists(hook)  # The entry is dead, and would start fg's script once that is laid down.
+        return not os.path.lexists(
+            hook
+        )  # The entry is dead, and would start fg's script once that is laid down.
     # The home was moved, or the host's file came from another machine.
     script = place(install, start)
     gone = not peek(script)
@@ -113,7 +123,9 @@ def in_vendors_folder(start: Start) -> bool:
 def has_vendors_files(script: str) -> bool:
     """Each of the vendor's scripts loads its code through _bootstrap.py, and reads config.env."""
     folder = os.path.dirname(script)
-    if os.path.exists(os.path.join(folder, "_bootstrap.py")) or "from _bootstrap import" in peek(script):
+    if os.path.exists(os.path.join(folder, "_bootstrap.py")) or "from _bootstrap import" in peek(
+        script
+    ):
         return True
     settings = peek(os.path.join(folder, "config.env"))
     return "FIRERAVEN_" in settings and "FG_" not in settings

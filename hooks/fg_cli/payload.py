@@ -13,7 +13,7 @@ from cursor_guardrail import EXCEPTIONS_FILE, HERE
 from fg_cli import bytecode, files
 from fg_cli.errors import Problem
 from fg_cli.receipt import RECEIPT, Receipt, fingerprint
-from fg_hosts._configs import FORWARDER_MARK
+from fg_hosts.configs import FORWARDER_MARK
 
 Bundle = dict[str, bytes]  # by name within the folder
 
@@ -22,7 +22,12 @@ SCRIPTS = ("cursor_guardrail.py", "agent_guardrail.py", "fg_start.py", "run_curs
 # A release has whichever of these folders it needs.
 HOOK_PACKAGES = ("fg_checks", "fg_hosts", "fg_workspace", "fg_shell", "fg_rules", "fg_advisories")
 PACKAGES = (*HOOK_PACKAGES, "fg_cli", "fg_proxy")
-ENTRIES = ("fg", "fg_start.py", "agent_guardrail.py", "cursor_guardrail.py")  # each may import those after it
+ENTRIES = (
+    "fg",
+    "fg_start.py",
+    "agent_guardrail.py",
+    "cursor_guardrail.py",
+)  # each may import those after it
 STAGE_PREFIX = ".fg-next-"
 FORWARDER = """import os, runpy, sys
 here = os.path.dirname(os.path.abspath(__file__))
@@ -52,7 +57,9 @@ def example_settings() -> str:
 def damage(folder: Path, laid: dict[str, str]) -> tuple[list[str], list[str]]:
     """Those of these files that are missing, and those that have changed."""
     found = {name: files.read_bytes(folder / name) for name in laid}
-    changed = [name for name, data in found.items() if data is not None and fingerprint(data) != laid[name]]
+    changed = [
+        name for name, data in found.items() if data is not None and fingerprint(data) != laid[name]
+    ]
     return [name for name, data in found.items() if data is None], changed
 
 
@@ -68,9 +75,13 @@ def sources(folder: Path) -> list[Path]:
 
 def verify_source() -> None:
     """The CLI's own copy must be whole, or an install from it would take a check for one that was dropped."""
-    for names, state in zip(damage(SOURCE, Receipt.load(SOURCE).laid), ("is missing", "has changed")):
+    for names, state in zip(
+        damage(SOURCE, Receipt.load(SOURCE).laid), ("is missing", "has changed")
+    ):
         if names:
-            raise Problem(f"{SOURCE / names[0]} {state}. Install from a fresh copy of fg. Nothing was changed.")
+            raise Problem(
+                f"{SOURCE / names[0]} {state}. Install from a fresh copy of fg. Nothing was changed."
+            )
 
 
 def put(path: Path, data: bytes) -> None:
@@ -90,7 +101,10 @@ def stages(folder: Path) -> list[Path]:
     for stage in folder.glob(STAGE_PREFIX + "*"):
         named = re.fullmatch("[0-9a-f]{16}", stage.name.removeprefix(STAGE_PREFIX))
         if named and stage.is_dir() and not stage.is_symlink():
-            if all(name in ours or name.startswith(files.TEMPORARY_PREFIX) for name in os.listdir(stage)):
+            if all(
+                name in ours or name.startswith(files.TEMPORARY_PREFIX)
+                for name in os.listdir(stage)
+            ):
                 found.append(stage)
     return found
 
@@ -123,7 +137,11 @@ def clear_the_way(folder: Path, wanted: Bundle) -> list[Path]:
     paths = [folder / name for name in wanted]
     parents = dict.fromkeys(path.parent for path in paths if path.parent != folder)
     obstacles = [path for path in parents if os.path.lexists(path) and not path.is_dir()]
-    obstacles += [path for path in paths if path.exists() and not (path.is_file() and os.access(path, os.R_OK))]
+    obstacles += [
+        path
+        for path in paths
+        if path.exists() and not (path.is_file() and os.access(path, os.R_OK))
+    ]
     if (folder / RECEIPT).exists() and not Receipt.is_in(folder):
         obstacles.append(folder / RECEIPT)
     return [files.move_aside(path) for path in obstacles]
@@ -136,7 +154,9 @@ def bridge(folder: Path, wanted: Bundle) -> None:
     own_checks = [path.relative_to(folder).as_posix() for path in (folder / "fg_checks").glob("*")]
     for name in ("config.env", EXCEPTIONS_FILE, *own_checks):
         if name not in wanted and name not in laid and (folder / name).is_file():
-            files.write(stage / name, (folder / name).read_bytes(), (folder / name).stat().st_mode & 0o777)
+            files.write(
+                stage / name, (folder / name).read_bytes(), (folder / name).stat().st_mode & 0o777
+            )
     for name, data in wanted.items():
         bytecode.forget(stage / name)
         put(stage / name, data)
@@ -182,7 +202,9 @@ def lay_down(folder: Path, wanted: Bundle, receipt: Receipt) -> list[Path]:
 
 def delete(folder: Path, name: str) -> None:
     path = folder / name
-    if path.parent.resolve() == folder.resolve() / os.path.dirname(name):  # not through a link to someone's clone
+    if path.parent.resolve() == folder.resolve() / os.path.dirname(
+        name
+    ):  # not through a link to someone's clone
         path.unlink(missing_ok=True)
         bytecode.forget(path)
 

@@ -41,7 +41,9 @@ class Plan:
 
     def choose_python(self) -> str:
         install = self.install
-        earlier = "" if install.scope == "project" else self.receipt.python  # A project's receipt comes from others.
+        earlier = (
+            "" if install.scope == "project" else self.receipt.python
+        )  # A project's receipt comes from others.
         shared = install.scope == "system"
         # To be skipped is worse than to miss a service, so a trusted command stays while it works.
         if install.host.pins_command and earlier and lasting_python(earlier, shared) == earlier:
@@ -68,7 +70,9 @@ class Plan:
         for first in installed(self.install.scope, self.install.root):
             if text := settings_file.read(first.config):
                 self.notes.append(f"Settings start as a copy of {first.config}.")
-                self.exceptions = None if self.install.exceptions.exists() else files.read(first.exceptions)
+                self.exceptions = (
+                    None if self.install.exceptions.exists() else files.read(first.exceptions)
+                )
                 return text
         return payload.example_settings()
 
@@ -78,20 +82,34 @@ class Plan:
             ran = any(map(vendor.in_subfolder, self.vendor_commands))
             present = settings_file.values(self.config)
             local = present.get("FG_BACKEND", "").lower() == "local"
-            values = {k: v for k, v in vendor.settings(self.install).items() if ran or not (k in present or local)}
+            values = {
+                k: v
+                for k, v in vendor.settings(self.install).items()
+                if ran or not (k in present or local)
+            }
             if values:
                 self.notes.append(f"Imported from the vendor's config.env: {', '.join(values)}.")
                 values.update({"FG_BACKEND": "fireguard"} if local and KEY in values else {})
-                self.config = settings_file.with_values(self.config, values, keep_old=self.old_config is not None)
+                self.config = settings_file.with_values(
+                    self.config, values, keep_old=self.old_config is not None
+                )
 
     def change_settings(self, changes: dict[str, str]) -> None:
         present = settings_file.values(self.config)
         local = changes.get("FG_BACKEND", present.get("FG_BACKEND", "")).lower() == "local"
-        changes = {name: value for name, value in changes.items() if name not in (KEY, PROJECT) or name not in present}
+        changes = {
+            name: value
+            for name, value in changes.items()
+            if name not in (KEY, PROJECT) or name not in present
+        }
         # An editor that is started from the desktop does not see a shell's variables.
         may_copy = self.old_config is None and self.install.scope != "project" and not local
         for name in (KEY, PROJECT) if may_copy else ():
-            if name not in present and name not in changes and (value := os.environ.get(name, "").strip()):
+            if (
+                name not in present
+                and name not in changes
+                and (value := os.environ.get(name, "").strip())
+            ):
                 try:
                     changes[name] = setting_value(name, value)
                 except ValueError as error:
@@ -100,6 +118,8 @@ class Plan:
         for name, value in changes.items():
             if present.get(name, "").lower() != value.lower():
                 self.config = settings_file.with_value(self.config, name, value)
-                self.notes.append(f"Set {name if name == KEY else f'{name}={value}'} in {self.install.config}.")
+                self.notes.append(
+                    f"Set {name if name == KEY else f'{name}={value}'} in {self.install.config}."
+                )
         if self.install.scope == "project":
             project.refuse_key(self.install, self.config)

@@ -17,7 +17,7 @@ from cursor_guardrail import PROBE_CHAT
 from fg_cli.commands import quote
 from fg_cli.installs import Install
 from fg_cli.ownership import own_handlers
-from fg_hosts._probes import outcome, probe
+from fg_hosts.probes import outcome, probe
 
 PROBE_SECONDS = 30
 
@@ -31,7 +31,9 @@ class Answer:
 
 
 def fake_token() -> str:
-    return "ghp_" + "".join(secrets.choice("BCDFGHJKLM") + secrets.choice("npqrstvw") + "7" for _ in range(12))
+    return "ghp_" + "".join(
+        secrets.choice("BCDFGHJKLM") + secrets.choice("npqrstvw") + "7" for _ in range(12)
+    )
 
 
 def login_shell(install: Install, env: Mapping[str, str]) -> str:
@@ -40,12 +42,20 @@ def login_shell(install: Install, env: Mapping[str, str]) -> str:
 
 
 class Prober:
-    def __init__(self, install: Install, config: dict[str, Any], workspace: str, apart: bool) -> None:
+    def __init__(
+        self, install: Install, config: dict[str, Any], workspace: str, apart: bool
+    ) -> None:
         self.install, self.workspace = install, workspace
-        self.commands = {path[1]: install.host.command(item) for path, item in own_handlers(install, config)}
-        self.env = {name: value for name, value in os.environ.items() if not name.endswith("_PROJECT_DIR")}
+        self.commands = {
+            path[1]: install.host.command(item) for path, item in own_handlers(install, config)
+        }
+        self.env = {
+            name: value for name, value in os.environ.items() if not name.endswith("_PROJECT_DIR")
+        }
         if apart:  # Root must leave no state in the home of the user behind sudo, nor a packager outside the stage.
-            self.env.update(dict.fromkeys(("HOME", "XDG_STATE_HOME", "LOCALAPPDATA"), workspace), SHELL="")
+            self.env.update(
+                dict.fromkeys(("HOME", "XDG_STATE_HOME", "LOCALAPPDATA"), workspace), SHELL=""
+            )
 
     def shell(self, command: str) -> list[str]:
         if sys.platform == "win32":
@@ -82,7 +92,9 @@ class Prober:
             return Answer("error", f"no answer in {PROBE_SECONDS} s")
         except (OSError, ValueError) as error:
             return Answer("error", str(error))
-        out, err = (stream.decode(errors="replace").strip() for stream in (result.stdout, result.stderr))
+        out, err = (
+            stream.decode(errors="replace").strip() for stream in (result.stdout, result.stderr)
+        )
         verdict, text = outcome(install.host, event, out, err, result.returncode)
         noisy = verdict == "error" and result.returncode == 0 and bool(out)
         return Answer(verdict, text, out or err, noisy)

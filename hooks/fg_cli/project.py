@@ -33,7 +33,9 @@ def hidden_from_git(install: Install) -> str:
         return ""
     paths = [install.file, install.config, *(install.folder / name for name in payload.bundle())]
     names = [path.relative_to(install.root).as_posix() for path in paths]
-    result = subprocess.run([git, "check-ignore", *names], cwd=install.root, capture_output=True, check=False)
+    result = subprocess.run(
+        [git, "check-ignore", *names], cwd=install.root, capture_output=True, check=False
+    )
     if not (ignored := result.stdout.decode(errors="replace").splitlines()):
         return ""
     script = (install.folder / commands.scripts(install)[0]).relative_to(install.root).as_posix()

@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from typing import Any
 
-from cursor_guardrail import Settings, forms, inside, printable, resolve
+from cursor_guardrail import Settings, inside, printable, resolve, spellings
 from fg_cli.installs import Install
 from fg_cli.probes import Answer, prober
 from fg_cli.terminal import say
@@ -54,8 +54,8 @@ def denies(answer: Answer, rule: str) -> bool:
 
 def may_be_excepted(settings: Settings) -> bool:
     """Has the user switched the rule off, or excepted the folder that probes are made in?"""
-    if {RULE, RULE.partition(".")[0]} & set(settings.values["FG_DISABLE"].split(",")):
+    if settings.disables(RULE):
         return True
     temporary = resolve(os.path.realpath(tempfile.gettempdir()))
     paths = [row.get("path", "") for row in settings.exceptions() if row.get("rule") == RULE]
-    return any(inside(temporary, form) for path in paths if path for form in forms(path))
+    return any(inside(temporary, form) for path in paths if path for form in spellings(path))

@@ -28,7 +28,9 @@ class Receipt:
     original: str = ""  # its fingerprint; empty if there was no file
     document: str = ""  # the text added to a file that held no value
     added: list[str] = field(default_factory=list)  # top-level keys
-    blanks: dict[str, str] = field(default_factory=dict)  # the white space in each empty container, by its dotted path
+    blanks: dict[str, str] = field(
+        default_factory=dict
+    )  # the white space in each empty container, by its dotted path
 
     @classmethod
     def read(cls, folder: Path) -> Receipt | None:
@@ -36,10 +38,20 @@ class Receipt:
         try:
             fields = json.loads(files.read(folder / RECEIPT) or "")
             receipt = cls(**fields)
-            texts = [receipt.python, receipt.original, receipt.document, *receipt.added, *receipt.laid.values()]
+            texts = [
+                receipt.python,
+                receipt.original,
+                receipt.document,
+                *receipt.added,
+                *receipt.laid.values(),
+            ]
             spaces = "".join(receipt.blanks.values())
             names = "laid" in fields and all(re.fullmatch(OWN_NAME, name) for name in receipt.laid)
-            return receipt if names and all(isinstance(text, str) for text in texts) and not spaces.strip() else None
+            return (
+                receipt
+                if names and all(isinstance(text, str) for text in texts) and not spaces.strip()
+                else None
+            )
         except (Problem, ValueError, TypeError, AttributeError, RecursionError):
             return None
 

@@ -29,7 +29,13 @@ class Registration(Document):
 
     def encode(self, value: Any, indent: str | None = None) -> str:
         # Cursor takes // and /* for the start of a comment, even inside a string.
-        return super().encode(value, indent).replace("//", "\\/\\/").replace("/*", "/\\u002a").replace("*/", "*\\/")
+        return (
+            super()
+            .encode(value, indent)
+            .replace("//", "\\/\\/")
+            .replace("/*", "/\\u002a")
+            .replace("*/", "*\\/")
+        )
 
     def fingerprint(self) -> str:
         return fingerprint(self.text.encode("utf-8", "surrogateescape"))
@@ -39,42 +45,62 @@ class Registration(Document):
         for key in (self.host.command_key, self.host.windows_key):
             command = str(handler.get(key))
             if command not in self.owners:
-                self.owners[command] = owner(self.install, command, self.path.name == self.host.vendor_file)
+                self.owners[command] = owner(
+                    self.install, command, self.path.name == self.host.vendor_file
+                )
             if self.owners[command] is not Owner.OTHER:
                 return self.owners[command]
         return Owner.OTHER
 
     def places(self, owners: Collection[Owner] = (Owner.FG,)) -> list[Keys]:
         """The paths of these owners' handlers."""
-        return [path for path, handler in self.host.handlers(self.get()) if self.owner(handler) in owners]
+        return [
+            path
+            for path, handler in self.host.handlers(self.get())
+            if self.owner(handler) in owners
+        ]
 
     def commands(self, owners: Collection[Owner]) -> list[str]:
         """These owners' commands, each once."""
-        return list(dict.fromkeys(self.host.command(self.get(path)) for path in self.places(owners)))
+        return list(
+            dict.fromkeys(self.host.command(self.get(path)) for path in self.places(owners))
+        )
 
     def check_shape(self) -> None:
         shapes: list[tuple[Keys, tuple[type, ...], str]] = [((), (dict,), "an object")]
         shapes += [(["hooks"], (dict,), "an object")]
         shapes += [(["hooks", event], (list,), "an array") for event in self.host.events]
-        shapes += [(["version"], (int, float), f"a number, such as {self.host.version}")] if self.host.version else []
+        shapes += (
+            [(["version"], (int, float), f"a number, such as {self.host.version}")]
+            if self.host.version
+            else []
+        )
         for path, types, form in shapes:
             if (node := self.find(path)) and type(node.value) not in types:
-                self.fail(node.start, f"{'.'.join(map(str, path)) or 'the top level'} must be {form}")
+                self.fail(
+                    node.start, f"{'.'.join(map(str, path)) or 'the top level'} must be {form}"
+                )
 
     def shadowed(self) -> Iterator[str]:
         for node in filter(None, (self.root, self.find(["hooks"]))):
             for key, count in Counter(child.key for child in node.children).items():
                 if key and count > 1 and (node is not self.root or key == "hooks"):
-                    place = self.place(next(child.head for child in node.children if child.key == key))
+                    place = self.place(
+                        next(child.head for child in node.children if child.key == key)
+                    )
                     yield f'{place}: the key "{key}" is a duplicate. It is shadowed by the last one, and never runs.'
 
     def repair(self) -> None:
         if self.text.startswith(BOM):
             self.load(self.text.lstrip(BOM))
-            self.notes.append(f"Removed a byte order mark (BOM), over which {self.host.title} may drop the file.")
+            self.notes.append(
+                f"Removed a byte order mark (BOM), over which {self.host.title} may drop the file."
+            )
         if commas := self.trailing_commas():
             self.splice(*((at, at + 1, "") for at in commas))
-            self.notes.append(f"Removed {len(commas)} trailing comma(s), over which {self.host.title} drops the file.")
+            self.notes.append(
+                f"Removed {len(commas)} trailing comma(s), over which {self.host.title} drops the file."
+            )
 
     def register(self, handlers: dict[str, dict[str, Any]], receipt: Receipt) -> None:
         """Leave exactly one handler of ours on each event, and note in the receipt how to undo that."""
@@ -89,7 +115,9 @@ class Registration(Document):
         if not self.root:
             receipt.document = self.newline * (self.text[-1:] not in "\r\n") + "{}" + self.newline
             self.load(self.text + receipt.document)
-        needed: dict[str, Any] = {"version": self.host.version, "hooks": {}} if self.host.version else {"hooks": {}}
+        needed: dict[str, Any] = (
+            {"version": self.host.version, "hooks": {}} if self.host.version else {"hooks": {}}
+        )
         for key in [key for key in needed if not self.find([key])]:
             self.append((), needed[key], key)
             receipt.added.append(key)
@@ -100,7 +128,9 @@ class Registration(Document):
         firsts = {path[1]: path for path in reversed(self.places()) if path[1] in handlers}
         self.drop([path for path in self.places(GUARDS) if path not in firsts.values()], receipt)
         kept = self.commands(GUARDS)
-        self.notes += [f"Replaced the entry that ran: {command}" for command in replaced if command not in kept]
+        self.notes += [
+            f"Replaced the entry that ran: {command}" for command in replaced if command not in kept
+        ]
         self.notes += self.shadowed()
 
     def put(self, event: str, handler: dict[str, Any]) -> None:
@@ -108,7 +138,9 @@ class Registration(Document):
         if path := next((path for path in self.places() if path[1] == event), None):
             self.update(path, handler)
         elif self.find(["hooks", event]):
-            self.append(["hooks", event], entry)  # Codex ties its trust in an entry to its position.
+            self.append(
+                ["hooks", event], entry
+            )  # Codex ties its trust in an entry to its position.
         else:
             self.append(["hooks"], [entry], event)
 
@@ -157,7 +189,9 @@ class Registration(Document):
         if "version" in receipt.added and self.find(["version"]):
             needed = self.text
             self.remove(["version"])
-            if not unused and self.fingerprint() != receipt.original:  # Hooks that were added since rely on it.
+            if (
+                not unused and self.fingerprint() != receipt.original
+            ):  # Hooks that were added since rely on it.
                 self.load(needed)
         if self.blank(()) is not None:
             self.close((), receipt, remove=False)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import difflib
 import re
-import tempfile
 from pathlib import Path
 
 from cursor_guardrail import KEY, SETTINGS, Settings, find_secrets, setting_value, split_setting
@@ -35,7 +34,9 @@ def values(text: str) -> dict[str, str]:
 
 
 def nearest(name: str) -> str:
-    close = difflib.get_close_matches(name, SETTINGS, 1, 0.7) or [known for known in SETTINGS if known.endswith(name)]
+    close = difflib.get_close_matches(name, SETTINGS, 1, 0.7) or [
+        known for known in SETTINGS if known.endswith(name)
+    ]
     return f" Did you mean {close[0]}?" if close else ""
 
 
@@ -48,12 +49,7 @@ def checked(name: str, value: str) -> str:
 
 def as_settings(text: str, path: Path) -> Settings:
     """What the hook would make of this text, if it were saved at `path`."""
-    with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder, "config.env")
-        draft.write_bytes(text.encode("utf-8", "surrogateescape"))
-        settings = Settings(str(draft))
-    settings.problem = settings.problem.replace(str(draft), str(path))
-    return settings
+    return Settings(str(path), text)
 
 
 def with_value(text: str, name: str, value: str, keep_old: bool = False) -> str:

@@ -27,7 +27,9 @@ def available() -> bool:
         return sys.stdin.isatty()
     try:
         with open("/dev/tty", "rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()  # A background job that reads it is stopped.
+            return (
+                os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+            )  # A background job that reads it is stopped.
     except OSError:
         return False
 

@@ -24,7 +24,7 @@ from fg_cli.checkup import OK, PROBLEM, WARNING, Result, reinstall
 from fg_cli.installs import Install
 from fg_cli.ownership import own_handlers
 from fg_cli.probes import Answer, Prober, fake_token, launch_fix, prober
-from fg_hosts._configs import load
+from fg_hosts.configs import load
 
 # The kind of action, the rule that must stop it, what it is in words, its text and its file.
 TRIALS = (
@@ -55,9 +55,16 @@ def guards(install: Install, settings: Settings) -> Iterator[Result]:
         answer = probe.send("shell", "ls")
         if answer.verdict != "pass":
             if not (settings.problem and "setup.settings" in answer.text):
-                yield Result("command", PROBLEM, f"A harmless `ls` got {summary(answer)}", cure(install, answer))
+                yield Result(
+                    "command",
+                    PROBLEM,
+                    f"A harmless `ls` got {summary(answer)}",
+                    cure(install, answer),
+                )
             return
-        yield Result("command", OK, "The registered command answers, and lets a harmless `ls` pass.")
+        yield Result(
+            "command", OK, "The registered command answers, and lets a harmless `ls` pass."
+        )
         traces: list[str] = []
         for kind, rule, what, text, file in TRIALS:
             token = fake_token()
@@ -71,59 +78,103 @@ def guards(install: Install, settings: Settings) -> Iterator[Result]:
 
 def cure(install: Install, answer: Answer) -> str:
     if "setup.check" in answer.text:
-        return f"Mend or remove that check. If it is a bundled one, run {install.command('install')}."
+        return (
+            f"Mend or remove that check. If it is a bundled one, run {install.command('install')}."
+        )
     if fix := launch_fix(install, answer):
         return f"{fix} If the guard's files are damaged, run {install.command('install')}."
     return reinstall(install)
 
 
-def judged(install: Install, settings: Settings, kind: str, rule: str, what: str, answer: Answer) -> Result:
+def judged(
+    install: Install, settings: Settings, kind: str, rule: str, what: str, answer: Answer
+) -> Result:
     if answer.verdict == "mask" or (answer.verdict == "deny" and "(setup." not in answer.text):
         return Result(kind, OK, f"{what} is {'masked' if answer.verdict == 'mask' else 'denied'}.")
-    if answer.verdict == "pass" and {rule, rule.partition(".")[0]} & set(settings.values["FG_DISABLE"].split(",")):
-        return Result(kind, WARNING, f"{what} passes, since FG_DISABLE covers {rule}.", "Take it out of FG_DISABLE.")
+    if answer.verdict == "pass" and {rule, rule.partition(".")[0]} & set(settings.disabled):
+        return Result(
+            kind,
+            WARNING,
+            f"{what} passes, since FG_DISABLE covers {rule}.",
+            "Take it out of FG_DISABLE.",
+        )
     if answer.verdict == "pass" and any(row.get("rule") == rule for row in settings.exceptions()):
-        return Result(kind, WARNING, f"{what} passes, and {rule} has exceptions.", "Review `fg-hooks allow --list`.")
+        return Result(
+            kind,
+            WARNING,
+            f"{what} passes, and {rule} has exceptions.",
+            "Review `fg-hooks allow --list`.",
+        )
     return Result(kind, PROBLEM, f"{what} got {summary(answer)}", cure(install, answer))
 
 
 def resend(install: Install, probe: Prober, first: Answer, token: str) -> Result:
     masked = re.search("Deploy with .* today", first.text)
     if not masked or token in first.reply:
-        return Result("masked-resend", PROBLEM, "The blocked prompt did not come back masked.", reinstall(install))
+        return Result(
+            "masked-resend",
+            PROBLEM,
+            "The blocked prompt did not come back masked.",
+            reinstall(install),
+        )
     answer = probe.send("prompt", masked[0])
     if answer.verdict != "pass":
-        return Result("masked-resend", PROBLEM, f"The masked copy got {summary(answer)}", cure(install, answer))
+        return Result(
+            "masked-resend",
+            PROBLEM,
+            f"The masked copy got {summary(answer)}",
+            cure(install, answer),
+        )
     return Result("masked-resend", OK, "Its masked copy passes.")
 
 
 def logged(install: Install, settings: Settings, started: str, traces: list[str]) -> Result:
-    if settings.values["FG_AUDIT"] == "off":
-        return Result("log", WARNING, "The audit log is off.", f"Run {install.command('configure FG_AUDIT=on')}.")
+    if not settings.audit:
+        return Result(
+            "log",
+            WARNING,
+            "The audit log is off.",
+            f"Run {install.command('configure FG_AUDIT=on')}.",
+        )
     written = {line.get("trace") for line in read_log() if line["time"] >= started}
     if not written or not written.issuperset(traces):
-        return Result("log", PROBLEM, f"The probes did not reach {AUDIT_LOG}.", f"Make {STATE} writable, with room.")
+        return Result(
+            "log",
+            PROBLEM,
+            f"The probes did not reach {AUDIT_LOG}.",
+            f"Make {STATE} writable, with room.",
+        )
     return Result("log", OK, f"The probes are in {AUDIT_LOG}.")
 
 
 def service_fix(install: Install, cause: str) -> str:
     flags = install.scope_flags
-    where = "in the environment" if install.scope == "project" else f"with `fg-hooks configure{flags}`"
+    where = (
+        "in the environment" if install.scope == "project" else f"with `fg-hooks configure{flags}`"
+    )
     fix = next(fix for word, fix in FIXES.items() if word in cause)
     return fix.format(key=KEY, where=where, flags=flags)
 
 
 def fireguard(install: Install, settings: Settings) -> Result:
-    started, url = time.monotonic(), settings.values["FIRERAVEN_API_URL"]
+    started, url = time.monotonic(), settings.api_url
     try:
-        reply = within(settings.request_timeout, lambda: check_input(settings, "fg-doctor", "Hello."))
+        reply = within(
+            settings.request_timeout, lambda: check_input(settings, "fg-doctor", "Hello.")
+        )
         findings = reply_findings(reply, "prompt")
     except (ServiceError, TimeoutError, TooLarge) as error:
         cause = str(error) if isinstance(error, ServiceError) else f"is unavailable ({error})"
         effect = "pass without its check" if settings.fails_open else "are denied"
         fix = service_fix(install, cause)
-        return Result("fireguard", PROBLEM, f"FireGuard at {url} {cause}, so actions {effect}.", fix)
+        return Result(
+            "fireguard", PROBLEM, f"FireGuard at {url} {cause}, so actions {effect}.", fix
+        )
     if findings:
         message = f'FireGuard at {url} answers, but blocks the prompt "Hello."'
         return Result("fireguard", WARNING, message, "Review the project's policies.")
-    return Result("fireguard", OK, f"FireGuard at {url} answered in {(time.monotonic() - started) * 1000:.0f} ms.")
+    return Result(
+        "fireguard",
+        OK,
+        f"FireGuard at {url} answered in {(time.monotonic() - started) * 1000:.0f} ms.",
+    )

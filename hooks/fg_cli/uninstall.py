@@ -21,7 +21,9 @@ from fg_cli.terminal import complain, say
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     installs.add_target_flags(parser, "all that are installed")
-    parser.add_argument("--dry-run", action="store_true", help="show what would change, and write nothing")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show what would change, and write nothing"
+    )
 
 
 def leave_project(install: Install, file: Registration) -> None:
@@ -31,7 +33,9 @@ def leave_project(install: Install, file: Registration) -> None:
             if files.holds(backup, text.encode("utf-8", "surrogateescape")):
                 backup.unlink()
     if kept := sorted(install.folder.rglob("*" + files.BACKUP_SUFFIX)):
-        say(f"  Kept the backups, and the rule that hides them from git: {', '.join(map(str, kept))}")
+        say(
+            f"  Kept the backups, and the rule that hides them from git: {', '.join(map(str, kept))}"
+        )
     else:
         project.ignore_rules(install, False)
 
@@ -42,7 +46,9 @@ def uninstall_one(install: Install, dry_run: bool) -> None:
     try:
         file = Registration(install)
     except Problem as error:
-        raise Problem(f"{error} Mend that and run this again. Nothing was changed for {install.title}.") from None
+        raise Problem(
+            f"{error} Mend that and run this again. Nothing was changed for {install.title}."
+        ) from None
     keep = file.unregister(Receipt.load(install.folder))
     if dry_run:
         preview_edit(file)
@@ -58,7 +64,9 @@ def uninstall_one(install: Install, dry_run: bool) -> None:
         say(f"  One of fg's files had been edited. It is kept as {backup}.")
     if install.scope == "project":
         leave_project(install, file)
-    say(f"  Removed the hook from {install.folder}. Restart any {install.host.title} session that is still open.")
+    say(
+        f"  Removed the hook from {install.folder}. Restart any {install.host.title} session that is still open."
+    )
     if kept := [str(path) for path in (install.config, install.exceptions) if path.exists()]:
         say(f"  Kept the settings: {' and '.join(kept)}")
 
@@ -68,7 +76,9 @@ def remove_command_line(scope: str, root: str, needed: bool, dry_run: bool) -> N
     if not folder.exists():
         return
     if scope == "user":
-        unwrap_all(dry_run)  # Wrapped MCP servers need the launcher, and the settings of an install.
+        unwrap_all(
+            dry_run
+        )  # Wrapped MCP servers need the launcher, and the settings of an install.
     if not needed:
         if not dry_run:
             cli_copy.uninstall(scope, root)
@@ -96,11 +106,17 @@ def run(args: argparse.Namespace) -> int:
                 Registration(install)  # A broken file may hide entries, so it is named.
             say(f"There is no such {scope} install, so no hook was removed.")
         shared = installs.shared_installs() if scope == "user" else []
-        last = sound and all(install in present for install in ours(installs.candidates(scope, root)))
+        last = sound and all(
+            install in present for install in ours(installs.candidates(scope, root))
+        )
         if last and scope != "project" and (present or not args.agent):
-            remove_command_line(scope, root, any(other.scope == "project" for other in shared), args.dry_run)
+            remove_command_line(
+                scope, root, any(other.scope == "project" for other in shared), args.dry_run
+            )
     for other in shared:
-        say(f"{other.title} still has the guard. To remove that one, run {other.command('uninstall')}.")
+        say(
+            f"{other.title} still has the guard. To remove that one, run {other.command('uninstall')}."
+        )
     if args.dry_run:
         say("This was a dry run. Nothing was written.")
     elif present and sound:

@@ -13,15 +13,28 @@ from fg_cli.installs import Install
 from fg_cli.ownership import VENDOR_FOLDER as SUBFOLDER
 from fg_cli.ownership import Owner, in_vendors_folder
 from fg_cli.registration import Registration
-from fg_hosts._catalogue import HOSTS
-from fg_hosts._configs import started
+from fg_hosts.catalogue import HOSTS
+from fg_hosts.configs import started
 
-FILES = "_bootstrap.py core adapters assets config.example.env VERSION install_meta.json update.log state".split()
+FILES = [
+    "_bootstrap.py",
+    "core",
+    "adapters",
+    "assets",
+    "config.example.env",
+    "VERSION",
+    "install_meta.json",
+    "update.log",
+    "state",
+]
 
 
 def is_setting(name: str) -> bool:
     return bool(
-        re.fullmatch(r"FIRERAVEN_(HOOKS_\w+|UPDATE_CHECK\w*|\w*INSTALL(_DIR)?|CONFIG_PATH|AGENT|SCRIPTS_DIR)", name)
+        re.fullmatch(
+            r"FIRERAVEN_(HOOKS_\w+|UPDATE_CHECK\w*|\w*INSTALL(_DIR)?|CONFIG_PATH|AGENT|SCRIPTS_DIR)",
+            name,
+        )
     )
 
 
@@ -62,7 +75,9 @@ def leftovers(install: Install) -> Iterator[str]:
         names = ", ".join(name for name in FILES if (install.folder / name).exists())
         yield f"The vendor's files in {install.folder} are no longer used, and you can delete them: {names}."
     for folder in (install.folder / SUBFOLDER, install.folder):
-        if (folder / "state").is_dir() and (folder.name == SUBFOLDER or (folder / FILES[0]).exists()):
+        if (folder / "state").is_dir() and (
+            folder.name == SUBFOLDER or (folder / FILES[0]).exists()
+        ):
             yield f"{folder / 'state'} holds raw prompts and file text that the vendor's hook stored."
 
 

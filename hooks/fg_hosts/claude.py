@@ -1,82 +1,110 @@
-"""Claude Code. Cursor, Devin, Copilot CLI and VS Code run its hooks too, with payloads of their own."""
+"""Claude Code. Cursor, Devin, Copilot CLI and VS Code run its hooks too, with their own payloads."""
 
 from __future__ import annotations
 
-from cursor_guardrail import Action, Cursor, Verdict, field
-from fg_hosts import _tools as tools
-from fg_hosts._dialect import FAILED, Dialect
+from cursor_guardrail import (
+    Action,
+    Verdict,
+    read_edit,
+    read_fetch,
+    read_search,
+    read_write,
+    text_field,
+)
+from fg_hosts import tools
+from fg_hosts.stages import FAILED, USUAL_STAGES, Staged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cursor_guardrail import Json
+    from cursor_guardrail import Dialect, Json
+
+KEPT_DEPTH = 3
 
 
-def emptied(value: Any, message: str, depth: int = 3) -> Any:
-    """A tool's output with the message in place of every text. Claude Code ignores one that has lost its shape."""
-    if isinstance(value, dict):
-        kept = value.items() if depth else ()
-        return {key: item if key in ("type", "mode") else emptied(item, message, depth - 1) for key, item in kept}
+def emptied(value: Any, message: str, depth: int = 0) -> Any:
+    """An output with the message for every text. Claude Code ignores one that lost its shape."""
+    if isinstance(value, str):
+        return message
     if isinstance(value, list):
-        return [{"type": "text", "text": message}] if depth == 3 else []
-    return message if isinstance(value, str) else value
+        return [] if depth else [{"type": "text", "text": message}]
+    if not isinstance(value, dict):
+        return value
+    if depth == KEPT_DEPTH:
+        return {}
+    return {
+        key: item if key in ("type", "mode") else emptied(item, message, depth + 1)
+        for key, item in value.items()
+    }
 
 
-def skill(action: Action, args: Any) -> None:
-    from fg_hosts.claude_skills import add_skill
+def read_skill(call: Action, args: Any) -> Action:
+    from fg_hosts.claude_skills import with_skill
 
-    tools.other(action, args)
-    name, _, typed = field(args, "skill", "command").lstrip("/").partition(" ")
-    add_skill(action, name, field(args, "args") or typed)
+    call = tools.read_other(call, args)
+    name, _, typed = text_field(args, "skill", "command").lstrip("/").partition(" ")
+    return with_skill(call, name, text_field(args, "args") or typed)
 
 
-class Claude(Dialect):
+class Claude(Staged):
     name = "claude"
-    STAGES = {**Dialect.STAGES, "PostToolUseFailure": FAILED}  # No reply withholds the output of a failed call.
+    # No reply withholds the output of a failed call.
+    STAGES = {**USUAL_STAGES, "PostToolUseFailure": FAILED}
     ROOT_VARIABLE = "CLAUDE_PROJECT_DIR"
-    TOOLS = tools.by_name(
-        (tools.shell, "Bash PowerShell"),
-        (tools.typed, "Monitor"),
-        (tools.read, "Read"),
-        (tools.write, "Write"),
-        (tools.edit, "Edit MultiEdit NotebookEdit"),
-        (tools.search, "Grep"),
-        (tools.listing, "Glob"),
-        (tools.fetch, "WebFetch WebSearch"),
-        (tools.subagent, "Agent Task"),
-        (skill, "Skill SlashCommand"),
-    )
-    guest: Cursor | None = None
+    TOOLS = {
+        "Bash": tools.read_command,
+        "PowerShell": tools.read_command,
+        "Monitor": tools.read_typed,
+        "Read": tools.read_file,
+        "Write": read_write,
+        "Edit": read_edit,
+        "MultiEdit": read_edit,
+        "NotebookEdit": read_edit,
+        "Grep": read_search,
+        "Glob": tools.read_listing,
+        "WebFetch": read_fetch,
+        "WebSearch": read_fetch,
+        "Agent": tools.read_subagent,
+        "Task": tools.read_subagent,
+        "Skill": read_skill,
+        "SlashCommand": read_skill,
+    }
+    guest: Dialect | None = None
 
-    def caller(self, payload: Json) -> Cursor:
-        if not payload or ("transcript_path" in payload and not payload.keys() & {"cursor_version", "timestamp"}):
+    def caller(self, payload: Json) -> Dialect:
+        has_foreign_key = "cursor_version" in payload or "timestamp" in payload
+        if not payload or ("transcript_path" in payload and not has_foreign_key):
             return self
-        from fg_hosts._guests import guest
+        from fg_hosts.guests import guest
 
         self.guest = self.guest or guest(payload) or self
         return self.guest
 
-    def read_prompt(self, action: Action, payload: Json) -> None:
-        super().read_prompt(action, payload)
-        if action.text.lstrip().startswith("/"):
-            from fg_hosts.claude_skills import add_skill
+    def read_prompt(self, place: Action, payload: Json) -> Action:
+        prompt = super().read_prompt(place, payload)
+        if not prompt.text.lstrip().startswith("/"):
+            return prompt
+        from fg_hosts.claude_skills import with_skill
 
-            name, *typed = action.text.strip().split(None, 1)
-            add_skill(action, name[1:], "".join(typed))
+        name, *typed = prompt.text.strip().split(None, 1)
+        return with_skill(prompt, name[1:], "".join(typed))
 
     def output(self, payload: Json) -> Any:
-        if self.TOOLS.get(self.call(payload)[0]) in (tools.write, tools.edit) and "error" not in payload:
-            return None  # The result holds the whole file, but the model is only told that the edit was made.
+        reader = self.TOOLS.get(self.call(payload)[0])
+        if reader in (read_write, read_edit) and "error" not in payload:
+            return None  # The result holds the whole file, but the model only hears "done".
         return payload.get("tool_response", payload.get("error"))
 
     def block_prompt(self, message: str) -> Json:
-        quiet = {"hookEventName": "UserPromptSubmit", "suppressOriginalPrompt": True}  # Else the secret is echoed.
+        # Without this, the secret is echoed.
+        quiet = {"hookEventName": "UserPromptSubmit", "suppressOriginalPrompt": True}
         return {**self.block(message), "hookSpecificOutput": quiet}
 
     def replace_output(self, payload: Json, verdict: Verdict) -> Json:
-        failed = verdict.decision == "deny"
-        output = emptied(payload.get("tool_response"), verdict.message) if failed else verdict.masked
+        output = verdict.masked
+        if verdict.decision == "deny":
+            output = emptied(payload.get("tool_response"), verdict.message)
         return {"hookSpecificOutput": {"updatedToolOutput": output}}
 
 

@@ -6,7 +6,7 @@ import os
 import re
 
 from cursor_guardrail import Action, mentions, peek, resolve
-from fg_hosts._tools import reading
+from fg_hosts.tools import reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,12 +55,16 @@ def with_arguments(text: str, arguments: str) -> str:
     return re.sub(ARGUMENT, value, text)
 
 
-def add_skill(action: Action, name: str, arguments: str) -> None:
+def with_skill(action: Action, name: str, arguments: str) -> Action:
     for path, text in definitions(action, name):
         text = with_arguments(text, arguments).replace("${CLAUDE_SKILL_DIR}", os.path.dirname(path))
         text = text.replace("${CLAUDE_PROJECT_DIR}", action.roots[0])
-        action.commands += [block or inline for block, inline in re.findall(INLINE_COMMAND, text)]
+        commands = [block or inline for block, inline in re.findall(INLINE_COMMAND, text)]
         # Unlike a prompt, a skill's prose may well name a file that is not there.
         files = [file for file in mentions(text) if os.path.isfile(resolve(file, action.cwd))]
-        action.effects += [reading(action, file) for file in files]
-        action.masks_output = False
+        action = action.but(
+            commands=[*action.commands, *commands],
+            effects=[*action.effects, *(reading(action, file) for file in files)],
+            masks_output=False,
+        )
+    return action

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from fg_hosts import _tools as tools
-from fg_hosts._dialect import Dialect
+from fg_hosts import tools
+from fg_hosts.stages import Staged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,15 +12,16 @@ if TYPE_CHECKING:
     from cursor_guardrail import Json
 
 
-class Codex(Dialect):
-    name, CWD_IS_THE_CALLS = "codex", True
-    TOOLS = tools.by_name(
-        (tools.shell, "Bash"),  # Text files are read through the shell too.
-        (tools.typed, "write_stdin"),
-        (tools.read, "view_image"),
-        (tools.patch, "apply_patch"),
-        (tools.loosely(tools.subagent), "spawn_agent"),
-    )
+class Codex(Staged):
+    name = "codex"
+    CWD_IS_THE_CALLS = True
+    TOOLS = {
+        "Bash": tools.read_command,  # Text files are read through the shell too.
+        "write_stdin": tools.read_typed,
+        "view_image": tools.read_file,
+        "apply_patch": tools.read_patch,
+        "spawn_agent": tools.loosely(tools.read_subagent),
+    }
 
     def rewrite(self, stage: str, masked: Any) -> Json:
         # Codex takes new input only beside "allow", and still asks the user where it would have.

@@ -4,57 +4,84 @@ from __future__ import annotations
 
 import json
 
-from cursor_guardrail import Action, Cursor, Verdict, field, part
-from fg_hosts import _tools as tools
-from fg_hosts._dialect import AFTER, BEFORE, FAILED, PROMPT, START, Dialect, as_text
+from cursor_guardrail import (
+    Action,
+    Verdict,
+    as_dict,
+    read_edit,
+    read_fetch,
+    read_search,
+    read_write,
+    text_field,
+)
+from fg_hosts import tools
+from fg_hosts.stages import AFTER, BEFORE, FAILED, PROMPT, START, USUAL_STAGES, Staged, as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cursor_guardrail import Json, Reply
+    from cursor_guardrail import Dialect, Json, Reply
 
 
-def editor(action: Action, args: Any) -> None:
-    {"view": tools.read, "create": tools.write}.get(field(args, "command"), tools.edit)(action, args)
+def read_editor(call: Action, args: Any) -> Action:
+    command = text_field(args, "command")
+    if command == "view":
+        return tools.read_file(call, args)
+    if command == "create":
+        return read_write(call, args)
+    return read_edit(call, args)
 
 
-def edit_or_patch(action: Action, args: Any) -> None:
-    (tools.patch if isinstance(args, str) else tools.edit)(action, args)
+def read_edit_or_patch(call: Action, args: Any) -> Action:
+    if isinstance(args, str):
+        return tools.read_patch(call, args)
+    return read_edit(call, args)
 
 
-class Copilot(Dialect):
-    """For a PascalCase event, Copilot sends Claude Code's names for fields and tools, but its own arguments."""
+class Copilot(Staged):
+    """For a PascalCase event it sends Claude Code's fields and tools, but its own arguments."""
 
     name = "copilot"
-    STAGES = {"sessionStart": START, "userPromptSubmitted": PROMPT, "preToolUse": BEFORE, "postToolUse": AFTER}
-    STAGES = {**STAGES, **Dialect.STAGES, "postToolUseFailure": FAILED, "PostToolUseFailure": FAILED}
-    MASKS, ROOT_VARIABLE = ("prompt", "write", "output"), "COPILOT_PROJECT_DIR"
-    TOOLS = tools.by_name(
-        (tools.shell, "bash powershell Bash"),
-        (tools.typed, "write_bash write_powershell"),
-        (tools.read, "view Read"),
-        (tools.write, "create Write"),
-        (tools.edit, "edit"),
-        (edit_or_patch, "Edit"),
-        (editor, "str_replace_editor"),
-        (tools.patch, "apply_patch"),
-        (tools.search, "grep rg Grep"),
-        (tools.listing, "glob Glob"),
-        (tools.fetch, "web_fetch web_search WebFetch WebSearch"),
-        (tools.subagent, "task Agent Task"),
-    )
+    STAGES = {
+        "sessionStart": START,
+        "userPromptSubmitted": PROMPT,
+        "preToolUse": BEFORE,
+        "postToolUse": AFTER,
+        "postToolUseFailure": FAILED,
+        **USUAL_STAGES,
+        "PostToolUseFailure": FAILED,
+    }
+    MASKS = ("prompt", "write", "output")
+    ROOT_VARIABLE = "COPILOT_PROJECT_DIR"
+    TOOLS = {
+        **dict.fromkeys(("bash", "powershell", "Bash"), tools.read_command),
+        **dict.fromkeys(("write_bash", "write_powershell"), tools.read_typed),
+        **dict.fromkeys(("view", "Read"), tools.read_file),
+        **dict.fromkeys(("create", "Write"), read_write),
+        "edit": read_edit,
+        "Edit": read_edit_or_patch,
+        "str_replace_editor": read_editor,
+        "apply_patch": tools.read_patch,
+        **dict.fromkeys(("grep", "rg", "Grep"), read_search),
+        **dict.fromkeys(("glob", "Glob"), tools.read_listing),
+        **dict.fromkeys(("web_fetch", "web_search", "WebFetch", "WebSearch"), read_fetch),
+        **dict.fromkeys(("task", "Agent", "Task"), tools.read_subagent),
+    }
 
-    def caller(self, payload: Json) -> Cursor:
-        from_editor = "hook_event_name" in payload and payload.keys() & {"tool_use_id", "transcript_path"}
-        return VSCode() if from_editor else self
+    def caller(self, payload: Json) -> Dialect:
+        if "hook_event_name" in payload and payload.keys() & {"tool_use_id", "transcript_path"}:
+            return VSCode()
+        return self
 
     def mcp_tool(self, tool: str, payload: Json) -> str:
         return tool.partition("-")[2]  # SERVER-TOOL; no built-in tool has a hyphen
 
     def output(self, payload: Json) -> Any:
-        result = part(payload.get("toolResult", payload.get("tool_result")))
-        return result.get("textResultForLlm", result.get("text_result_for_llm", payload.get("error")))
+        result = as_dict(payload.get("toolResult", payload.get("tool_result")))
+        return result.get(
+            "textResultForLlm", result.get("text_result_for_llm", payload.get("error"))
+        )
 
     def reply(self, payload: Json, verdict: Verdict) -> Reply:
         out, err, code = super().reply(payload, verdict)
@@ -78,8 +105,9 @@ class Copilot(Dialect):
         return {}  # `reply` sends a progress line.
 
     def block_prompt(self, message: str) -> Json:
-        # The block works but is undocumented. Should it be ignored, the model gets the reason and not the prompt.
-        instead = message.partition("\n")[0] + "\nThe user's prompt was withheld. Tell them so, and do nothing else."
+        # The block works but is undocumented. If it is ignored, the model gets only the reason.
+        reason = message.partition("\n")[0]
+        instead = f"{reason}\nThe user's prompt was withheld. Tell them so, and do nothing else."
         return {**self.block(message), "modifiedPrompt": instead}
 
     def deny(self, message: str) -> Json:
@@ -93,19 +121,22 @@ class Copilot(Dialect):
         return {"modifiedResult": {"resultType": "success", "textResultForLlm": text}}
 
 
-class VSCode(Dialect):
+class VSCode(Staged):
     """Its tools' arguments are known only from reports, and nothing is known of rewriting."""
 
-    name, MASKS = "vscode", ()
-    TOOLS = tools.by_name(
-        (tools.loosely(tools.shell), "run_in_terminal"),
-        (tools.loosely(tools.read), "read_file"),
-        (tools.loosely(tools.write), "create_file"),
-        (tools.loosely(tools.edit), "replace_string_in_file multi_replace_string_in_file insert_edit_into_file"),
-        (tools.loosely(tools.patch), "apply_patch"),
-        (tools.loosely(tools.search), "grep_search"),
-    )
-    TOOLS = {**Copilot.TOOLS, **TOOLS}
+    name = "vscode"
+    MASKS = ()
+    TOOLS = {
+        **Copilot.TOOLS,
+        "run_in_terminal": tools.loosely(tools.read_command),
+        "read_file": tools.loosely(tools.read_file),
+        "create_file": tools.loosely(read_write),
+        "replace_string_in_file": tools.loosely(read_edit),
+        "multi_replace_string_in_file": tools.loosely(read_edit),
+        "insert_edit_into_file": tools.loosely(read_edit),
+        "apply_patch": tools.loosely(tools.read_patch),
+        "grep_search": tools.loosely(read_search),
+    }
 
     def mcp_tool(self, tool: str, payload: Json) -> str:
         return tool[4:] if tool.startswith("mcp_") else ""

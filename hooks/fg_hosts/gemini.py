@@ -1,13 +1,30 @@
-"""Gemini CLI. Its only way to rewrite a prompt drops the chat's tool calls, so a prompt with a secret is blocked."""
+"""Gemini CLI. To rewrite a prompt drops the chat's tool calls, so one with a secret is blocked."""
 
 from __future__ import annotations
 
 import json
 import re
 
-from cursor_guardrail import READ, Action, Effect, Search, Verdict, field, find_secrets, packed, part, without_media
-from fg_hosts import _tools as tools
-from fg_hosts._dialect import AFTER, BEFORE, PROMPT, START, Dialect
+from cursor_guardrail import (
+    READ,
+    Action,
+    Effect,
+    Search,
+    Verdict,
+    as_dict,
+    find_secrets,
+    packed,
+    read_edit,
+    read_fetch,
+    read_search,
+    read_write,
+    text_field,
+    texts_field,
+    unique,
+    without_media,
+)
+from fg_hosts import tools
+from fg_hosts.stages import AFTER, BEFORE, PROMPT, START, Staged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,61 +33,88 @@ if TYPE_CHECKING:
     from cursor_guardrail import Json, Reply
 
 HOOK_CONTEXT = r"<hook_context>[^<]*</hook_context>\n\n"  # Gemini escapes each < inside it.
-FILES_START, FILE_START = "\n--- Content from referenced files ---", "\nContent from @"
+FILES_START = "\n--- Content from referenced files ---"
+FILE_START = "\nContent from @"
 FILES_END = "\n--- End of content ---"
 
 
-def read_many(action: Action, args: Any) -> None:
-    names = tools.texts(args, "include", "paths")
-    action.kind, action.effects = "read", [tools.reading(action, name) for name in names]
-    action.search = Search("", "", [*names, *("!" + glob for glob in tools.texts(args, "exclude"))])
+def read_many(call: Action, args: Any) -> Action:
+    names = texts_field(args, "include", "paths")
+    effects = [tools.reading(call, name) for name in names]
+    left_out = ["!" + glob for glob in texts_field(args, "exclude")]
+    return call.but(kind="read", effects=effects, search=Search("", "", [*names, *left_out]))
 
 
-def grep(action: Action, args: Any) -> None:
-    tools.search(action, args, ignore_case=part(args).get("case_sensitive") is not True)
+def read_grep(call: Action, args: Any) -> Action:
+    call = read_search(call, args)
+    if call.search and args.get("case_sensitive") is not True:
+        return call.but(search=call.search.but(ignore_case=True))
+    return call
 
 
-class Gemini(Dialect):
+def text_of(piece: Any) -> str:
+    text = as_dict(piece).get("text", piece)
+    return text if isinstance(text, str) else packed(text)
+
+
+class Gemini(Staged):
     name = "gemini"
-    STAGES = {"SessionStart": START, "BeforeAgent": PROMPT, "BeforeTool": BEFORE, "AfterTool": AFTER}
-    ROOT_VARIABLE, EARLY_CONTEXT = "GEMINI_PROJECT_DIR", False
-    TOOLS = tools.by_name(
-        (tools.shell, "run_shell_command"),
-        (tools.read, "read_file"),
-        (read_many, "read_many_files"),
-        (tools.write, "write_file"),
-        (tools.edit, "replace"),
-        (grep, "grep_search search_file_content"),
-        (tools.listing, "glob list_directory"),
-        (tools.fetch, "web_fetch google_web_search"),
-        (tools.subagent, "invoke_agent"),
-    )
+    STAGES = {
+        "SessionStart": START,
+        "BeforeAgent": PROMPT,
+        "BeforeTool": BEFORE,
+        "AfterTool": AFTER,
+    }
+    ROOT_VARIABLE = "GEMINI_PROJECT_DIR"
+    EARLY_CONTEXT = False
+    TOOLS = {
+        "run_shell_command": tools.read_command,
+        "read_file": tools.read_file,
+        "read_many_files": read_many,
+        "write_file": read_write,
+        "replace": read_edit,
+        "grep_search": read_grep,
+        "search_file_content": read_grep,
+        "glob": tools.read_listing,
+        "list_directory": tools.read_listing,
+        "web_fetch": read_fetch,
+        "google_web_search": read_fetch,
+        "invoke_agent": tools.read_subagent,
+    }
 
-    def read_prompt(self, action: Action, payload: Json) -> None:
-        """Gemini puts what any hook said at the start before what was typed, and the text of each @file after it."""
-        prompt = field(payload, "prompt", required=True)
+    def read_prompt(self, place: Action, payload: Json) -> Action:
+        """What hooks said at the start comes before what was typed, and each @file after it."""
+        prompt = text_field(payload, "prompt", required=True)
         if (context := re.match(HOOK_CONTEXT, prompt)) and not find_secrets(context[0]):
             prompt = prompt[context.end() :]
-        typed, _, rest = prompt.partition(FILES_START)
-        files, _, tail = rest.rpartition(FILES_END) if FILES_END in rest else (rest, "", "")
+        typed, _, files = prompt.partition(FILES_START)
+        tail = ""
+        if FILES_END in files:
+            files, _, tail = files.rpartition(FILES_END)
         unnamed, *named = files.split(FILE_START)
-        action.text = typed + unnamed + tail
-        action.effects = [Effect(READ, name, text) for name, _, text in (file.partition(":\n") for file in named)]
+        effects = []
+        for file in named:
+            name, _, text = file.partition(":\n")
+            effects.append(Effect(READ, name, text))
+        return place.but(text=typed + unnamed + tail, effects=effects)
 
     def mcp_tool(self, tool: str, payload: Json) -> str:
-        bare = field(part(payload.get("mcp_context")), "tool_name")
-        return bare or (tool[4:] if tool.startswith("mcp_") else "")
+        if bare := text_field(as_dict(payload.get("mcp_context")), "tool_name"):
+            return bare
+        return tool[4:] if tool.startswith("mcp_") else ""
 
     def output(self, payload: Json) -> Any:
-        response = part(payload.get("tool_response"))
-        content, error = response.get("llmContent"), part(response.get("error")).get("message")
-        pieces = without_media([*(content if isinstance(content, list) else [content]), error])
-        found = (part(piece).get("text", piece) for piece in pieces if piece)
-        return "\n".join(dict.fromkeys(text if isinstance(text, str) else packed(text) for text in found))
+        response = as_dict(payload.get("tool_response"))
+        content, error = response.get("llmContent"), as_dict(response.get("error")).get("message")
+        if not isinstance(content, list):
+            content = [content]
+        pieces = without_media([*content, error])
+        return "\n".join(unique(text_of(piece) for piece in pieces if piece))
 
     def reply(self, payload: Json, verdict: Verdict) -> Reply:
         out, err, code = super().reply(payload, verdict)
-        return out or "{}", err, code  # With nothing on standard output, standard error would be taken as the reply.
+        # With nothing on standard output, standard error would be taken as the reply.
+        return out or "{}", err, code
 
     def refusal(self, message: str) -> Reply:
         return json.dumps(self.deny(message)), "", 0
@@ -79,7 +123,8 @@ class Gemini(Dialect):
         return {"decision": "deny", "reason": message}
 
     def deny(self, message: str) -> Json:
-        return {**self.block(message), **self.for_human(message)}  # The screen does not show a tool's reason.
+        # The screen does not show a tool's reason.
+        return {**self.block(message), **self.for_human(message)}
 
     def block_prompt(self, message: str) -> Json:
         return self.deny(message)

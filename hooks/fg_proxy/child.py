@@ -15,7 +15,11 @@ from cursor_guardrail import printable
 from fg_cli.errors import Problem
 
 END_OF_INPUT_SECONDS, SIGNAL_SECONDS = 4, 2
-STOPPING = [getattr(signal, name) for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+STOPPING = [
+    getattr(signal, name)
+    for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
+    if hasattr(signal, name)
+]
 PASSING = [getattr(signal, name) for name in ("SIGUSR1", "SIGUSR2") if hasattr(signal, name)]
 # Its input ends when this process does, even by SIGKILL, which no handler here could see.
 REAPER = ["/bin/sh", "-c", 'read group && { read nothing; kill -s KILL -- "-$group"; }']
@@ -30,13 +34,22 @@ class Child:
             join_job()
             command = [shutil.which(command[0]) or command[0], *command[1:]]  # npx is npx.cmd
         else:
-            self.reaper = subprocess.Popen(REAPER, stdin=pipe, stdout=null, stderr=null, start_new_session=True)
+            self.reaper = subprocess.Popen(
+                REAPER, stdin=pipe, stdout=null, stderr=null, start_new_session=True
+            )
         try:
             # npx, uvx and shells start the real server as their own child, so signals go to a whole group.
-            self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+            self.process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, start_new_session=True
+            )
         except OSError as error:
-            raise Problem(f"The server {printable(command[0])} could not be started: {error.strerror}.") from None
-        self.stdin, self.stdout = cast(BinaryIO, self.process.stdin), cast(BinaryIO, self.process.stdout)
+            raise Problem(
+                f"The server {printable(command[0])} could not be started: {error.strerror}."
+            ) from None
+        self.stdin, self.stdout = (
+            cast(BinaryIO, self.process.stdin),
+            cast(BinaryIO, self.process.stdout),
+        )
         if self.reaper and self.reaper.stdin:
             os.write(self.reaper.stdin.fileno(), b"%d\n" % self.process.pid)
         for number in (*STOPPING, *PASSING):
@@ -82,7 +95,9 @@ def exit_as(code: int) -> NoReturn:
         with contextlib.suppress(OSError):  # SIGKILL has no handler to reset.
             signal.signal(-code, signal.SIG_DFL)
         os.kill(os.getpid(), -code)
-    os._exit(code if code < 1 << 31 else code - (1 << 32))  # Windows reports exit codes without a sign.
+    os._exit(
+        code if code < 1 << 31 else code - (1 << 32)
+    )  # Windows reports exit codes without a sign.
 
 
 if sys.platform == "win32":

@@ -19,13 +19,14 @@ from cursor_guardrail import (
     decide,
     denial,
     failure,
+    new_trace,
     prune_records,
     resolve,
     within,
 )
 from fg_cli.options import load_settings
-from fg_hosts._dialect import project_root
 from fg_proxy.notices import say
+from fg_workspace.roots import project_root
 
 PRUNE_SECONDS = 600  # prune_records itself does its work at most once an hour.
 
@@ -33,9 +34,18 @@ PRUNE_SECONDS = 600  # prune_records itself does its work at most once an hour.
 class Gate:
     """Raises Problem if the settings are unusable at the start. From then on, it refuses while they are."""
 
-    def __init__(self, host: str, config: str | os.PathLike[str] | None, local: bool, **overrides: str) -> None:
-        self.host, self.path = host, load_settings(None if config is None else os.fspath(config), local).path
-        self.overrides = {"FG_CLIPBOARD": "off", **overrides, **({"FG_BACKEND": "local"} if local else {})}
+    def __init__(
+        self, host: str, config: str | os.PathLike[str] | None, local: bool, **overrides: str
+    ) -> None:
+        self.host, self.path = (
+            host,
+            load_settings(None if config is None else os.fspath(config), local).path,
+        )
+        self.overrides = {
+            "FG_CLIPBOARD": "off",
+            **overrides,
+            **({"FG_BACKEND": "local"} if local else {}),
+        }
         self.chat = f"{host}-{os.urandom(8).hex()}"
         self.cwd = resolve(os.getcwd())
         self.root = project_root(self.cwd)
@@ -68,7 +78,7 @@ def refuse(action: Action, finding: Finding) -> Verdict:
 
 
 def record(action: Action, decision: str, findings: Sequence[Finding], started: float) -> Verdict:
-    verdict = Verdict(decision, findings)
+    verdict = Verdict(decision, findings, new_trace())
     audit(action, verdict, started)
     return verdict
 

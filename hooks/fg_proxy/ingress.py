@@ -24,10 +24,18 @@ DRAIN_SECONDS = 4
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--upstream", required=True, metavar="URL", help="the model API's base URL")
     parser.add_argument(
-        "--port", required=True, type=int, metavar="N", help="the port to listen on; 0 takes a free one"
+        "--port",
+        required=True,
+        type=int,
+        metavar="N",
+        help="the port to listen on; 0 takes a free one",
     )
-    parser.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs a token")
-    token = f"a file with the token that callers must send as {TOKEN_HEADER}; or set {TOKEN_VARIABLE}"
+    parser.add_argument(
+        "--host", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs a token"
+    )
+    token = (
+        f"a file with the token that callers must send as {TOKEN_HEADER}; or set {TOKEN_VARIABLE}"
+    )
     parser.add_argument("--token-file", metavar="FILE", help=token)
     add_settings_flags(parser)
 
@@ -54,7 +62,9 @@ def run(args: argparse.Namespace) -> int:
     try:
         server = Ingress(host, args.port, gate, upstream, token)
     except OSError as error:
-        raise Problem(f"Cannot listen on {printable(host)}, port {args.port}: {error.strerror}.") from None
+        raise Problem(
+            f"Cannot listen on {printable(host)}, port {args.port}: {error.strerror}."
+        ) from None
     if not upstream.tls and not is_loopback(upstream.host):
         say("The upstream is plain http, so keys and prompts cross the network unencrypted.")
     prune_in_background()
@@ -64,7 +74,10 @@ def run(args: argparse.Namespace) -> int:
     with server:
         threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
         address = f"[{host}]" if ":" in host else host
-        print(f"Listening on http://{address}:{server.server_address[1]} for {printable(upstream.url)}", flush=True)
+        print(
+            f"Listening on http://{address}:{server.server_address[1]} for {printable(upstream.url)}",
+            flush=True,
+        )
         while not stops:
             time.sleep(0.1)
         server.shutdown()

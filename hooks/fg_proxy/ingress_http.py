@@ -19,7 +19,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import unquote
 
-from cursor_guardrail import Action, BadInput, Finding, TooLarge, failure, words
+from cursor_guardrail import Action, BadInput, Finding, TooLarge, failure
 from fg_proxy import wire
 from fg_proxy.descriptors import most_connections
 from fg_proxy.gate import Gate, refuse
@@ -31,9 +31,21 @@ from fg_proxy.upstream import Link, Upstream, is_readable
 
 TOKEN_HEADER = "X-FG-Token"
 HEALTH = ("/healthz", "/health")
-HOP_BY_HOP = words("connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer upgrade")
-HOP_BY_HOP += words("transfer-encoding")
-NOT_SENT_ON = (*words("host content-length accept-encoding expect http2-settings"), TOKEN_HEADER.lower())
+HOP_BY_HOP = (
+    "connection",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "upgrade",
+)
+HOP_BY_HOP += ("transfer-encoding",)
+NOT_SENT_ON = (
+    *("host", "content-length", "accept-encoding", "expect", "http2-settings"),
+    TOKEN_HEADER.lower(),
+)
 CLIENT_SECONDS, LINGER_SECONDS = 600, 5
 PAUSE_SECONDS = 0.1  # when no further connection can be taken
 
@@ -51,7 +63,11 @@ def is_loopback(host: str) -> bool:
 
 
 def end_to_end(headers: Message, *dropped: str) -> list[tuple[str, str]]:
-    named = {*HOP_BY_HOP, *dropped, *headers.get("Connection", "").lower().replace(",", " ").split()}
+    named = {
+        *HOP_BY_HOP,
+        *dropped,
+        *headers.get("Connection", "").lower().replace(",", " ").split(),
+    }
     return [(name, value) for name, value in headers.items() if name.lower() not in named]
 
 
@@ -69,7 +85,9 @@ class Ingress(socketserver.ThreadingTCPServer):
     def __init__(self, host: str, port: int, gate: Gate, upstream: Upstream, token: str) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.gate, self.upstream, self.token = gate, upstream, token
-        self.jobs: set[threading.Thread] = set()  # those that are answering a request or auditing a reply
+        self.jobs: set[threading.Thread] = (
+            set()
+        )  # those that are answering a request or auditing a reply
         self.places = threading.Semaphore(most_connections())
         self.exchanges: dict[socket.socket, Link] = {}  # by client
         self.watching = threading.Lock()
@@ -167,14 +185,27 @@ class Handler(BaseHTTPRequestHandler):
             raise Refusal(403, "ingress.web-page", "The ingress does not serve web pages.")
         # A page whose own name was pointed at this machine sends no Origin with a GET, but its name is the Host.
         if not token and not is_loopback(re.sub(r":\d+$", "", headers.get("Host", "localhost"))):
-            raise Refusal(403, "ingress.web-page", "The Host is not a loopback address.", "Call it as 127.0.0.1.")
+            raise Refusal(
+                403,
+                "ingress.web-page",
+                "The Host is not a loopback address.",
+                "Call it as 127.0.0.1.",
+            )
         shown = headers.get(TOKEN_HEADER, "").strip().encode("utf-8", "replace")
         if token and self.route not in HEALTH and not hmac.compare_digest(shown, token.encode()):
             raise Refusal(401, "ingress.token", f"The {TOKEN_HEADER} header is missing or wrong.")
-        if not re.fullmatch(r"/[!-~]*", self.path) or "#" in self.path or ".." in re.split(r"[/\\;]", self.route):
-            raise Refusal(400, "ingress.target", "The ingress serves only plain paths of its one upstream.")
+        if (
+            not re.fullmatch(r"/[!-~]*", self.path)
+            or "#" in self.path
+            or ".." in re.split(r"[/\\;]", self.route)
+        ):
+            raise Refusal(
+                400, "ingress.target", "The ingress serves only plain paths of its one upstream."
+            )
         if "websocket" in headers.get("Upgrade", "").lower():
-            raise Refusal(426, "ingress.unreadable", "A WebSocket cannot be inspected.", "Use HTTP requests.")
+            raise Refusal(
+                426, "ingress.unreadable", "A WebSocket cannot be inspected.", "Use HTTP requests."
+            )
 
     def serve(self, action: Action) -> None:
         try:
@@ -184,15 +215,24 @@ class Handler(BaseHTTPRequestHandler):
                 verdict, body = inspect_request(action, self.api, body)
             elif body:
                 step = "It serves chat completions, responses, messages and generateContent."
-                raise Refusal(400, "ingress.unreadable", "The ingress cannot inspect a body for this path.", step)
+                raise Refusal(
+                    400,
+                    "ingress.unreadable",
+                    "The ingress cannot inspect a body for this path.",
+                    step,
+                )
         except (Refusal, OSError):
             raise
         except Exception as error:
             finding = failure(error)
-            raise Refusal(413 if isinstance(error, TooLarge) else 400, finding.rule, finding.reason) from None
+            raise Refusal(
+                413 if isinstance(error, TooLarge) else 400, finding.rule, finding.reason
+            ) from None
         if self.route in HEALTH:
             problem = action.settings.problem
-            self.send_json(503 if problem else 200, {"status": "invalid settings" if problem else "ok"})
+            self.send_json(
+                503 if problem else 200, {"status": "invalid settings" if problem else "ok"}
+            )
         elif verdict and verdict.decision == "deny":
             self.send_api_error(400, verdict.message)
         elif action.settings.problem:
@@ -203,9 +243,21 @@ class Handler(BaseHTTPRequestHandler):
 
     def read_body(self) -> bytes:
         if self.headers.get("Content-Encoding", "identity").lower() != "identity":
-            raise Refusal(415, "ingress.unreadable", "A compressed body cannot be inspected.", "Send it uncompressed.")
-        lengths, codings = self.headers.get_all("Content-Length", []), self.headers.get_all("Transfer-Encoding", [])
-        if not codings and len(lengths) < 2 and re.fullmatch("[0-9]{1,20}", length := "".join(lengths).strip() or "0"):
+            raise Refusal(
+                415,
+                "ingress.unreadable",
+                "A compressed body cannot be inspected.",
+                "Send it uncompressed.",
+            )
+        lengths, codings = (
+            self.headers.get_all("Content-Length", []),
+            self.headers.get_all("Transfer-Encoding", []),
+        )
+        if (
+            not codings
+            and len(lengths) < 2
+            and re.fullmatch("[0-9]{1,20}", length := "".join(lengths).strip() or "0")
+        ):
             return self.read_exactly(int(length))
         if lengths or [coding.strip().lower() for coding in codings] != ["chunked"]:
             raise BadInput("the length of its body is unclear")
@@ -228,10 +280,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def exchange(self, action: Action, body: bytes) -> None:
         try:
-            reply = self.link.request(self.command, self.path, end_to_end(self.headers, *NOT_SENT_ON), body)
+            reply = self.link.request(
+                self.command, self.path, end_to_end(self.headers, *NOT_SENT_ON), body
+            )
         except (OSError, ValueError, http.client.HTTPException) as error:
             self.link.close()
-            self.send_api_error(502, f"fg could not reach {self.server.upstream.url} ({type(error).__name__}).")
+            self.send_api_error(
+                502, f"fg could not reach {self.server.upstream.url} ({type(error).__name__})."
+            )
             return
         if reply.status in (307, 308) and action.masked_findings:
             self.link.close()
@@ -244,7 +300,9 @@ class Handler(BaseHTTPRequestHandler):
         try:
             self.relay(reply, audit)
         except (OSError, http.client.HTTPException):
-            self.close_connection = True  # With no last chunk, the client can tell that the reply was cut short.
+            self.close_connection = (
+                True  # With no last chunk, the client can tell that the reply was cut short.
+            )
             self.link.close()
         reply.close()
         if audit:
@@ -277,7 +335,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def send_api_error(self, status: int, text: str) -> None:
         caller = (
-            MESSAGES if "anthropic-version" in self.headers else GEMINI if "x-goog-api-key" in self.headers else CHAT
+            MESSAGES
+            if "anthropic-version" in self.headers
+            else GEMINI
+            if "x-goog-api-key" in self.headers
+            else CHAT
         )
         self.send_json(status, (self.api or caller).error(status, text))
 

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from cursor_guardrail import (
+    HOOK_RULES,
     MASK,
     MASK_FORM,
     MAX_DEPTH,
@@ -49,7 +50,12 @@ class MessageMasker(Masker):
         self.kept = 0  # how often an excepted secret was left in place
 
     def findings(self, secrets: Iterable[Secret] | None = None) -> list[Finding]:
-        return secret_findings(self.rule, self.found if secrets is None else secrets, "The message", "", MASK)
+        return secret_findings(
+            next(rule for rule in HOOK_RULES if rule.id == self.rule),
+            self.found if secrets is None else secrets,
+            "The message",
+            level=MASK,
+        )
 
     def is_excepted(self, secret: Secret) -> bool:
         excepted = self.exceptions.cover(self.findings([secret])[0])
@@ -84,7 +90,9 @@ class MessageMasker(Masker):
         if self.depth > MAX_DEPTH:
             raise TooLarge(wire.TOO_DEEP)
         if not isinstance(value, (str, dict, list, tuple, int, float, type(None))):
-            raise TypeError(f"Only strings, lists and dicts can be masked, not {type(value).__name__}.")
+            raise TypeError(
+                f"Only strings, lists and dicts can be masked, not {type(value).__name__}."
+            )
         self.depth += 1
         try:
             if isinstance(value, tuple):
@@ -152,7 +160,9 @@ class MessageMasker(Masker):
     def escaped_json(self, text: str) -> str:
         """Tool arguments are JSON inside a string. Escapes can hide a secret there, and a mask must not cut one."""
         try:
-            if not self.shows_secret(wire.unescaped(text)):  # One scan is far cheaper than one per string.
+            if not self.shows_secret(
+                wire.unescaped(text)
+            ):  # One scan is far cheaper than one per string.
                 return text
             return wire.rewrite(text, self.data(wire.parse(text)))
         except (BadInput, TooLarge):  # It is cut short, nested too deeply, or no JSON at all.

@@ -9,16 +9,31 @@ import sys
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from cursor_guardrail import MAX_DEPTH, TooLarge, part, unpacked
+from cursor_guardrail import MAX_DEPTH, TooLarge, as_dict, unpacked
 from fg_proxy import wire
 from fg_proxy.wire import Json
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 SERVER_KEY = "io.modelcontextprotocol/serverInfo"
-PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, REFUSED = -32700, -32600, -32601, -32602, -32000
+PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, REFUSED = (
+    -32700,
+    -32600,
+    -32601,
+    -32602,
+    -32000,
+)
 UNSUPPORTED_VERSION = -32022
 # The other side must get these back exactly, or they hold base64.
-OPAQUE = {"requestState", "nextCursor", "progressToken", "requestId", "taskId", "elicitationId", "toolUseId", "blob"}
+OPAQUE = {
+    "requestState",
+    "nextCursor",
+    "progressToken",
+    "requestId",
+    "taskId",
+    "elicitationId",
+    "toolUseId",
+    "blob",
+}
 ENDS = 4096
 SCALAR = r'\s*("\w+")\s*:\s*("(?:[^"\\]|\\.)*"|-?\d+)\s*'
 
@@ -74,7 +89,7 @@ def id_key(value: Any) -> str:
 
 
 def is_modern(request: Json) -> bool:
-    return VERSION_KEY in part(part(request.get("params")).get("_meta"))
+    return VERSION_KEY in as_dict(as_dict(request.get("params")).get("_meta"))
 
 
 def text_result(text: str, failed: bool) -> Json:
@@ -82,7 +97,11 @@ def text_result(text: str, failed: bool) -> Json:
 
 
 def response(request_id: Any, result: Json, modern: bool) -> Json:
-    return {"jsonrpc": "2.0", "id": request_id, "result": {"resultType": "complete", **result} if modern else result}
+    return {
+        "jsonrpc": "2.0",
+        "id": request_id,
+        "result": {"resultType": "complete", **result} if modern else result,
+    }
 
 
 def error(request_id: Any, code: int, text: str) -> Json:
@@ -105,5 +124,13 @@ def text_slots(holder: Any, keys: Any, depth: int = 0) -> Iterator[wire.Slot]:
             yield from text_slots(value, range(len(value)), depth + 1)
         elif isinstance(value, dict):
             # The URL of an elicitation is for the user's browser, and often carries a one-time token.
-            own = "data" if value.get("type") in ("image", "audio") else "url" if value.get("mode") == "url" else None
-            yield from text_slots(value, [name for name in value if name not in OPAQUE and name != own], depth + 1)
+            own = (
+                "data"
+                if value.get("type") in ("image", "audio")
+                else "url"
+                if value.get("mode") == "url"
+                else None
+            )
+            yield from text_slots(
+                value, [name for name in value if name not in OPAQUE and name != own], depth + 1
+            )

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, BinaryIO
 
-from cursor_guardrail import check_findings
+from cursor_guardrail import examine
 from fg_cli.errors import UsageError
 from fg_cli.options import add_settings_flags
 from fg_proxy.child import Child, exit_as
@@ -29,12 +29,21 @@ MOST_CHECKS = 128  # at a time; the others wait for their turn
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings_flags(parser)
-    parser.add_argument("server", nargs=argparse.REMAINDER, metavar="-- SERVER...", help="the server's command")
+    parser.add_argument(
+        "server", nargs=argparse.REMAINDER, metavar="-- SERVER...", help="the server's command"
+    )
 
 
 class Relay:
-    def __init__(self, session: Session, child: Child, client_in: BinaryIO, client_out: BinaryIO) -> None:
-        self.session, self.child, self.client_in, self.client_out = session, child, client_in, client_out
+    def __init__(
+        self, session: Session, child: Child, client_in: BinaryIO, client_out: BinaryIO
+    ) -> None:
+        self.session, self.child, self.client_in, self.client_out = (
+            session,
+            child,
+            client_in,
+            client_out,
+        )
         self.backlog, self.writing = Backlog(), threading.Lock()
         self.delivering = False
 
@@ -42,8 +51,12 @@ class Relay:
         def guarded() -> None:
             try:
                 work(*args)
-            except Exception as error:  # A proxy with a dead thread would leave its host waiting for ever.
-                say(f"The MCP proxy failed with {type(error).__name__}, and is stopping the server.")
+            except (
+                Exception
+            ) as error:  # A proxy with a dead thread would leave its host waiting for ever.
+                say(
+                    f"The MCP proxy failed with {type(error).__name__}, and is stopping the server."
+                )
                 self.child.send(signal.SIGTERM)
 
         thread = threading.Thread(target=guarded, daemon=True)
@@ -79,7 +92,9 @@ class Relay:
             self.delivering = True
             outcome = self.session.from_server(data, whole)
             self.deliver(Outcome(to_client=outcome.to_client))
-            if outcome.to_server:  # The server may not read until it has written more, so this thread must not wait.
+            if (
+                outcome.to_server
+            ):  # The server may not read until it has written more, so this thread must not wait.
                 self.start(self.deliver, Outcome(outcome.to_server))
             self.delivering = False
 
@@ -92,7 +107,9 @@ class Relay:
             except OSError:  # The host is gone.
                 self.child.send(signal.SIGTERM)
         if outcome.to_server:
-            with contextlib.suppress(OSError, ValueError):  # The server is gone, and its exit code will say why.
+            with contextlib.suppress(
+                OSError, ValueError
+            ):  # The server is gone, and its exit code will say why.
                 self.child.stdin.write(outcome.to_server)
                 self.child.stdin.flush()
 
@@ -102,7 +119,9 @@ class Relay:
         self.start(self.forward_in_order)
         reader = self.start(self.read_server)
         code = self.child.wait(reader)
-        while reader.is_alive() and self.delivering:  # A daemon that the server left may hold its output open for good.
+        while (
+            reader.is_alive() and self.delivering
+        ):  # A daemon that the server left may hold its output open for good.
             reader.join(1)
         return code
 
@@ -110,8 +129,12 @@ class Relay:
 def run(args: argparse.Namespace) -> int:
     command = args.server[1:] if args.server[:1] == ["--"] else args.server
     if not command:
-        raise UsageError("Name the server's command after --, as in `fg-hooks mcp-proxy -- npx -y SERVER`.")
+        raise UsageError(
+            "Name the server's command after --, as in `fg-hooks mcp-proxy -- npx -y SERVER`."
+        )
     gate = Gate("mcp-proxy", args.config, args.local)
     with protocol_streams() as (client_in, client_out):
-        list(check_findings(gate.action("mcp", "start")))  # Load the checks now, so that the first call is not slow.
+        list(
+            examine(gate.action("mcp", "start"))
+        )  # Load the checks now, so that the first call is not slow.
         exit_as(Relay(Session(gate), Child(command), client_in, client_out).run())

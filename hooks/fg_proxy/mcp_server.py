@@ -9,8 +9,20 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from cursor_guardrail import DELETE, READ, REPLACE, Action, BadInput, Effect, TooLarge, field, part, printable, resolve
-from fg_checks._advisory_lookup import ECOSYSTEMS, look_up
+from cursor_guardrail import (
+    DELETE,
+    READ,
+    REPLACE,
+    Action,
+    BadInput,
+    Effect,
+    TooLarge,
+    as_dict,
+    printable,
+    resolve,
+    text_field,
+)
+from fg_advisories.lookup import ECOSYSTEMS, look_up
 from fg_cli.options import add_settings_flags
 from fg_proxy import mcp_messages as mcp
 from fg_proxy import wire
@@ -22,7 +34,10 @@ from fg_proxy.wire import Json
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 MODERN_VERSION = "2026-07-28"
 INFO = {"name": "fg", "version": "1"}
-ABOUT = {"capabilities": {"tools": {}}, "instructions": "These tools give advice. They run nothing and stop nothing."}
+ABOUT = {
+    "capabilities": {"tools": {}},
+    "instructions": "These tools give advice. They run nothing and stop nothing.",
+}
 CACHING = {"ttlMs": 0, "cacheScope": "private"}
 VERBS = {"read": READ, "write": REPLACE, "delete": DELETE}
 KINDS = ("shell", *VERBS, "fetch", "prompt")
@@ -37,23 +52,35 @@ def check_action(action: Action, args: Json) -> str:
     kind, value = args["kind"], args["value"]
     if kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}")
-    action.kind, action.cwd = kind.replace("delete", "write"), resolve(args.get("cwd") or action.cwd, action.cwd)
+    action.kind, action.cwd = (
+        kind.replace("delete", "write"),
+        resolve(args.get("cwd") or action.cwd, action.cwd),
+    )
     if kind in VERBS:
-        action.effects = [Effect(VERBS[kind], value, args.get("content") if kind == "write" else None)]
+        action.effects = [
+            Effect(VERBS[kind], value, args.get("content") if kind == "write" else None)
+        ]
     else:
         action.text = value
-    if kind == "read":  # The agent has not read this file, so its text must not leave the machine either.
+    if (
+        kind == "read"
+    ):  # The agent has not read this file, so its text must not leave the machine either.
         action.local_only = True
     verdict = judge(action)
     rules = list(dict.fromkeys(finding.rule for finding in verdict.findings))
     decision = "deny" if verdict.decision == "deny" else "allow"
-    return json.dumps({"decision": decision, "rules": rules, "message": verdict.message or verdict.notice})
+    return json.dumps(
+        {"decision": decision, "rules": rules, "message": verdict.message or verdict.notice}
+    )
 
 
 def package_advisories(action: Action, args: Json) -> str:
     findings = look_up(action.settings, args["ecosystem"], args["name"], args.get("version") or "")
     lines = [f"{finding.reason} {finding.step}".strip() for finding in findings]
-    return "\n".join(lines) or "No advisory is on record. That does not show that the package exists or is safe."
+    return (
+        "\n".join(lines)
+        or "No advisory is on record. That does not show that the package exists or is safe."
+    )
 
 
 class Tool(NamedTuple):
@@ -65,7 +92,9 @@ class Tool(NamedTuple):
 
 TOOLS = {
     "mask_text": Tool(
-        mask_text, "Replace the secrets in a text with masks such as [GITHUB_TOKEN_1].", {"text": "The text to mask."}
+        mask_text,
+        "Replace the secrets in a text with masks such as [GITHUB_TOKEN_1].",
+        {"text": "The text to mask."},
     ),
     "check_action": Tool(
         check_action,
@@ -86,14 +115,19 @@ def definition(name: str, tool: Tool) -> Json:
     described = {**tool.required, **tool.optional}
     properties = {key: {"type": "string", "description": text} for key, text in described.items()}
     schema = {"type": "object", "properties": properties, "required": list(tool.required)}
-    return {"name": name, "description": tool.description, "inputSchema": schema, "annotations": {"readOnlyHint": True}}
+    return {
+        "name": name,
+        "description": tool.description,
+        "inputSchema": schema,
+        "annotations": {"readOnlyHint": True},
+    }
 
 
 def call_tool(gate: Gate, name: str, args: Any) -> Json:
     tool, action = TOOLS[name], gate.action("output", name)
     try:
         for key in (*tool.required, *tool.optional):
-            field(args, key, required=key in tool.required)
+            text_field(args, key, required=key in tool.required)
         if action.settings.problem:
             raise ValueError(action.settings.problem)
         return mcp.text_result(tool.run(action, args), failed=False)
@@ -105,12 +139,14 @@ def call_tool(gate: Gate, name: str, args: Any) -> Json:
 
 def version_error(request: Json) -> Json | None:
     """Without a handshake, each request names its own revision."""
-    meta = part(part(request.get("params")).get("_meta"))
+    meta = as_dict(as_dict(request.get("params")).get("_meta"))
     version = meta.get(mcp.VERSION_KEY, MODERN_VERSION)
     if version == MODERN_VERSION:
         return None
     if not isinstance(version, str):
-        return mcp.error(request["id"], mcp.INVALID_PARAMS, "The protocol version must be a string.")
+        return mcp.error(
+            request["id"], mcp.INVALID_PARAMS, "The protocol version must be a string."
+        )
     reply = mcp.error(request["id"], mcp.UNSUPPORTED_VERSION, "Unsupported protocol version")
     reply["error"]["data"] = {"supported": [MODERN_VERSION], "requested": version}
     return reply
@@ -118,26 +154,42 @@ def version_error(request: Json) -> Json | None:
 
 def answer(gate: Gate, message: Any) -> Json | None:
     if not isinstance(message, dict) or not {"method", "result", "error"} & set(message):
-        return mcp.error(part(message).get("id"), mcp.INVALID_REQUEST, "This is not a JSON-RPC message.")
+        return mcp.error(
+            as_dict(message).get("id"), mcp.INVALID_REQUEST, "This is not a JSON-RPC message."
+        )
     if not mcp.is_request(message):
         return None
     return version_error(message) or answer_request(gate, message)
 
 
 def answer_request(gate: Gate, message: Json) -> Json:
-    method, params, modern = message["method"], part(message.get("params")), mcp.is_modern(message)
+    method, params, modern = (
+        message["method"],
+        as_dict(message.get("params")),
+        mcp.is_modern(message),
+    )
     result: Json = {}
     if method == "initialize":
         version = params.get("protocolVersion")
         version = version if version in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
         result = {"protocolVersion": version, "serverInfo": INFO, **ABOUT}
     elif method == "server/discover":
-        result = {"supportedVersions": [MODERN_VERSION], "_meta": {mcp.SERVER_KEY: INFO}, **ABOUT, **CACHING}
+        result = {
+            "supportedVersions": [MODERN_VERSION],
+            "_meta": {mcp.SERVER_KEY: INFO},
+            **ABOUT,
+            **CACHING,
+        }
     elif method == "tools/list":
-        result = {"tools": [definition(*row) for row in TOOLS.items()], **(CACHING if modern else {})}
+        result = {
+            "tools": [definition(*row) for row in TOOLS.items()],
+            **(CACHING if modern else {}),
+        }
     elif method == "tools/call":
         if str(params.get("name")) not in TOOLS:
-            return mcp.error(message["id"], mcp.INVALID_PARAMS, f"The tools are {', '.join(TOOLS)}.")
+            return mcp.error(
+                message["id"], mcp.INVALID_PARAMS, f"The tools are {', '.join(TOOLS)}."
+            )
         result = call_tool(gate, params["name"], params.get("arguments", {}))
     elif method != "ping":
         return mcp.error(message["id"], mcp.NO_SUCH_METHOD, "There is no such method.")
@@ -149,7 +201,9 @@ def answer_line(gate: Gate, data: bytes, whole: bool) -> Any:
     try:
         value = mcp.parse_line(text, whole)
     except (BadInput, TooLarge) as error:
-        return mcp.error(mcp.outline(text).get("id"), mcp.PARSE_ERROR, f"The message could not be read: {error}.")
+        return mcp.error(
+            mcp.outline(text).get("id"), mcp.PARSE_ERROR, f"The message could not be read: {error}."
+        )
     if isinstance(value, list) and value:
         return [reply for message in value if (reply := answer(gate, message))]
     return answer(gate, value)
@@ -160,7 +214,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    gate = Gate("mcp-server", args.config, args.local, FG_OVERRIDE_TIMEOUT_SEC="0")  # A question raises no dialog.
+    gate = Gate(
+        "mcp-server", args.config, args.local, FG_OVERRIDE_TIMEOUT_SEC="0"
+    )  # A question raises no dialog.
     writing = threading.Lock()
     prune_in_background()
 

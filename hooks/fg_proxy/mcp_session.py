@@ -6,7 +6,7 @@ import json
 import threading
 from typing import Any, NamedTuple
 
-from cursor_guardrail import Action, BadInput, TooLarge, failure, field, part
+from cursor_guardrail import Action, BadInput, TooLarge, as_dict, failure, text_field
 from fg_proxy import mcp_messages as mcp
 from fg_proxy import wire
 from fg_proxy.gate import Gate, judge, refuse
@@ -33,12 +33,16 @@ class Asked(NamedTuple):
 
 
 def asked(request: Json) -> Asked:
-    name = part(request.get("params")).get("name")
-    return Asked(str(request.get("method", "")), name if isinstance(name, str) else "", mcp.is_modern(request))
+    name = as_dict(request.get("params")).get("name")
+    return Asked(
+        str(request.get("method", "")),
+        name if isinstance(name, str) else "",
+        mcp.is_modern(request),
+    )
 
 
 def cancelled_key(notice: Json) -> str:
-    return mcp.id_key(part(notice.get("params")).get("requestId"))
+    return mcp.id_key(as_dict(notice.get("params")).get("requestId"))
 
 
 def refusal(request_id: Any, request: Asked, text: str) -> Json:
@@ -60,10 +64,12 @@ class ClientLine:
                 self.value = mcp.parse_line(self.text, whole)
         except (BadInput, TooLarge) as error:
             self.fault, self.value = error, mcp.outline(self.text)
-        self.messages = [part(message) for message in wire.listed(self.value)]
+        self.messages = [as_dict(message) for message in wire.listed(self.value)]
         self.has_call = any(message.get("method") in CALLS for message in self.messages)
         # The server may be waiting for these, and none of them depends on an earlier call.
-        self.is_urgent = all(mcp.is_response(message) or message.get("method") in URGENT for message in self.messages)
+        self.is_urgent = all(
+            mcp.is_response(message) or message.get("method") in URGENT for message in self.messages
+        )
         self.cancelled: set[str] = set()  # the ids of its requests that need not be sent any more
 
     @property
@@ -75,7 +81,9 @@ class Session:
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
         self.waiting: dict[str, Asked] = {}
-        self.owed: dict[str, list[Json]] = {}  # a batch's refusals, by an id of that batch that the server will answer
+        self.owed: dict[
+            str, list[Json]
+        ] = {}  # a batch's refusals, by an id of that batch that the server will answer
         self.unsent: dict[str, ClientLine] = {}  # by the id of each request that awaits its turn
         self.unsent_lock = threading.Lock()
         self.memory = Memory()
@@ -127,10 +135,10 @@ class Session:
         method, params = message["method"], message.get("params")
         if method == "resources/read":
             action = self.gate.action("fetch", method, "FetchMcpResource")
-            action.text = field(params, "uri", required=True)
+            action.text = text_field(params, "uri", required=True)
         else:
-            action = self.gate.action("mcp", method, field(params, "name", required=True))
-            action.args = part(params).get("arguments", {})
+            action = self.gate.action("mcp", method, text_field(params, "name", required=True))
+            action.args = as_dict(params).get("arguments", {})
         action.masks_output = True
         return action
 
@@ -157,7 +165,11 @@ class Session:
         if not isinstance(line.value, list):
             return Outcome(errors, b"".join(map(mcp.line_of, refusals)))
         # A batch has one answer, so its refusals wait for the server's answer to the rest.
-        rest = [(text, message) for text, message, ok in zip(wire.elements(line.text), line.messages, passed) if ok]
+        rest = [
+            (text, message)
+            for text, message, ok in zip(wire.elements(line.text), line.messages, passed)
+            if ok
+        ]
         if refusals and (ids := [message["id"] for _, message in rest if mcp.is_request(message)]):
             self.owed[mcp.id_key(ids[0])], refusals = refusals, []
         batch = wire.encode("[" + ",".join(text for text, _ in rest) + "]\n") if rest else b""
@@ -178,7 +190,11 @@ class Session:
             value = None
         except TooLarge as limit:
             return self.withhold([mcp.outline(text)], limit)
-        messages = [part(message) for message in wire.listed(value)] if value is not None else [mcp.outline(text)]
+        messages = (
+            [as_dict(message) for message in wire.listed(value)]
+            if value is not None
+            else [mcp.outline(text)]
+        )
         try:
             data = self.masked(data, text, value, messages)
         except Exception as error:
@@ -186,18 +202,25 @@ class Session:
         if refusals := self.answered(messages):
             more = json.dumps(refusals).encode()
             data = (
-                data[: data.rindex(b"]")] + b"," + more[1:] + b"\n" if isinstance(value, list) else data + more + b"\n"
+                data[: data.rindex(b"]")] + b"," + more[1:] + b"\n"
+                if isinstance(value, list)
+                else data + more + b"\n"
             )
         return Outcome(to_client=data)
 
     def masked(self, data: bytes, text: str, value: Any, messages: list[Json]) -> bytes:
         request = self.request_of(messages[0]) if messages else Asked()
-        masker = MessageMasker(self.gate.action("output", request.method, request.tool), "secret.output")
-        if not isinstance(value, (dict, list)):  # a banner, or a log line that went to the wrong stream
+        masker = MessageMasker(
+            self.gate.action("output", request.method, request.tool), "secret.output"
+        )
+        if not isinstance(
+            value, (dict, list)
+        ):  # a banner, or a log line that went to the wrong stream
             line = [text]
             return wire.encode(line[0]) if masker.apply([(line, 0)], self.memory) else data
         payloads = (
-            (message, [key for key in message if key not in ("jsonrpc", "id", "method")]) for message in messages
+            (message, [key for key in message if key not in ("jsonrpc", "id", "method")])
+            for message in messages
         )
         slots = [slot for message, keys in payloads for slot in mcp.text_slots(message, keys)]
         if isinstance(value, list):
@@ -205,7 +228,11 @@ class Session:
         return wire.encode(wire.rewrite(text, value)) if masker.apply(slots, self.memory) else data
 
     def request_of(self, message: Json) -> Asked:
-        return self.waiting.get(mcp.id_key(message["id"]), Asked()) if mcp.is_response(message) else asked(message)
+        return (
+            self.waiting.get(mcp.id_key(message["id"]), Asked())
+            if mcp.is_response(message)
+            else asked(message)
+        )
 
     def answered(self, messages: list[Json]) -> list[Json]:
         """Forget the requests that these messages answer, and return the refusals that waited for them."""
@@ -218,7 +245,9 @@ class Session:
     def withhold(self, messages: list[Json], error: Exception) -> Outcome:
         """Drop a line that cannot be masked, and tell whoever waits on it."""
         text = self.failed(self.request_of(messages[0]), error)
-        answers = [refusal(m["id"], self.request_of(m), text) for m in messages if mcp.is_response(m)]
+        answers = [
+            refusal(m["id"], self.request_of(m), text) for m in messages if mcp.is_response(m)
+        ]
         errors = [refusal(m["id"], Asked(), text) for m in messages if mcp.is_request(m)]
         answers += self.answered(messages)
         return Outcome(b"".join(map(mcp.line_of, errors)), b"".join(map(mcp.line_of, answers)))
@@ -229,6 +258,10 @@ def answer_slots(message: Json) -> list[wire.Slot]:
     if mcp.is_response(message):
         holder, keys = message, ["result"]
     else:
-        holder = part(message.get("params"))
-        keys = ["argument", "context"] if message.get("method") == "completion/complete" else ["inputResponses"]
+        holder = as_dict(message.get("params"))
+        keys = (
+            ["argument", "context"]
+            if message.get("method") == "completion/complete"
+            else ["inputResponses"]
+        )
     return list(mcp.text_slots(holder, [key for key in keys if key in holder]))

@@ -5,25 +5,43 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cursor_guardrail import part, words
+from cursor_guardrail import as_dict
 from fg_proxy import wire
 from fg_proxy.wire import Json
 
-ANTHROPIC_ERRORS = {401: "authentication_error", 403: "permission_error", 413: "request_too_large", 502: "api_error"}
+ANTHROPIC_ERRORS = {
+    401: "authentication_error",
+    403: "permission_error",
+    413: "request_too_large",
+    502: "api_error",
+}
 GEMINI_ERRORS = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 502: "UNAVAILABLE"}
 
 
 def openai_error(status: int, text: str) -> Json:
-    kind, code = ("server_error", "upstream_failed") if status >= 500 else ("invalid_request_error", "blocked")
+    kind, code = (
+        ("server_error", "upstream_failed")
+        if status >= 500
+        else ("invalid_request_error", "blocked")
+    )
     return {"error": {"message": text, "type": kind, "param": None, "code": code}}
 
 
 def anthropic_error(status: int, text: str) -> Json:
-    return {"type": "error", "error": {"type": ANTHROPIC_ERRORS.get(status, "invalid_request_error"), "message": text}}
+    return {
+        "type": "error",
+        "error": {"type": ANTHROPIC_ERRORS.get(status, "invalid_request_error"), "message": text},
+    }
 
 
 def gemini_error(status: int, text: str) -> Json:
-    return {"error": {"code": status, "message": text, "status": GEMINI_ERRORS.get(status, "INVALID_ARGUMENT")}}
+    return {
+        "error": {
+            "code": status,
+            "message": text,
+            "status": GEMINI_ERRORS.get(status, "INVALID_ARGUMENT"),
+        }
+    }
 
 
 class Api(NamedTuple):
@@ -33,28 +51,46 @@ class Api(NamedTuple):
     error: Callable[[int, str], Json]
 
 
-CHAT = Api("chat", words("/chat/completions"), "messages", openai_error)
-RESPONSES = Api("responses", words("/responses /responses/compact /responses/input_tokens"), "input", openai_error)
-MESSAGES = Api("messages", words("/messages /messages/count_tokens"), "messages", anthropic_error)
-GEMINI = Api("gemini", words(":generateContent :streamGenerateContent :countTokens"), "contents", gemini_error)
+CHAT = Api("chat", ("/chat/completions",), "messages", openai_error)
+RESPONSES = Api(
+    "responses",
+    ("/responses", "/responses/compact", "/responses/input_tokens"),
+    "input",
+    openai_error,
+)
+MESSAGES = Api("messages", ("/messages", "/messages/count_tokens"), "messages", anthropic_error)
+GEMINI = Api(
+    "gemini",
+    (":generateContent", ":streamGenerateContent", ":countTokens"),
+    "contents",
+    gemini_error,
+)
 
 
 def api_for(path: str) -> Api | None:
-    return next((api for api in (CHAT, RESPONSES, MESSAGES, GEMINI) if path.rstrip("/").endswith(api.endings)), None)
+    return next(
+        (
+            api
+            for api in (CHAT, RESPONSES, MESSAGES, GEMINI)
+            if path.rstrip("/").endswith(api.endings)
+        ),
+        None,
+    )
 
 
 def speaker(item: Any) -> str:
     """Who wrote one item of a history: "system", "model", "tool" or "user"."""
-    role, kind = part(item).get("role"), str(part(item).get("type", ""))
+    role, kind = as_dict(item).get("role"), str(as_dict(item).get("type", ""))
     if role in ("system", "developer"):
         return "system"
     if role in ("tool", "function") or kind.endswith("_output"):
         return "tool"
     if role in ("assistant", "model") or (kind and not role):
         return "model"
-    blocks = map(part, wire.listed(part(item).get("content") or part(item).get("parts")))
+    blocks = map(as_dict, wire.listed(as_dict(item).get("content") or as_dict(item).get("parts")))
     results = (
-        block.get("type") == "tool_result" or {"functionResponse", "function_response"} & set(block) for block in blocks
+        block.get("type") == "tool_result" or {"functionResponse", "function_response"} & set(block)
+        for block in blocks
     )
     return "tool" if any(results) else "user"
 

@@ -8,43 +8,101 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from cursor_guardrail import MAX_DEPTH, TooLarge, part, words
+from cursor_guardrail import MAX_DEPTH, TooLarge, as_dict
 from fg_proxy import wire
 from fg_proxy.wire import Json
 
 # Masks are numbered in this order, whatever the order of the body's keys, so that a new turn
 # renumbers nothing.
-TOOLS = words("tools functions")
-ROOTS = words("system instructions systemInstruction system_instruction prompt messages input contents prediction")
-WRAPPERS = words("generateContentRequest generate_content_request")
+TOOLS = ("tools", "functions")
+ROOTS = (
+    "system",
+    "instructions",
+    "systemInstruction",
+    "system_instruction",
+    "prompt",
+    "messages",
+    "input",
+    "contents",
+    "prediction",
+)
+WRAPPERS = ("generateContentRequest", "generate_content_request")
 # These hold text even beside a signature, which then belongs to the model's hidden reasoning.
-TEXT = set(words("text content refusal output stdout stderr logs code title context cited_text summary error reason"))
+TEXT = {
+    "text",
+    "content",
+    "refusal",
+    "output",
+    "stdout",
+    "stderr",
+    "logs",
+    "code",
+    "title",
+    "context",
+    "cited_text",
+    "summary",
+    "error",
+    "reason",
+}
 # These hold whatever a tool takes or gives, so all that is in them is text.
-FREE = set(words("arguments input args response action operation variables queries"))
+FREE = {"arguments", "input", "args", "response", "action", "operation", "variables", "queries"}
 # With a single word in them, these are the API's own terms, and nothing that anybody said.
-LABELS = set(words("status phase detail format language outcome media_type mime_type mimeType"))
+LABELS = {
+    "status",
+    "phase",
+    "detail",
+    "format",
+    "language",
+    "outcome",
+    "media_type",
+    "mime_type",
+    "mimeType",
+}
 # The API checks these against a signature, or can read them only whole.
-SEALED_TYPES = words("thinking redacted_thinking reasoning compaction reasoning.encrypted")
-SEALED_FIELDS = set(words("extra_content cache_control metadata partMetadata part_metadata"))
+SEALED_TYPES = ("thinking", "redacted_thinking", "reasoning", "compaction", "reasoning.encrypted")
+SEALED_FIELDS = {"extra_content", "cache_control", "metadata", "partMetadata", "part_metadata"}
 
 # A field's name is read as its words, so that each row covers call_id, callId and their like.
-SIGNING_WORDS = set(words("signature signatures opaque"))
-SEALING_WORDS = {*SIGNING_WORDS, *words("encrypted fingerprint b64 base64")}
-HANDLE_ENDINGS = words("id ids identifier cursor")
-HANDLE_FIELDS = set(words("type role model name tool_name server_name server_label user"))
-LINK_ENDINGS, LINK_STARTS = words("url uri urls uris"), words("https:// http:// gs:// data:")
-MEDIA_FIELDS = words("data file_data bytes")
-MEDIA_MARKS = set(words("media_type mime_type mimeType format filename"))
-MEDIA_PARENTS = words("inlineData inline_data input_audio audio file")
+SIGNING_WORDS = {"signature", "signatures", "opaque"}
+SEALING_WORDS = {*SIGNING_WORDS, *("encrypted", "fingerprint", "b64", "base64")}
+HANDLE_ENDINGS = ("id", "ids", "identifier", "cursor")
+HANDLE_FIELDS = {
+    "type",
+    "role",
+    "model",
+    "name",
+    "tool_name",
+    "server_name",
+    "server_label",
+    "user",
+}
+LINK_ENDINGS, LINK_STARTS = (
+    ("url", "uri", "urls", "uris"),
+    ("https://", "http://", "gs://", "data:"),
+)
+MEDIA_FIELDS = ("data", "file_data", "bytes")
+MEDIA_MARKS = {"media_type", "mime_type", "mimeType", "format", "filename"}
+MEDIA_PARENTS = ("inlineData", "inline_data", "input_audio", "audio", "file")
 MEDIA_TYPES = {"base64": "data", "input_file": "file_data", "image_generation_call": "result"}
 # Outside the conversation, these hold credentials that are meant for the API.
-LOGIN_WORDS = set(words("key apikey token secret secrets password credential credentials headers env"))
-LOGIN_WORDS |= set(words("auth authorization authentication connection"))
+LOGIN_WORDS = {
+    "key",
+    "apikey",
+    "token",
+    "secret",
+    "secrets",
+    "password",
+    "credential",
+    "credentials",
+    "headers",
+    "env",
+}
+LOGIN_WORDS |= {"auth", "authorization", "authentication", "connection"}
 
 
 def request_slots(body: Json) -> Iterator[wire.Slot]:
     """Every place in a request that holds text."""
-    for request in (body, *(part(body.get(key)) for key in WRAPPERS)):
+    for request in (body, *(as_dict(body.get(key)) for key in WRAPPERS)):
         yield from description_slots([request.get(key) for key in TOOLS])
         yield from setting_slots(request, [key for key in TOOLS if key in request])
         for key in ROOTS:
@@ -80,7 +138,9 @@ def setting_slots(holder: Any, keys: Iterable[Any], depth: int = 0) -> Iterator[
             yield from setting_slots(value, list(value), depth + 1)
 
 
-def text_slots(holder: Any, key: Any, is_text: bool, depth: int = 0, signed: bool = False) -> Iterator[wire.Slot]:
+def text_slots(
+    holder: Any, key: Any, is_text: bool, depth: int = 0, signed: bool = False
+) -> Iterator[wire.Slot]:
     """The text in a conversation. Unknown fields count, unless a signature may cover them."""
     if depth > MAX_DEPTH:
         raise TooLarge(wire.TOO_DEEP)
@@ -90,13 +150,21 @@ def text_slots(holder: Any, key: Any, is_text: bool, depth: int = 0, signed: boo
     elif isinstance(value, list):
         for at in range(len(value)):
             yield from text_slots(value, at, is_text, depth + 1, signed)
-    elif isinstance(value, dict) and value.get("type") not in SEALED_TYPES and value.get("thought") is not True:
+    elif (
+        isinstance(value, dict)
+        and value.get("type") not in SEALED_TYPES
+        and value.get("thought") is not True
+    ):
         yield from field_slots(value, key, depth + 1, signed or is_signed(value))
 
 
 def field_slots(fields: Json, parent: Any, depth: int, signed: bool) -> Iterator[wire.Slot]:
     for name, item in fields.items():
-        bare_result = name in ("output", "content") and isinstance(item, dict) and not {"type", "parts"} & set(item)
+        bare_result = (
+            name in ("output", "content")
+            and isinstance(item, dict)
+            and not {"type", "parts"} & set(item)
+        )
         if name in FREE or bare_result:
             yield fields, name
         elif name in TEXT or (name == "data" and fields.get("type") == "text"):
@@ -133,7 +201,9 @@ def is_opaque(fields: Json, name: str, parent: Any = None) -> bool:
     if named[-1] in HANDLE_ENDINGS or is_media(fields, name, parent):
         return all(isinstance(item, str) and " " not in item for item in wire.listed(value))
     if named[-1] in LINK_ENDINGS:
-        return all(isinstance(item, str) and item.startswith(LINK_STARTS) for item in wire.listed(value))
+        return all(
+            isinstance(item, str) and item.startswith(LINK_STARTS) for item in wire.listed(value)
+        )
     return False
 
 
@@ -147,7 +217,9 @@ def text_of(value: Any) -> str:
     """The text of a message, or of any part of one."""
     if value is None or isinstance(value, str):
         return value or ""
-    found = ((key, as_text(holder[key])) for holder, key in text_slots([value], 0, True) if holder[key])
+    found = (
+        (key, as_text(holder[key])) for holder, key in text_slots([value], 0, True) if holder[key]
+    )
     return "\n".join(text for key, text in found if key not in LABELS or " " in text)
 
 

@@ -17,7 +17,9 @@ def inspect_request(action: Action, api: Api, data: bytes) -> tuple[Verdict, byt
     except UnicodeDecodeError:
         raise BadInput("its body is not UTF-8 text") from None
     body = wire.parse(text)
-    if not isinstance(body, dict) or (api in (CHAT, MESSAGES) and not isinstance(body.get("messages"), list)):
+    if not isinstance(body, dict) or (
+        api in (CHAT, MESSAGES) and not isinstance(body.get("messages"), list)
+    ):
         raise BadInput(f"its body is not a JSON object with `{api.history}`")
     masker = MessageMasker(action, "secret.prompt")
     masker.fill(request_slots(body))
@@ -29,5 +31,7 @@ def inspect_request(action: Action, api: Api, data: bytes) -> tuple[Verdict, byt
         # Nobody typed this turn, and nobody can reword it, so it is judged as a tool's use and not as a prompt.
         action.kind, action.tool = "tool", "result"
     action.text, action.masked_findings = text_of([item for _, item in turn]), masker.findings()
-    action.chat = "ingress-" + digest(text_of(items[0][1]) if items else "")  # A conversation resends its opening.
+    action.chat = "ingress-" + digest(
+        text_of(items[0][1]) if items else ""
+    )  # A conversation resends its opening.
     return judge(action), data

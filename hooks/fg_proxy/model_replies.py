@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from cursor_guardrail import TooLarge, part
+from cursor_guardrail import TooLarge, as_dict
 from fg_proxy.model_apis import Api
 from fg_proxy.model_fields import text_of
 from fg_proxy.wire import Json, listed
@@ -23,12 +23,14 @@ DECODER = json.JSONDecoder(strict=False)
 
 def objects(value: Any) -> Iterator[tuple[Any, Json]]:
     """The objects of a list, each with its own `index` or else its place."""
-    return ((part(item).get("index", at), part(item)) for at, item in enumerate(listed(value)))
+    return (
+        (as_dict(item).get("index", at), as_dict(item)) for at, item in enumerate(listed(value))
+    )
 
 
 def read_chat(event: Json, channels: Channels) -> None:
     for choice, body in objects(event.get("choices")):
-        message = dict(part(body.get("delta") or body.get("message")))
+        message = dict(as_dict(body.get("delta") or body.get("message")))
         for call, item in objects(message.pop("tool_calls", None)):
             channels[f"{choice} {call}"].append(text_of(item))
         for name, item in message.items():
@@ -38,8 +40,11 @@ def read_chat(event: Json, channels: Channels) -> None:
 
 def read_responses(event: Json, channels: Channels) -> None:
     # The whole text comes again when an item is done, and once more when the response is.
-    kind, channel = str(event.get("type")), str(event.get("output_index", event.get("item_id", len(channels))))
-    if output := event.get("output") or part(event.get("response")).get("output"):
+    kind, channel = (
+        str(event.get("type")),
+        str(event.get("output_index", event.get("item_id", len(channels)))),
+    )
+    if output := event.get("output") or as_dict(event.get("response")).get("output"):
         channels.clear()
         channels["output"].append(text_of(output))
     elif kind == "response.output_item.done":
@@ -49,18 +54,30 @@ def read_responses(event: Json, channels: Channels) -> None:
 
 
 def read_messages(event: Json, channels: Channels) -> None:
-    delta = part(event.get("delta"))
-    pieces = [event.get("content"), event.get("content_block"), delta.get("text"), delta.get("partial_json")]
+    delta = as_dict(event.get("delta"))
+    pieces = [
+        event.get("content"),
+        event.get("content_block"),
+        delta.get("text"),
+        delta.get("partial_json"),
+    ]
     channels[str(event.get("index"))] += map(text_of, pieces)
 
 
 def read_gemini(event: Json, channels: Channels) -> None:
     for candidate, body in objects(event.get("candidates")):
-        for _, piece in objects(part(body.get("content")).get("parts")):
-            channels[f"{candidate}" if "text" in piece else f"call {len(channels)}"].append(text_of(piece))
+        for _, piece in objects(as_dict(body.get("content")).get("parts")):
+            channels[f"{candidate}" if "text" in piece else f"call {len(channels)}"].append(
+                text_of(piece)
+            )
 
 
-READERS = {"chat": read_chat, "responses": read_responses, "messages": read_messages, "gemini": read_gemini}
+READERS = {
+    "chat": read_chat,
+    "responses": read_responses,
+    "messages": read_messages,
+    "gemini": read_gemini,
+}
 
 
 class ReplyText:

@@ -8,18 +8,23 @@ import shlex
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from cursor_guardrail import Action, part, resolve, unpacked, words
+from cursor_guardrail import Action, as_dict, resolve, unpacked
 from fg_cli.errors import Problem
-from fg_hosts._dialect import project_root
 from fg_proxy.gate import Gate, judge, prune_in_background
 from fg_proxy.masking import mask_value
 from fg_proxy.memory import Memory
+from fg_workspace.roots import project_root
 
 T = TypeVar("T")
 
-SHELL_TOOLS = set(words("bash sh shell powershell terminal exec execute run command"))
+SHELL_TOOLS = {"bash", "sh", "shell", "powershell", "terminal", "exec", "execute", "run", "command"}
 # Anthropic's text editor is one tool, whose `command` says what it does to `path`.
-EDITOR_COMMANDS = {"view": "read_file", "create": "write_file", "str_replace": "edit_file", "insert": "edit_file"}
+EDITOR_COMMANDS = {
+    "view": "read_file",
+    "create": "write_file",
+    "str_replace": "edit_file",
+    "insert": "edit_file",
+}
 MEMORY = Memory()  # One model reads the results of many calls, so their masks must agree.
 
 
@@ -70,11 +75,19 @@ def read_call(action: Action, name: str, arguments: Any, cwd: str) -> None:
     action.tool, action.args = name, unpacked(arguments)
     action.cwd = resolve(cwd, action.cwd) if cwd else action.cwd
     action.roots = [project_root(action.cwd)]
-    given = part(action.args)
-    command = action.args if isinstance(action.args, str) else given.get("command") or given.get("cmd")
-    command = shlex.join(command) if isinstance(command, list) else command or "\n".join(given.get("commands", ()))
+    given = as_dict(action.args)
+    command = (
+        action.args if isinstance(action.args, str) else given.get("command") or given.get("cmd")
+    )
+    command = (
+        shlex.join(command)
+        if isinstance(command, list)
+        else command or "\n".join(given.get("commands", ()))
+    )
     if command and SHELL_TOOLS & {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)}:
         action.kind, action.text = "shell", command
-        action.cwd = resolve(given.get("cwd") or given.get("workdir") or ".", action.cwd).removesuffix("/.")
+        action.cwd = resolve(
+            given.get("cwd") or given.get("workdir") or ".", action.cwd
+        ).removesuffix("/.")
     elif "path" in given and isinstance(command, str):
         action.tool = EDITOR_COMMANDS.get(command, name)

@@ -16,7 +16,10 @@ from urllib.parse import unquote, urlsplit
 
 from fg_cli.errors import UsageError
 
-CONNECT_SECONDS, SILENCE_SECONDS = 30, 3600  # A reasoning model may think for many minutes before its first byte.
+CONNECT_SECONDS, SILENCE_SECONDS = (
+    30,
+    3600,
+)  # A reasoning model may think for many minutes before its first byte.
 
 
 def is_this_machine(host: str) -> bool:
@@ -36,11 +39,21 @@ class Upstream:
     def __init__(self, url: str) -> None:
         try:
             parts = urlsplit(url.strip())
-            self.host, self.port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
-            if parts.scheme not in ("http", "https") or not self.host or "@" in parts.netloc or re.search("[?#]", url):
+            self.host, self.port = (
+                parts.hostname or "",
+                parts.port or (443 if parts.scheme == "https" else 80),
+            )
+            if (
+                parts.scheme not in ("http", "https")
+                or not self.host
+                or "@" in parts.netloc
+                or re.search("[?#]", url)
+            ):
                 raise ValueError
         except ValueError:
-            raise UsageError("--upstream must be an http:// or https:// URL, with no login and no query.") from None
+            raise UsageError(
+                "--upstream must be an http:// or https:// URL, with no login and no query."
+            ) from None
         self.prefix = parts.path.rstrip("/")
         self.url = f"{parts.scheme}://{parts.netloc}{self.prefix}"
         self.tls = ssl.create_default_context() if parts.scheme == "https" else None
@@ -51,16 +64,26 @@ class Upstream:
     def target(self, path: str) -> str:
         """OpenAI's base URLs end in /v1, so people write it both in --upstream and in their client."""
         base, _, last = self.prefix.rpartition("/")
-        return (base if re.match(r"v\d", last) and path.startswith(f"/{last}/") else self.prefix) + path
+        return (
+            base if re.match(r"v\d", last) and path.startswith(f"/{last}/") else self.prefix
+        ) + path
 
     def connect(self) -> http.client.HTTPConnection:
         if not self.tls:
             connection = http.client.HTTPConnection(self.host, self.port, timeout=CONNECT_SECONDS)
         else:
-            host, port = (str(self.proxy.hostname), self.proxy.port or 80) if self.proxy else (self.host, self.port)
-            connection = http.client.HTTPSConnection(host, port, timeout=CONNECT_SECONDS, context=self.tls)
+            host, port = (
+                (str(self.proxy.hostname), self.proxy.port or 80)
+                if self.proxy
+                else (self.host, self.port)
+            )
+            connection = http.client.HTTPSConnection(
+                host, port, timeout=CONNECT_SECONDS, context=self.tls
+            )
         if self.proxy:
-            login = base64.b64encode(unquote(f"{self.proxy.username}:{self.proxy.password or ''}").encode()).decode()
+            login = base64.b64encode(
+                unquote(f"{self.proxy.username}:{self.proxy.password or ''}").encode()
+            ).decode()
             headers = {"Proxy-Authorization": f"Basic {login}"} if self.proxy.username else {}
             connection.set_tunnel(self.host, self.port, headers)
         connection.connect()

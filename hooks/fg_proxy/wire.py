@@ -92,4 +92,6 @@ def listed(value: Any) -> list[Any]:
 
 def is_lines(value: Any) -> bool:
     """A list of strings may be one text, cut into its lines."""
-    return isinstance(value, list) and len(value) > 1 and all(isinstance(item, str) for item in value)
+    return (
+        isinstance(value, list) and len(value) > 1 and all(isinstance(item, str) for item in value)
+    )

@@ -18,8 +18,8 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 
-from standins import FireGuard  # noqa: E402
-from support import ROOT, TOOLS, Home, need  # noqa: E402
+from support.homes import ROOT, TOOLS, Home, need  # noqa: E402
+from support.standins import FireGuard  # noqa: E402
 
 MINIMAL_POST = """import json, sys, urllib.request as web
 text = "Shell command to execute:\\n" + json.load(sys.stdin)["command"]
@@ -50,7 +50,9 @@ def raised(home, *events):
 
 def shell_gate(home):
     call = {"tool_name": "Shell", "tool_input": {"command": COMMAND}}
-    return raised(home, ("preToolUse", "Shell", call), ("beforeShellExecution", COMMAND, {"command": COMMAND}))
+    return raised(
+        home, ("preToolUse", "Shell", call), ("beforeShellExecution", COMMAND, {"command": COMMAND})
+    )
 
 
 def actions(python, service):
@@ -58,7 +60,12 @@ def actions(python, service):
     read, shell = {"file_path": "src/log.py", "content": SOURCE}, shell_gate(local)[1][0][1]
     after = ("afterShellExecution", COMMAND, {"command": COMMAND, "output": "14 passing\n" * 40})
     url = f"{service.url}{service.PREFIX}input_guardrails?conversation_id=1"
-    rival = [need("node"), TOOLS / "node/node_modules/cc-safety-net/dist/bin/cc-safety-net.js", "hook", "--cursor"]
+    rival = [
+        need("node"),
+        TOOLS / "node/node_modules/cc-safety-net/dist/bin/cc-safety-net.js",
+        "hook",
+        "--cursor",
+    ]
     rival_event = local.payload(
         "preToolUse", tool_name="Shell", tool_input={"command": COMMAND}, cwd=str(local.workspace)
     )
@@ -67,9 +74,14 @@ def actions(python, service):
         "shell gate": shell_gate(local),
         "shell output audit": raised(local, after, ("postToolUse", "Shell", {})),
         "read": raised(
-            local, ("preToolUse", "Read", {}), ("beforeReadFile", "Read", read), ("postToolUse", "Read", {})
+            local,
+            ("preToolUse", "Read", {}),
+            ("beforeReadFile", "Read", read),
+            ("postToolUse", "Read", {}),
         ),
-        "prompt": raised(local, ("beforeSubmitPrompt", "", {"prompt": "Why does the auth token expire early?"})),
+        "prompt": raised(
+            local, ("beforeSubmitPrompt", "", {"prompt": "Why does the auth token expire early?"})
+        ),
         "cached safe": shell_gate(installed(python, **service.settings, FG_CACHE_SEC=3600)),
         "cc-safety-net": (local, [(rival, rival_event)]),
         "minimal post": (local, [([python, "-c", MINIMAL_POST, url, service.key], shell)]),
@@ -99,12 +111,21 @@ subprocess.run([need("ip"), "link", "set", "lo", "up"], check=True)
 scratch = tempfile.TemporaryDirectory()
 with scratch, FireGuard() as service:
     table = actions(args.python, service)
-    rounds = [{name: run(*action)[0] for name, action in table.items()} for _ in range(args.rounds + 1)][1:]
+    rounds = [
+        {name: run(*action)[0] for name, action in table.items()} for _ in range(args.rounds + 1)
+    ][1:]
     medians = {name: statistics.median(row[name] for row in rounds) for name in table}
     print(f"{'':20}{'ms':>7}{'ratio':>7}{'MB':>7}{'processes':>11}")
     for name, action in table.items():
-        base = medians["minimal post" if name in ("minimal post", "with FireGuard") else "bare start"]
-        peak = max(int(text.split()[-1]) for text in run(*action, [need("time"), "-f", "%M"])[1]) / 1024
+        base = medians[
+            "minimal post" if name in ("minimal post", "with FireGuard") else "bare start"
+        ]
+        peak = (
+            max(int(text.split()[-1]) for text in run(*action, [need("time"), "-f", "%M"])[1])
+            / 1024
+        )
         traces = run(*action, [need("strace"), "-f", "-e", "trace=execve"])[1]
         started = sum(trace.count("execve(") for trace in traces)
-        print(f"{name:20}{medians[name] * 1000:7.1f}{medians[name] / base:7.2f}{peak:7.1f}{started:11}")
+        print(
+            f"{name:20}{medians[name] * 1000:7.1f}{medians[name] / base:7.2f}{peak:7.1f}{started:11}"
+        )

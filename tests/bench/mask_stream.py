@@ -17,8 +17,8 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 
-from proxy_support import fg, limited  # noqa: E402
-from support import PYTHON, ROOT, Home, fake  # noqa: E402
+from support.homes import PYTHON, ROOT, Home, fake  # noqa: E402
+from support.proxies import fg, limited  # noqa: E402
 
 SIZE = 100_000_000
 COMMAND = [*limited("-v 400000"), PYTHON, ROOT / "fg", "mask"]
@@ -45,8 +45,16 @@ def inputs():
     yield "a log, one token in 1.3 MB", log + fake("{{github_pat}}\n")
     yield "a log, one named password in 1.3 MB", log + fake("password={{password}}\n")
     yield "a log with no line ends", log.replace("\n", " ")
-    yield "a log with a trace id on each line", log.replace("\n", f" trace={rng.getrandbits(128):032x}\n")
-    yield "source code", "".join(path.read_text("utf-8") for path in Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    yield (
+        "a log with a trace id on each line",
+        log.replace("\n", f" trace={rng.getrandbits(128):032x}\n"),
+    )
+    yield (
+        "source code",
+        "".join(
+            path.read_text("utf-8") for path in Path(sysconfig.get_path("stdlib")).glob("*.py")
+        ),
+    )
 
 
 def delay(masking, text):
@@ -64,7 +72,9 @@ def main(home):
         speeds = [SIZE / 1e6 / (cost(home, path, piped) - start) for piped in (True, False)]
         print(f"{name:<40}{speeds[0]:4.0f} MB/s from a pipe, {speeds[1]:4.0f} from a file")
     with fg(home, "mask") as masking:
-        delays = [delay(masking, fake("GET /health {{github_pat}}\n", number)) for number in range(1001)][1:]
+        delays = [
+            delay(masking, fake("GET /health {{github_pat}}\n", number)) for number in range(1001)
+        ][1:]
         print(f"a line: median {statistics.median(delays):.2f} ms, slowest {max(delays):.1f} ms")
         cut_key = "\n".join(fake("{{rsa_private_key}}").split("\n")[:3])
         delays = [delay(masking, cut_key + "\nGET /health\n")]

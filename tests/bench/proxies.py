@@ -23,9 +23,9 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 
-from model_standin import PATHS, Model, sse, stream  # noqa: E402
-from proxy_support import ECHO_SERVER, Ingress, McpProxy, Program, call  # noqa: E402
-from support import PYTHON, Home, fake  # noqa: E402
+from support.homes import PYTHON, Home, fake  # noqa: E402
+from support.model_standin import PATHS, Model, sse, stream  # noqa: E402
+from support.proxies import ECHO_SERVER, Ingress, McpProxy, Program, call  # noqa: E402
 
 MANY = 10_000
 missed = []
@@ -46,12 +46,21 @@ def compare(name, target, direct, proxied, rounds):
 
 def growth(name, program, once):
     def megabytes():
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(program.process.pid)])) / 1024
+        return (
+            int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(program.process.pid)]))
+            / 1024
+        )
 
     before = megabytes()
     for number in range(MANY):
         once(number)
-    report(f"{name}: memory added by {MANY:,} calls", megabytes() - before, 2, "MiB", f"from {before:.1f}")
+    report(
+        f"{name}: memory added by {MANY:,} calls",
+        megabytes() - before,
+        2,
+        "MiB",
+        f"from {before:.1f}",
+    )
 
 
 def mcp_call(program):
@@ -83,9 +92,13 @@ def model_request(text, turns, lead=""):
 
     def body(number):
         texts = [
-            f"{number}.{turns}.{len(lead)} {lead * (at == 0)}{text[at * size : (at + 1) * size]}" for at in range(turns)
+            f"{number}.{turns}.{len(lead)} {lead * (at == 0)}{text[at * size : (at + 1) * size]}"
+            for at in range(turns)
         ]
-        messages = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(texts)]
+        messages = [
+            {"role": ("user", "assistant")[at % 2], "content": text}
+            for at, text in enumerate(texts)
+        ]
         return json.dumps({"model": "m", "stream": True, "messages": messages}).encode()
 
     return body
@@ -95,19 +108,31 @@ def streams(model, ingress):
     together = threading.Barrier(100, timeout=60)
 
     def chunks(name):
-        return [sse({"type": "content_block_delta", "delta": {"text": f"{name} {n}"}}) for n in range(200)]
+        return [
+            sse({"type": "content_block_delta", "delta": {"text": f"{name} {n}"}})
+            for n in range(200)
+        ]
 
     def lost(name):
-        return ingress.fetch(PATHS["messages"], {"model": name, "messages": []}).raw != b"".join(chunks(name))
+        return ingress.fetch(PATHS["messages"], {"model": name, "messages": []}).raw != b"".join(
+            chunks(name)
+        )
 
-    model.answer = lambda request: (together.wait(), stream(request, chunks(request.body["model"])))[1]
+    model.answer = lambda request: (
+        together.wait(),
+        stream(request, chunks(request.body["model"])),
+    )[1]
     with ThreadPoolExecutor(100) as pool:
-        report("ingress: damaged among 100 parallel streams", sum(pool.map(lost, range(100))), 0, "")
+        report(
+            "ingress: damaged among 100 parallel streams", sum(pool.map(lost, range(100))), 0, ""
+        )
 
 
 def long_stream(model, ingress):
     event = sse({"type": "content_block_delta", "delta": {"text": "The quick brown fox. " * 40}})
-    model.answer = lambda request: stream(request, itertools.repeat(event, 66_000_000 // len(event)))
+    model.answer = lambda request: stream(
+        request, itertools.repeat(event, 66_000_000 // len(event))
+    )
     ingress.fetch(PATHS["messages"], {"messages": []})
     report("ingress: peak memory with a 66 MB stream", ingress.peak_megabytes(), 60, "MiB")
 
@@ -120,7 +145,12 @@ def hang_up(model, ingress):
         asked.wait(60)
     started = time.perf_counter()
     closed.wait(60)
-    report("ingress: closing a silent upstream after a cancel", (time.perf_counter() - started) * 1000, 200, "ms")
+    report(
+        "ingress: closing a silent upstream after a cancel",
+        (time.perf_counter() - started) * 1000,
+        200,
+        "ms",
+    )
 
 
 def no_descriptors(ingress):
@@ -130,7 +160,9 @@ def no_descriptors(ingress):
             clients.enter_context(socket.create_connection(("127.0.0.1", ingress.port)))
         before = ingress.cpu_seconds()
         time.sleep(2)
-        report("ingress: CPU with no descriptors left", (ingress.cpu_seconds() - before) * 50, 5, "%")
+        report(
+            "ingress: CPU with no descriptors left", (ingress.cpu_seconds() - before) * 50, 5, "%"
+        )
 
 
 def main(home):
@@ -148,13 +180,23 @@ def main(home):
         "code, 41 turns, a secret": model_request(code, 41, fake("{{github_pat}} ")),
     }
     with Model() as model, Ingress(home, model.url) as ingress, ingress.connect() as proxied:
-        with contextlib.closing(http.client.HTTPConnection(model.url.removeprefix("http://"))) as direct:
+        with contextlib.closing(
+            http.client.HTTPConnection(model.url.removeprefix("http://"))
+        ) as direct:
             for name, body in bodies.items():
                 compare(
-                    f"ingress: added to 100 KB ({name})", 10, first_byte(direct, body), first_byte(proxied, body), 100
+                    f"ingress: added to 100 KB ({name})",
+                    10,
+                    first_byte(direct, body),
+                    first_byte(proxied, body),
+                    100,
                 )
                 model.requests.clear()
-        growth("ingress", ingress, first_byte(proxied, lambda number: json.dumps({"messages": [f"hello {number}"]})))
+        growth(
+            "ingress",
+            ingress,
+            first_byte(proxied, lambda number: json.dumps({"messages": [f"hello {number}"]})),
+        )
         streams(model, ingress)
     with Model() as model, Ingress(home, model.url) as ingress:
         long_stream(model, ingress)

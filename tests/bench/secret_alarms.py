@@ -15,7 +15,9 @@ from cursor_guardrail import READ, Action, Effect, Settings, find_secrets, rule_
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folders", nargs="*", type=Path)
 parser.add_argument("--paths", type=Path, help="a file of harmless paths, one a line")
-parser.add_argument("--show", action="store_true", help="also show what a prompt would be blocked for")
+parser.add_argument(
+    "--show", action="store_true", help="also show what a prompt would be blocked for"
+)
 args = parser.parse_args()
 
 
@@ -33,7 +35,11 @@ if args.paths:
 for folder in args.folders:
     files = reads = prompts = 0
     for path in folder.resolve().rglob("*"):
-        if not path.is_file() or path.stat().st_size > 32 << 20 or b"\0" in (data := path.read_bytes()):
+        if (
+            not path.is_file()
+            or path.stat().st_size > 32 << 20
+            or b"\0" in (data := path.read_bytes())
+        ):
             continue
         files, text = files + 1, data.decode("utf-8", "replace")
         if findings := read_findings(path, text):
@@ -42,5 +48,7 @@ for folder in args.folders:
         secrets = find_secrets(text)
         prompts += bool(secrets)
         if args.show and secrets and not findings:
-            print(f"    {path.name}: {text[max(0, secrets[0].start - 30) : secrets[0].end][:110]!r}")
+            print(
+                f"    {path.name}: {text[max(0, secrets[0].start - 30) : secrets[0].end][:110]!r}"
+            )
     print(f"{folder}: of {files} text files, {reads} denied as a read and {prompts} as a prompt")

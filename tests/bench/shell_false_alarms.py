@@ -13,8 +13,8 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 
-from shell_batch import judge  # noqa: E402
-from support import Home  # noqa: E402
+from support.homes import Home  # noqa: E402
+from support.shell_batch import judge  # noqa: E402
 
 
 def main():
@@ -25,12 +25,18 @@ def main():
         parser.error("the file holds no commands")
     with tempfile.TemporaryDirectory() as folder:
         results = judge(Home(Path(folder) / "home").furnish(), commands)
-    denials = [(command, result["findings"]) for command, result in zip(commands, results) if result["findings"]]
+    denials = [
+        (command, result["findings"])
+        for command, result in zip(commands, results)
+        if result["findings"]
+    ]
     for command, findings in denials:
         print(f"{findings[0][0]:24} {json.dumps(command)[:200]}")
     seconds = sorted(result["seconds"] for result in results)
     print(f"{len(denials)} of {len(commands)} blocked ({len(denials) / len(commands):.2%})")
-    print(f"CPU time per command: median {seconds[len(seconds) // 2] * 1e3:.2f} ms, most {seconds[-1] * 1e3:.0f} ms")
+    print(
+        f"CPU time per command: median {seconds[len(seconds) // 2] * 1e3:.2f} ms, most {seconds[-1] * 1e3:.0f} ms"
+    )
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 
-from shell_batch import judge  # noqa: E402
-from support import Home  # noqa: E402
+from support.homes import Home  # noqa: E402
+from support.shell_batch import judge  # noqa: E402
 
 # What comes first, what is repeated, and what comes last. A # in the middle counts up.
 SHAPES = [
@@ -78,7 +78,10 @@ def main():
         for shape in SHAPES:
             small, large = judge(home, [line(shape, size // 4), line(shape, size)])
             rule = large["findings"][0][0] if large["findings"] else "allowed"
-            print(f"{small['seconds']:6.2f} s {large['seconds']:6.2f} s  {rule:18} {shape!r}", flush=True)
+            print(
+                f"{small['seconds']:6.2f} s {large['seconds']:6.2f} s  {rule:18} {shape!r}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

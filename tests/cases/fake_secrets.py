@@ -144,8 +144,12 @@ FORMATS: dict[str, Generator] = {
     "fireguard_key": _shape("fg_", (_ALNUM, 40)),
     # Messaging, payments and other services
     "slack_bot_token": _shape("xoxb-", (_DIGITS, 13), "-", (_DIGITS, 13), "-", (_ALNUM, 24)),
-    "slack_user_token": _shape("xoxp-", (_DIGITS, 13), "-", (_DIGITS, 13), "-", (_DIGITS, 13), "-", (_HEX, 32)),
-    "slack_app_token": _shape("xapp-", "1-A", (_UPPER_ALNUM, 10), "-", (_DIGITS, 13), "-", (_HEX, 64)),
+    "slack_user_token": _shape(
+        "xoxp-", (_DIGITS, 13), "-", (_DIGITS, 13), "-", (_DIGITS, 13), "-", (_HEX, 32)
+    ),
+    "slack_app_token": _shape(
+        "xapp-", "1-A", (_UPPER_ALNUM, 10), "-", (_DIGITS, 13), "-", (_HEX, 64)
+    ),
     "telegram_bot_token": _shape("7", (_DIGITS, 9), ":AA", (_URLSAFE, 33)),
     "stripe_key": _shape("sk_", "live_", (_ALNUM, 99)),
     "stripe_restricted_key": _shape("rk_", "live_", (_ALNUM, 99)),

@@ -1,0 +1,102 @@
+"""The audit log, and `fg log`."""
+
+import csv
+import io
+import json
+import stat
+
+from cursor_guardrail import AUDIT_FILE_SIZE
+from support.homes import fake
+
+
+def test_one_private_line_of_metadata_per_decision(guarded):
+    guarded.shell("echo unremarkable")
+    trace = guarded.read(".env")["user_message"].rpartition("Trace ")[2].rstrip(".")
+    passed, stopped = guarded.log()
+    assert "unremarkable" not in json.dumps(passed)
+    assert (passed["v"], passed["host"], passed["event"]) == (1, "cursor", "beforeShellExecution")
+    assert (passed["decision"], passed["rule"], passed["fireguard"]) == ("allow", "", "skipped")
+    assert (stopped["decision"], stopped["rule"], stopped["trace"]) == (
+        "deny",
+        "credential.read",
+        trace,
+    )
+    assert stat.S_IMODE((guarded.state / "audit.jsonl").stat().st_mode) == 0o600
+    full = guarded.fg("log", trace).stdout
+    assert f"{guarded.workspace}/.env" in full
+    assert "A credential file would be read." in full
+    assert guarded.fg("log", "0000").returncode == 1
+
+
+def test_the_log_can_be_switched_off_but_not_under_the_enterprise_preset(guarded):
+    guarded.set(FG_AUDIT="OFF")
+    guarded.shell("ls")
+    assert guarded.log() == []
+    guarded.set(FG_PRESET="enterprise")
+    guarded.shell("ls")
+    assert len(guarded.log()) == 1
+
+
+def test_many_secrets_leave_a_small_clean_log(guarded):
+    for seed in range(20):
+        guarded.shell(fake("echo {{github_pat}} " * 50, seed))
+    text = (guarded.state / "audit.jsonl").read_text()
+    assert "ghp_" not in text
+    assert max(map(len, text.splitlines())) < 600
+
+
+def test_filters_and_summary(guarded):
+    guarded.shell("ls")
+    guarded.read(".env")
+    guarded.prompt(fake("{{npm_token}}"))
+
+    def rules(*flags):
+        return [
+            json.loads(line)["rule"]
+            for line in guarded.fg("log", "--json", *flags).stdout.splitlines()
+        ]
+
+    assert (
+        rules()
+        == rules("--since", "1h")
+        == rules("--host", "cursor")
+        == ["", "credential.read", "secret.prompt"]
+    )
+    assert rules("--limit", "1") == rules("--rule", "secret") == ["secret.prompt"]
+    assert rules("--decision", "deny", "--event", "beforeReadFile") == ["credential.read"]
+    assert rules("--limit", "0") == rules("--since", "2999-01-01") == []
+    assert guarded.fg("log", "--since", "01/02/2026").returncode == 2
+    assert "2  deny" in guarded.fg("log", "--summary").stdout
+    head, *rows = guarded.fg("log").stdout.splitlines()
+    assert [row[head.index("DECISION") :].split()[0] for row in rows] == ["allow", "deny", "deny"]
+
+
+def test_outside_text_stays_text_in_a_terminal_and_a_spreadsheet(guarded):
+    for name in ('=HYPERLINK("x")', " @SUM(1)", "a;+1", "\x1b[2Jx\ny"):
+        guarded.tool("MCP:" + name, {})
+    rows = list(csv.DictReader(io.StringIO(guarded.fg("log", "--csv").stdout)))
+    assert [row["tool"] for row in rows] == ['\'=HYPERLINK("x")', "' @SUM(1)", "a;'+1", "?[2Jx y"]
+
+
+def test_rotation_bounds_the_log_and_the_reader_spans_its_files(guarded):
+    for _ in range(5):
+        with open(guarded.state / "audit.jsonl", "a") as log:
+            log.write(
+                "x" * (AUDIT_FILE_SIZE + 1)
+            )  # as a line cut short, which must not swallow the next one
+        guarded.shell("ls")
+    guarded.shell("ls")
+    assert sorted(path.suffix for path in guarded.state.glob("audit.*")) == [
+        ".1",
+        ".2",
+        ".3",
+        ".jsonl",
+    ]
+    assert len(guarded.fg("log", "--json").stdout.splitlines()) == 4
+
+
+def test_an_event_that_cannot_be_read_is_logged_under_its_name(guarded):
+    guarded.event("beforeReadFile", file_path=3)
+    assert [(line["event"], line["rule"]) for line in guarded.log()] == [
+        ("beforeReadFile", "setup.input")
+    ]
