@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from support.homes import cases, fake, hostkit, wait_for
+from support import hostkit
+from support.homes import cases, fake, wait_for
 from support.hostkit import FILES, Agent, each_host, patch
 
 TOKEN = fake("{{github_pat}}")

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cursor_guardrail import BadInput, Settings, TooLarge, Verdict
-from support.homes import cases, fake, hostkit
+from support import hostkit
+from support.homes import cases, fake
 from support.hostkit import FILES, Agent, each_host
 
 TOKEN = fake("{{github_pat}}")

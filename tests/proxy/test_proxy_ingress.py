@@ -16,7 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cursor_guardrail import digest
-from support.homes import Home, fake, model_standin, need, wait_for
+from support import model_standin
+from support.homes import Home, fake, need, wait_for
 from support.model_standin import PATHS, Model, sse, stream
 from support.proxies import Ingress, configure, limited, linux_only
 from support.standins import Server

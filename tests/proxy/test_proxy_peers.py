@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.homes import CASES, PYTHON, ROOT, TOOLS, Home, clients, fake, need
+from support import clients
+from support.homes import CASES, PYTHON, ROOT, TOOLS, Home, fake, need
 from support.model_standin import Model
 from support.proxies import Ingress, configure
 from support.standins import FireGuard
