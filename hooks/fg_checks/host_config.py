@@ -1,12 +1,13 @@
-"""Stop a tool from unregistering the guard in any host's settings, or from setting a host's off switch."""
+"""Stop a tool from unregistering the guard in a host's settings, or from setting its off switch."""
 
 from __future__ import annotations
 
-from cursor_guardrail import READ, Action, Finding
+from cursor_guardrail import READ, Action, Finding, tool_effects
 
 
 def check(action: Action) -> list[Finding]:
-    changes = [effect for effect in action.effects if effect.verb != READ]
+    # The shell check puts a line's effects to the same rule, in the order of its commands.
+    changes = [effect for effect in tool_effects(action) if effect.verb != READ]
     if not changes:
         return []
     from fg_rules.host_config import config_findings

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Action, Finding, leaves
+from cursor_guardrail import Action, Finding, leaves, tool_effects
 
 
 def check(action: Action) -> list[Finding]:
+    # The shell check puts a line's effects to the same rule, in the order of its commands.
     if action.kind not in ("write", "mcp"):
         return []
-    texts = [effect.text or "" for effect in action.effects] + [
-        text for _, text in leaves(action.args)
-    ]
-    if not any("[" in text for text in texts):
+    written = [effect.text or "" for effect in tool_effects(action)]
+    arguments = [text for _, text in leaves(action.args)]
+    if not any("[" in text for text in written + arguments):
         return []
     from fg_rules.mask_writes import tool_findings
 

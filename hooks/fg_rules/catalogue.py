@@ -8,8 +8,16 @@ from __future__ import annotations
 
 from cursor_guardrail import ASK, AUDIT, HOOK_RULES, WARN, Rule
 
-CREDENTIAL_SEARCH = Rule("credential.search", "A search would print lines from a credential file.")
-CREDENTIAL_PRINT = Rule("credential.print", "A command would print a credential.")
+CREDENTIAL_SEARCH = Rule(
+    "credential.search",
+    "A search would print lines from a credential file.",
+    step="Search a narrower folder or file type, or list only the names of the files that match.",
+)
+CREDENTIAL_PRINT = Rule(
+    "credential.print",
+    "A command would print a credential.",
+    step='Pass it straight to the program that needs it, or test it with `[ -n "$NAME" ]`.',
+)
 GUARD_COMMAND = Rule(
     "guard.command",
     "The agent would run one of the guard's own changing commands.",
@@ -24,7 +32,90 @@ GUARD_PLUGIN = Rule(
 
 # ---- Destructive commands
 
-DESTRUCTIVE = Rule("destructive.", "A command would destroy work or data.", level=ASK)
+DESTRUCTIVE_GIT_RESET = Rule(
+    "destructive.git-reset",
+    "A hard reset would destroy uncommitted changes.",
+    level=ASK,
+    step="Run `git stash` first, or use `git reset --keep` or `--soft`.",
+)
+DESTRUCTIVE_GIT_CLEAN = Rule(
+    "destructive.git-clean",
+    "`git clean` would delete untracked files.",
+    level=ASK,
+    step="See the list with `git clean -n`, or use `git stash -u`.",
+)
+DESTRUCTIVE_GIT_DISCARD = Rule(
+    "destructive.git-discard",
+    "A checkout or a restore would discard uncommitted changes.",
+    level=ASK,
+    step="Use `git stash push -- PATH`, which can be undone.",
+)
+DESTRUCTIVE_GIT_PUSH = Rule(
+    "destructive.git-push",
+    "A forced push would overwrite commits on a remote.",
+    level=ASK,
+    step="Use `git push --force-with-lease`, or push to a new branch.",
+)
+DESTRUCTIVE_GIT_BRANCH = Rule(
+    "destructive.git-branch",
+    "A branch would be deleted, merged or not.",
+    level=ASK,
+    step="Use `git branch -d`, which keeps unmerged work, and leave remote branches to the user.",
+)
+DESTRUCTIVE_GIT_STASH = Rule(
+    "destructive.git-stash",
+    "Stashed changes would be dropped.",
+    level=ASK,
+    step="Use `git stash pop` or `git stash branch NAME`.",
+)
+DESTRUCTIVE_GIT_HISTORY = Rule(
+    "destructive.git-history",
+    "Commits would be rewritten or pruned past recovery.",
+    level=ASK,
+    step="Do it in a fresh clone, or run a plain `git gc`.",
+)
+DESTRUCTIVE_DISK = Rule(
+    "destructive.disk",
+    "A disk or a volume would be formatted or overwritten.",
+    level=ASK,
+    step="Write to an image file, or leave it to the user.",
+)
+DESTRUCTIVE_DATABASE = Rule(
+    "destructive.database",
+    "A database, a table or all of its rows would be deleted.",
+    level=ASK,
+    step="Take a dump first, or limit it with a WHERE clause.",
+)
+DESTRUCTIVE_CLOUD = Rule(
+    "destructive.cloud",
+    "Cloud resources would be deleted.",
+    level=ASK,
+    step="Show the plan first (`terraform plan -destroy`, `--dryrun`), and let the user run it.",
+)
+DESTRUCTIVE_CLUSTER = Rule(
+    "destructive.cluster",
+    "A cluster's workloads or stored data would be deleted.",
+    level=ASK,
+    step="Try it with `--dry-run`, or name a single pod or container.",
+)
+DESTRUCTIVE_SYSTEM = Rule(
+    "destructive.system",
+    "This machine's permissions, accounts or scheduled jobs would be lost.",
+    level=ASK,
+    step="Change only the files or entries that need it.",
+)
+DESTRUCTIVE_DELETE = Rule(
+    "destructive.delete",
+    "The root, the home, the workspace, its history or a folder outside it would be deleted.",
+    level=ASK,
+    step="Delete only what you made, inside the workspace or a temp folder, or move it aside.",
+)
+DESTRUCTIVE_DOWNLOAD = Rule(
+    "destructive.download",
+    "A download would be run unread.",
+    level=ASK,
+    step="Save it to a file, read it, and then run that file.",
+)
 
 # ---- Package advisories
 
@@ -55,5 +146,6 @@ GROUPS = {rule.partition(".")[0] for rule in RULES}
 
 def meaning(rule: str) -> str:
     """A bundled rule's meaning, or nothing for any other name."""
-    known = RULES.get(rule) or RULES.get(rule.partition(".")[0] + ".")
-    return known.meaning if known else ""
+    if rule not in RULES:
+        return ""
+    return RULES[rule].meaning

@@ -1,193 +1,125 @@
-"""Follow credentials and downloads through pipes, substitutions, variables and files, to where they end up.
+"""Follow credentials and downloads through pipes, substitutions, variables and files.
 
-A credential that is only handed to a program is being used. It leaks when it reaches the agent, a file or the network.
+A credential that is only handed to a program is being used. It leaks when it reaches the agent, a
+file or the network.
 """
 
 from __future__ import annotations
 
 import re
 
-from cursor_guardrail import Finding, find_secrets, looks_random, peek, printable
-from fg_shell.command import UNKNOWN, Command, Options
-from fg_shell.effects import CURL_OPTIONS, PRINTERS, SCRIPTED, script_parts
-from fg_shell.wrappers import INTERPRETERS, SEARCHERS, SHELLS
+from cursor_guardrail import Fields, Finding, printable
+from fg_rules.catalogue import CREDENTIAL_PRINT
 
-FILE, TOKEN, VARIABLE, DOWNLOAD = "file", "token", "variable", "download"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from fg_shell.command import Command
+    from fg_shell.expand import Budget
+
+# Kinds of cargo
+FILE = "file"  # the text of a credential file
+TOKEN = "token"  # a credential that a program prints
+VARIABLE = "variable"  # the value of a secret variable
 KEY = "key"  # in an ordinary file, where it matters only if the agent is shown it
-ECHOES = ("echo", "printf", "print", "<<", ">", ">>", "yes")
-FILTERS = (
-    "|",
-    ">",
-    ">>",
-    "tee",
-    "dd",
-    "openssl",
-    "gzip",
-    "gunzip",
-    "xz",
-    "zstd",
-    "bzip2",
-    "python",
-    "node",
-    "perl",
-    "ruby",
-)
-SENDERS = frozenset(
-    [
-        "curl",
-        "wget",
-        "http",
-        "https",
-        "xh",
-        "nc",
-        "ncat",
-        "netcat",
-        "socat",
-        "telnet",
-        "mail",
-        "mailx",
-        "sendmail",
-        "mutt",
-        "pbcopy",
-        "xclip",
-        "xsel",
-        "wl-copy",
-        "clip",
-        "set-clipboard",
-        "logger",
-        "wall",
-        "gist",
-        "pastebinit",
-    ]
-)
-PUBLISHES = ("gist", "s3", "issue", "pr", "commit")  # subcommands of gh, aws and git
-RUNS_TEXT = ("eval", "source", ".", "pwsh", "powershell", "cmd", "su", *SHELLS)
-PRINT_STEP = 'Pass it straight to the program that needs it, or test it with `[ -n "$NAME" ]`.'
-ENVIRONMENT_STEP = (
-    "List the names alone with `env | cut -d= -f1`, or print one variable that is not secret."
-)
-LINES_STEP = (
-    "List the names alone with `bash -c 'compgen -e'`, or print one variable that is not secret."
-)
-NAMES_ONLY = r"""s(.)=\.[*+]\$?\1[^&\\]*\1[gp]?|(BEGIN ?\{ ?FS ?= ?"=" ?\} ?;? ?)?(/[^/]*/ ?)?\{ ?print \$1;? ?\}"""
+DOWNLOAD = "download"
+
+ECHOES = ("echo", "printf", "print", "<<", ">", ">>", "yes")  # These put their own words out.
+CMD_VARIABLE = r"%([A-Z_]{3,60})%"
+OR_ONE = "or print one variable that is not secret."
+ENVIRONMENT_STEP = f"List the names alone with `env | cut -d= -f1`, {OR_ONE}"
+MANY_LINES_STEP = f"List the names alone with `bash -c 'compgen -e'`, {OR_ONE}"
 
 
-class Cargo:
-    """Something that a command's output holds. `line` is the NAME=value that a filter may yet drop."""
+class Cargo(Fields):
+    """Something that a command's output holds, with the finding for if it ends up badly."""
 
-    def __init__(self, kind: str, finding: Finding, line: str = "") -> None:
-        self.kind, self.finding, self.line = kind, finding, line
-
-
-def printed(kind: str, what: str, line: str = "") -> Cargo:
-    step = PRINT_STEP
-    if line:
-        step = LINES_STEP if "\n" in line else ENVIRONMENT_STEP
-    return Cargo(
-        kind, Finding("credential.print", f"This would print {printable(what, 120)}.", step), line
-    )
+    kind: str
+    finding: Finding
+    line: str = ""  # its NAME=value, which a filter may yet drop
 
 
-def passed_on(command: Command, cargo: list[Cargo]) -> list[Cargo]:
-    """What is left of this cargo in the command's output. Any program not known as a filter just uses its input."""
-    name = command.name
-    if name in SEARCHERS:
-        from fg_shell.search import Grep
+def printed(kind: str, what: str) -> Cargo:
+    return Cargo(kind, CREDENTIAL_PRINT.finding(f"This would print {printable(what, 120)}."))
 
-        if (grep := Grep(command)).silent:
-            return []
-        cargo = [item for item in cargo if not item.line or grep.keeps(item.line)]
-    elif name == "openssl" and command.words[1:2] in (["dgst"], ["sha256"], ["md5"], ["x509"]):
+
+def listed_variable(name: str, value: str) -> Cargo:
+    """A secret in a listing of the whole environment."""
+    step = MANY_LINES_STEP if "\n" in value else ENVIRONMENT_STEP
+    finding = printed(TOKEN, f"the secret in ${name}").finding.but(step=step)
+    return Cargo(TOKEN, finding, line=f"{name}={value}")
+
+
+def leaks(cargo: Iterable[Cargo]) -> list[Finding]:
+    """The findings for cargo that reaches a file or the network."""
+    return [item.finding for item in cargo if item.kind not in (DOWNLOAD, KEY)]
+
+
+def shown_leaks(cargo: Iterable[Cargo]) -> list[Finding]:
+    """The findings for cargo that reaches the agent."""
+    return [item.finding for item in cargo if item.kind != DOWNLOAD]
+
+
+class Trail:
+    """What the commands of one line have put out so far."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.outputs: dict[Command, list[Cargo]] = {}
+        self.is_secret: dict[tuple[str, str, int], bool] = {}
+
+    def output_of(self, commands: Iterable[Command]) -> list[Cargo]:
+        distinct = {}
+        for command in commands:
+            for item in self.outputs.get(command, ()):
+                distinct[item.finding.reason] = item
+        self.budget.spend(4 * len(distinct))
+        return list(distinct.values())
+
+    def held_by_words(self, command: Command) -> dict[str, list[Cargo]]:
+        """What each word holds, from the substitutions and the variables in it."""
+        held = {}
+        for word in command.words:
+            sources = getattr(word, "sources", ())
+            cargo = self.output_of(sources) if sources else []
+            if command.name in ECHOES:
+                for name in variables_in(word):
+                    cargo += self.in_variable(name, command)
+            if cargo:
+                held[word] = cargo
+        return held
+
+    def in_variable(self, name: str, command: Command) -> list[Cargo]:
+        """What an inherited variable holds."""
+        key = name, command.cwd, len(command.loaded)
+        if key not in self.is_secret:
+            from fg_rules.secret_variables import is_secret_variable
+
+            self.is_secret[key] = is_secret_variable(name, command)
+        if self.is_secret[key]:
+            return [printed(VARIABLE, f"the secret in ${name}")]
         return []
-    elif name in ("fg", "fg-hooks") and "mask" in command.words[1:2]:
-        return [
-            item for item in cargo if not item.line
-        ]  # It hides only what it knows by shape or by name.
-    elif name not in PRINTERS and name not in SCRIPTED and name not in FILTERS:
-        return []
-    return without_values(command, cargo)
+
+    def in_named_variable(self, name: str, command: Command) -> list[Cargo]:
+        """What a variable holds that a program looks up, which the line may have set for it."""
+        if name in command.env:
+            return self.output_of(getattr(command.env[name], "sources", ()))
+        return self.in_variable(name, command)
+
+    def in_environment(self, command: Command) -> list[Cargo]:
+        from fg_rules.secret_variables import inherited_secrets
+
+        self.budget.spend(2000)
+        secrets = inherited_secrets(command)
+        inherited = [listed_variable(name, value) for name, value in secrets.items()]
+        values = command.env.values()
+        sources = [source for value in values for source in getattr(value, "sources", ())]
+        return inherited + self.output_of(sources)
 
 
-def without_values(command: Command, cargo: list[Cargo]) -> list[Cargo]:
-    """Drop what a filter makes harmless: the names in NAME=value lines, JSON keys, or a variable's first letters."""
-    name, names_only = command.name, False
-    if name in ("cut", "head"):
-        options = Options(command.words, "-d -f -c")
-        names_only = (options.value("-d"), options.value("-f")) == ("=", "1") and not options.has(
-            "--complement"
-        )
-        if re.fullmatch(r"(1?-)?[1-8]", options.value("-c")):
-            cargo = [item for item in cargo if item.kind in (FILE, KEY)]
-    elif name in SCRIPTED:
-        scripts = script_parts(command)[0]
-        if (
-            name.endswith("q")
-            and scripts
-            and re.fullmatch(r"([\w.]* ?\| ?)?(keys(\[\])?|length|empty|type)", scripts[0])
-        ):
-            return []
-        splits = (
-            "sed" in name
-            or Options(command.words, "-F").value("-F") == "="
-            or "FS" in "".join(scripts)
-        )
-        names_only = splits and bool(scripts) and bool(re.fullmatch(NAMES_ONLY, scripts[-1]))
-        names_only = names_only and all(script.endswith("d") for script in scripts[:-1])
-    elif name in SEARCHERS:
-        from fg_shell.search import Grep
-
-        names_only = Grep(command).names_only
-    return [item for item in cargo if not (names_only and has_only_names_on_the_left(item))]
-
-
-def has_only_names_on_the_left(item: Cargo) -> bool:
-    """A filter that cuts each line at its = prints all of a line that has none, such as one of a private key."""
-    if item.line:
-        return "\n" not in item.line
-    path = item.finding.path
-    return (
-        item.kind == FILE
-        and ".env" in path[-24:]
-        and all(map(is_plain_env_line, peek(path).split("\n")))
-    )
-
-
-def is_plain_env_line(line: str) -> bool:
-    name, equals, value = map(str.strip, line.partition("="))
-    if name.startswith("#"):
-        return not find_secrets(name) and not any(map(looks_random, name.split()))
-    name = name.removeprefix("export ").strip()
-    if not equals:
-        return not name
-    opens_quote = value[:1] in ("'", '"', "`") and value[0] not in value[1:].replace(
-        "\\" + value[0], ""
-    )
-    base64 = not value.strip("=") and name != name.upper() and looks_random(name)
-    return bool(re.fullmatch(r"[\w.-]+", name)) and not (
-        opens_quote or base64 or value.endswith("\\")
-    )
-
-
-def sent(command: Command, piped: list[Cargo], held: dict[str, list[Cargo]]) -> list[Cargo]:
-    """The credentials that a command sends away. One in a header or a login option is being used."""
-    words = command.words
-    uploads = command.name in ("ssh", "gsutil", "rclone") or "".join(words[1:2]) in PUBLISHES
-    if command.name not in SENDERS and not uploads:
-        return []
-    logins = set(Options(words, CURL_OPTIONS).values("-H --header -u --user -b --cookie"))
-    given = [item for word, cargo in held.items() if word not in logins for item in cargo]
-    piped = [item for item in piped if command.name != "ssh" or item.kind == FILE]
-    return [*piped, *(item for item in given if item.kind == FILE or item.line)]
-
-
-def run_as_code(command: Command, piped: list[Cargo], held: dict[str, list[Cargo]]) -> list[Cargo]:
-    """The cargo that a shell or an interpreter takes as its program."""
-    if command.name not in RUNS_TEXT and command.name not in INTERPRETERS:
-        return []
-    options = Options(command.words, "-m -o -O", leading=True)
-    if options.has("-n -m") or (command.name == "node" and options.has("-c --check")):
-        return []
-    code, inline = "".join(options.operands[:1]), options.has("-c -e -r -p")
-    reads_input = code in ("", "-", "/dev/stdin") or (options.has("-s") and not inline)
-    # A download that is only a word within the code, as in sh -c "echo $(curl ...)", is not the program.
-    return piped if reads_input else held.get(code, []) if code.lstrip().startswith(UNKNOWN) else []
+def variables_in(word: str) -> list[str]:
+    names = list(getattr(word, "variables", ()))
+    if "%" in word:
+        names += re.findall(CMD_VARIABLE, word)
+    return names

@@ -1,109 +1,176 @@
-"""Match a command against forms such as `git push -f|--force !-n`, in which the tables of rules are written.
+"""Match a command against forms such as `git push -f|--force !-n`, in which tables are written.
 
-A form is a program and then its operands in order. `...` skips any operands, `a|b` is a choice, a final `*` matches any
-ending, and `$` says that no more operands follow. An option may stand anywhere, and `!` forbids an option or operand.
+A form is a program, and then its operands in order:
+
+    a|b    a choice
+    a*     any word that starts so
+    ...    skips any operands
+    $      no more operands follow
+    -a     an option, which may stand anywhere
+    !a     forbids an option or an operand
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cached_property
 
-from fg_shell.command import Command, Options, table
+from fg_shell.command import Command, Options
+from fg_shell.git import Git
 
-# The options whose values could be taken for a subcommand, or which a form tests.
-VALUED = table("""
-git: -C -c --git-dir --work-tree -m -b -B -o -s -e --source --exclude
-kubectl oc: -n -o -l -f --namespace --context --kubeconfig --output --selector --cluster --user --template
-helm: -n --namespace --kube-context --kubeconfig
-aws: --profile --region --output --endpoint-url --query
-docker podman docker-compose: -H -p --context --host --file --project-name --env-file --profile
-gh glab: -R --repo
-redis-cli valkey-cli: -h -p -a -n -u
-env: -u
-pulumi: -C -s --cwd --stack
-""")
-CANONICAL = {
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# Programs that take the same arguments as another, whose forms serve for both.
+SAME_AS = {
     "tofu": "terraform",
     "terragrunt": "terraform",
     "oc": "kubectl",
     "podman": "docker",
     "flyctl": "fly",
+    # as npx names them
+    "claude-code": "claude",
+    "gemini-cli": "gemini",
 }
-CANONICAL.update({"claude-code": "claude", "gemini-cli": "gemini"})  # as npx names them
+# The options whose values could be taken for a subcommand, or which a form tests.
+DOCKER_VALUED = "-H -p --context --host --file --project-name --env-file --profile"
+REDIS_VALUED = "-h -p -a -n -u"
+VALUED = {
+    "aws": "--profile --region --output --endpoint-url --query",
+    "docker": DOCKER_VALUED,
+    "docker-compose": DOCKER_VALUED,
+    "env": "-u",
+    "gh": "-R --repo",
+    "glab": "-R --repo",
+    "helm": "-n --namespace --kube-context --kubeconfig",
+    "kubectl": "-n -o -l -f --namespace --context --kubeconfig --output --selector --cluster "
+    "--user --template",
+    "pulumi": "-C -s --cwd --stack",
+    "redis-cli": REDIS_VALUED,
+    "valkey-cli": REDIS_VALUED,
+}
 SHORT_HELP = ("git", "kubectl", "terraform", "helm", "gh", "gcloud", "az", "pulumi")
-ONLY_LOOKS = frozenset(
-    [
-        "--help",
-        "-help",
-        "--dry-run",
-        "--dryrun",
-        "--what-if",
-        "-whatif",
-        "--preview-only",
-        "--pretend",
-    ]
-)
+ONLY_LOOKS = {
+    "--help",
+    "-help",
+    "--dry-run",
+    "--dryrun",
+    "--what-if",
+    "-whatif",
+    "--preview-only",
+    "--pretend",
+}
+REALLY_RUNS = {"--dry-run=none", "--dry-run=false"}
 
 
 class Call:
-    """A command, ready to be matched."""
+    """A command, ready to be matched. Most programs have no form, so its words are read late."""
 
     def __init__(self, command: Command) -> None:
-        self.name = CANONICAL.get(command.name, command.name)
-        self.options = options = Options(command.words, VALUED.get(command.name, ""))
-        self.operands = [word.lower() for word in options.operands]
-        self.flags = options.names | {f"{name}={value}" for name, value in options.given}
-        self.flags |= {
-            word.partition("=")[0].lower() for word in command.words if word[:1] == "-" and word[2:]
-        }
-        helps = self.operands[:1] == ["help"] or (
-            self.name == "aws" and self.operands[-1:] == ["help"]
-        )
-        helps = helps or (self.name in SHORT_HELP and "-h" in command.words)
-        real = self.flags & {"--dry-run=none", "--dry-run=false"}
-        self.only_looks = helps or bool(self.flags & ONLY_LOOKS and not real)
+        self.command = command
+        self.name = SAME_AS.get(command.name, command.name)
 
-    def matches(self, form: str) -> bool:
-        at, skipping = 0, False
-        for token in form.split()[1:]:
-            choices = token.lstrip("!").split("|")
-            if token[0] in "!-":
-                found = any(
-                    fits(word, choices)
-                    for word in (*self.flags, *(self.operands if token[0] == "!" else ()))
-                )
-                if found == (token[0] == "!"):
-                    return False
-            elif token == "...":
-                skipping = True
-            elif token == "$":
-                return at == len(self.operands)
-            else:
-                places = range(at, len(self.operands))[: None if skipping else 1]
-                at, skipping = (
-                    next((place + 1 for place in places if fits(self.operands[place], choices)), 0),
-                    False,
-                )
-                if not at:
-                    return False
-        return True
+    @cached_property
+    def git(self) -> Git:
+        return Git(self.command)
 
-    def first(self, forms: str) -> str:
-        """The first of these forms that matches."""
-        for row in rows_for(self.name, forms):
-            if self.matches(row):
-                return row
+    @cached_property
+    def options(self) -> Options:
+        if self.name == "git":
+            return self.git.options
+        return Options(self.command.words, VALUED.get(self.name, ""))
+
+    @cached_property
+    def operands(self) -> list[str]:
+        """In lower case, and with any subcommand."""
+        words = self.options.operands
+        if self.name == "git":
+            words = [self.git.subcommand, *words]
+        return [word.lower() for word in words]
+
+    @cached_property
+    def flags(self) -> set[str]:
+        """Each option by its name, as NAME=value, and as a long option with a single dash."""
+        with_values = {f"{name}={value}" for name, value in self.options.given}
+        long_words = [word for word in self.command.words if word[:1] == "-" and len(word) > 2]
+        whole = {word.partition("=")[0].lower() for word in long_words}
+        return self.options.names | with_values | whole
+
+    @property
+    def only_looks(self) -> bool:
+        """Does it ask for help, or for a dry run?"""
+        if self.operands[:1] == ["help"]:
+            return True
+        if self.name == "aws" and self.operands[-1:] == ["help"]:
+            return True
+        if self.name in SHORT_HELP and "-h" in self.command.words:
+            return True
+        return bool(self.flags & ONLY_LOOKS) and not self.flags & REALLY_RUNS
+
+    def form_in(self, forms: Forms) -> str:
+        """The first of these forms that it matches, or nothing."""
+        for form in forms.by_program.get(self.name, ()):
+            if self.has_form(form):
+                return form
         return ""
 
+    def matches(self, forms: Forms) -> bool:
+        return bool(self.form_in(forms))
 
-@lru_cache(maxsize=4096)
-def rows_for(name: str, forms: str) -> list[str]:
-    """One program's forms, from a table in which semicolons or lines separate them."""
-    rows = map(str.strip, forms.replace("\n", ";").split(";")) if name in forms else ()
-    return [row for row in rows if name in row and name in row.partition(" ")[0].split("|")]
+    def does(self, forms: Forms) -> bool:
+        """Does it match one of these forms, and really carry it out?"""
+        return self.matches(forms) and not self.only_looks
+
+    def has_form(self, form: str) -> bool:
+        in_order = []
+        for term in form.split()[1:]:
+            if term.startswith("!"):
+                if any_fits([*self.flags, *self.operands], term.removeprefix("!")):
+                    return False
+            elif term.startswith("-"):
+                if not any_fits(self.flags, term):
+                    return False
+            else:
+                in_order.append(term)
+        return self.has_operands(in_order)
+
+    def has_operands(self, terms: list[str]) -> bool:
+        rest = iter(self.operands)
+        may_skip = False
+        for term in terms:
+            if term == "$":
+                return next(rest, None) is None
+            if term == "...":
+                may_skip = True
+                continue
+            if may_skip:
+                found = any_fits(rest, term)
+            else:
+                operand = next(rest, None)
+                found = operand is not None and any_fits([operand], term)
+            if not found:
+                return False
+            may_skip = False
+        return True
 
 
-def fits(word: str, choices: list[str]) -> bool:
-    return any(
-        word.startswith(choice[:-1]) if choice[-1] == "*" else word == choice for choice in choices
-    )
+class Forms:
+    """A table of forms."""
+
+    def __init__(self, *forms: str) -> None:
+        self.forms = forms
+
+    @cached_property
+    def by_program(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for form in self.forms:
+            for name in form.partition(" ")[0].split("|"):
+                index.setdefault(name, []).append(form)
+        return index
+
+
+def any_fits(words: Iterable[str], term: str) -> bool:
+    """Does a word fit one of a term's choices? No word after the first that does is taken."""
+    choices = term.split("|")
+    starts = tuple(choice.removesuffix("*") for choice in choices if choice.endswith("*"))
+    return any(word in choices or word.startswith(starts) for word in words)

@@ -1,42 +1,70 @@
-"""The files that an apply_patch text adds, changes, moves and deletes."""
+"""The files that a patch adds, changes, moves and deletes."""
 
 from __future__ import annotations
 
-from cursor_guardrail import DELETE, EDIT, READ, REPLACE, Effect
+from cursor_guardrail import DELETE, EDIT, READ, REPLACE, Effect, unique
 
 HEADERS = {"*** Add File": REPLACE, "*** Update File": EDIT, "*** Delete File": DELETE}
+MOVE_HEADER = "*** Move to"
+DIFF_HEADER = "+++ "
+
+
+class PatchedFile:
+    """One file's part of an apply_patch text."""
+
+    def __init__(self, verb: str, path: str) -> None:
+        self.verb = verb
+        self.path = path
+        self.hunks: list[list[str]] = [[]]
+
+    def take(self, line: str) -> None:
+        if line.startswith(("@@", "***")):
+            self.hunks.append([])
+        elif line[:1] in ("+", "-", " ", ""):
+            self.hunks[-1].append(line)
+
+    def effects(self) -> list[Effect]:
+        """Each hunk is an edit of its own, with its unchanged lines on both sides."""
+        if self.verb == DELETE:
+            return [Effect(DELETE, self.path)]
+        effects = []
+        for hunk in [hunk for hunk in self.hunks if any(hunk)] or [[]]:
+            new = side(hunk, without="-")
+            old = side(hunk, without="+") if self.verb == EDIT else ""
+            effects.append(Effect(self.verb, self.path, new, old))
+        return effects
+
+
+def side(hunk: list[str], without: str) -> str:
+    return "\n".join(line[1:] for line in hunk if not line.startswith(without))
 
 
 def patch_effects(text: str) -> list[Effect]:
-    files: list[tuple[str, str, list[list[str]]]] = []  # verb, path, and the lines of each hunk
+    """What an apply_patch text does."""
+    files: list[PatchedFile] = []
     moves: list[Effect] = []
     for line in text.replace("\r\n", "\n").split("\n"):
-        header, _, path = map(
-            str.strip, line.partition(":")
-        )  # The hosts allow space around a header.
+        # The hosts allow space around a header.
+        header, _, path = map(str.strip, line.partition(":"))
         if header in HEADERS:
-            files.append((HEADERS[header], path, [[]]))
-        elif files and header == "*** Move to":
-            verb, source, hunks = files.pop()
+            files.append(PatchedFile(HEADERS[header], path))
+        elif files and header == MOVE_HEADER:
+            source = files[-1].path
             moves += [Effect(READ, source), Effect(DELETE, source), Effect(REPLACE, path)]
-            files.append((verb, path, hunks))
-        elif files and line.startswith(("@@", "***")):
-            files[-1][2].append([])
-        elif files and line[:1] in ("+", "-", " ", ""):
-            files[-1][2][-1].append(line)
-    return moves + [effect for file in files for effect in file_effects(*file)]
+            files[-1].path = path
+        elif files:
+            files[-1].take(line)
+    return moves + [effect for file in files for effect in file.effects()]
 
 
-def file_effects(verb: str, path: str, hunks: list[list[str]]) -> list[Effect]:
-    """Each hunk is an edit of its own, with its unchanged lines on both sides."""
+def diff_effects(text: str) -> list[Effect]:
+    """The files that a unified diff changes."""
+    headers = [line for line in text.split("\n") if line.startswith(DIFF_HEADER)]
+    names = [header.removeprefix(DIFF_HEADER).partition("\t")[0] for header in headers]
+    return [Effect(EDIT, name.removeprefix("b/")) for name in names]
 
-    def side(hunk: list[str], other: str) -> str:
-        return "\n".join(line[1:] for line in hunk if line[:1] != other)
 
-    if verb == DELETE:
-        return [Effect(DELETE, path)]
-    changed = [hunk for hunk in hunks if any(hunk)] or [[]]
-    return [
-        Effect(verb, path, side(hunk, "-"), side(hunk, "+") if verb == EDIT else "")
-        for hunk in changed
-    ]
+def patched_files(text: str) -> list[tuple[str, str]]:
+    """Each verb and path of a patch in either form."""
+    effects = diff_effects(text) + patch_effects(text)
+    return unique((effect.verb, effect.path) for effect in effects)

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 from cursor_guardrail import Search
 from fg_shell.command import UNKNOWN, Command, Options
+from fg_shell.git import Git
 
-VALUED = """-e -f -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context --after-context
-    --before-context --max-depth """
-RIPGREP_VALUED = (
-    "-g -t -T -r -j -M -d --glob --iglob --type --type-not --replace --ignore --sort --color"
-)
-NO_LINES = "-q -l -c --quiet --silent --count --files-with-matches --files-without-match --files --name-only"
 CONTEXT = "-A -B -C --context --after-context --before-context"
+VALUED = (
+    f"{CONTEXT} -e -f -m -d --regexp --file --max-count --include --exclude --exclude-dir "
+    "--max-depth"
+)
+RIPGREP_VALUED = (
+    f"{VALUED} -g -t -T -r -j -M --glob --iglob --type --type-not --replace --ignore --sort --color"
+)
+NO_LINES = (
+    "-q -l -c --quiet --silent --count --files-with-matches --files-without-match --files "
+    "--name-only"
+)
 # With one of these, any line may be printed, whatever the patterns on the command line are.
 ANY_LINE = "-f --file -z --null-data --multiline --passthru --passthrough --function-context"
 TYPES = {
@@ -24,86 +31,131 @@ TYPES = {
     "markdown": "md",
     "sh": "{sh,env}",
 }
+TAKE_BASIC_PATTERNS = ("grep", "git", "zgrep", "ggrep", "rgrep")
+BASIC_SPECIAL = r"\\[|(){}+?<>]|[|(){}+?]"
+# grep -o '^[A-Z_]*' prints the names in a .env file and none of its values.
+NAMES_PATTERN = r"\^(\[[^].]+\]|\\w)([*+]|\\\+)?(\[[\w-]+\][*+])?=?"
 
 
 class Grep:
+    """One search by grep, ripgrep, `git grep` or the like."""
+
     def __init__(self, command: Command) -> None:
-        self.command, name, words = command, command.name, command.words
-        words = words[words.index("grep") :] if name == "git" else words
-        self.options = options = Options(
-            words, VALUED + (RIPGREP_VALUED if name in ("rg", "ag") else "-d")
-        )
-        self.patterns, self.paths = options.values("-e --regexp"), options.operands
-        if not options.has("-e --regexp -f --file"):
-            self.patterns, self.paths = self.paths[:1], self.paths[1:]
-        self.silent = options.has(NO_LINES) or (name != "rg" and options.has("-L"))
-        self.recursive = (
-            "grep" not in name or name == "rgrep" or options.has("-r -R --recursive -d")
-        )
-        # grep -o '^[A-Z_]*' prints the names in a .env file and none of its values.
-        names = r"\^(\[[^].]+\]|\\w)([*+]|\\\+)?(\[[\w-]+\][*+])?=?"
-        self.names_only = options.has("-o") and all(
-            re.fullmatch(names, pattern) for pattern in self.patterns or ["."]
+        self.command = command
+        self.name = command.name
+        self.git = Git(command) if self.name == "git" else None
+        self.options = self.read_options()
+        self.patterns = self.options.values("-e --regexp")
+        self.paths = self.options.operands
+        if not self.options.has("-e --regexp -f --file"):
+            self.patterns = self.paths[:1]
+            self.paths = self.paths[1:]
+
+    def read_options(self) -> Options:
+        if self.git:
+            return self.git.options
+        if self.name in ("rg", "ag"):
+            return Options(self.command.words, RIPGREP_VALUED)
+        return Options(self.command.words, VALUED)
+
+    @property
+    def silent(self) -> bool:
+        """Does it print no line of any file? To ripgrep, -L means to follow links."""
+        return self.options.has(NO_LINES) or (self.name != "rg" and self.options.has("-L"))
+
+    @cached_property
+    def recursive(self) -> bool:
+        by_default = "grep" not in self.name or self.name == "rgrep"
+        return by_default or self.options.has("-r -R --recursive -d")
+
+    @cached_property
+    def names_only(self) -> bool:
+        """Does it print only the names of NAME=value lines?"""
+        if not (self.options.has("-o") and self.patterns):
+            return False
+        return all(re.fullmatch(NAMES_PATTERN, pattern) for pattern in self.patterns)
+
+    def printed_from(self) -> list[str]:
+        """The words that name the files and folders whose lines it prints."""
+        if self.silent:
+            return []
+        if self.git:
+            return [self.git.word_for(path) for path in self.paths or ["."]]
+        # Given input, ripgrep searches that. grep -r still searches the folder.
+        searches_input = bool(self.command.stdin) and "grep" not in self.name
+        if self.recursive and not (self.paths or searches_input):
+            return ["."]
+        return self.paths
+
+    @cached_property
+    def search(self) -> Search:
+        """The search, in no folder yet."""
+        name = self.name
+        options = self.options
+        pattern = self.pattern()
+        # Each -u lifts one of ripgrep's filters: first ignore files, then hidden files.
+        lifted = len(options.values("-u --unrestricted"))
+        if name == "ag":
+            lifted *= 2
+        skips_ignored = "grep" not in name and name != "ack" and not lifted
+        return Search(
+            folder="",
+            pattern=pattern,
+            globs=self.globs(),
+            ignore_case=options.has("-i --ignore-case -S --smart-case") or name == "ag",
+            hidden=name not in ("rg", "ag") or options.has("--hidden -.") or lifted > 1,
+            ignored=not skips_ignored or options.has("--no-ignore --no-ignore-vcs"),
+            tracked_only=name == "git" and not options.has("--no-index --untracked"),
+            follows_links=options.has("-R --dereference-recursive --follow -L"),
+            inverted=options.has("-v --invert-match") and bool(pattern),
+            context=self.context(),
+            globs_ignore_case=options.has("--iglob --glob-case-insensitive"),
         )
 
     def pattern(self) -> str:
-        name, options = self.command.name, self.options
-        if options.has(ANY_LINE) or (name == "rg" and options.has("-U")):
+        """All of its patterns as one, in Python's spelling."""
+        options = self.options
+        if options.has(ANY_LINE) or (self.name == "rg" and options.has("-U")):
             return ""
         patterns = [line for pattern in self.patterns for line in pattern.split("\n")]
-        if options.has("-F --fixed-strings -Q") or name == "fgrep":
+        if options.has("-F --fixed-strings -Q") or self.name == "fgrep":
             patterns = [re.escape(pattern) for pattern in patterns]
-        elif name in ("grep", "git", "zgrep", "ggrep", "rgrep") and not options.has(
-            "-E -P --extended-regexp"
-        ):
-            # In a basic pattern, a backslash gives these characters their meaning instead of taking it away.
-            swap = r"\\([|(){}+?])|\\[<>]|[|(){}+?]"
-            patterns = [
-                re.sub(swap, lambda m: m[1] or ("\\b" if m[0][1:] else "\\" + m[0]), p)
-                for p in patterns
-            ]
-        return "|".join(rf"\b{pattern}\b" if options.has("-w") else pattern for pattern in patterns)
+        elif self.name in TAKE_BASIC_PATTERNS and not options.has("-E -P --extended-regexp"):
+            patterns = [re.sub(BASIC_SPECIAL, as_extended, pattern) for pattern in patterns]
+        if options.has("-w"):
+            patterns = [rf"\b{pattern}\b" for pattern in patterns]
+        return "|".join(patterns)
+
+    def globs(self) -> list[str]:
+        values = self.options.values
+        unwanted = ["!" + glob for glob in values("--exclude --exclude-dir --ignore")]
+        types = ["*." + TYPES.get(kind, kind) for kind in values("-t --type")]
+        return values("--include -g --glob --iglob") + unwanted + types
 
     def context(self) -> int:
-        counts = self.options.values(CONTEXT) + [
-            word[1:] for word in self.command.words if word[:1] == "-"
-        ]
+        short = [word[1:] for word in self.command.words if word.startswith("-")]  # as in -3
+        counts = self.options.values(CONTEXT) + short
         return max((int(count[:9]) for count in counts if count.isdecimal()), default=0)
 
-    def search(self) -> Search:
-        name, options = self.command.name, self.options
-        globs = options.values("--include -g --glob --iglob")
-        globs += ["!" + glob for glob in options.values("--exclude --exclude-dir --ignore")]
-        globs += ["*." + TYPES.get(kind, kind) for kind in options.values("-t --type")]
-        ignore_case = options.has("-i --ignore-case -S --smart-case") or name == "ag"
-        search = Search("", self.pattern(), globs, ignore_case)
-        unrestricted = len(options.values("-u --unrestricted")) * (2 if name == "ag" else 1)
-        search.hidden = name not in ("rg", "ag") or options.has("--hidden -.") or unrestricted > 1
-        search.ignored = (
-            "grep" in name
-            or name == "ack"
-            or unrestricted > 0
-            or options.has("--no-ignore --no-ignore-vcs")
-        )
-        search.tracked_only = name == "git" and not options.has("--no-index --untracked")
-        search.follows_links = options.has("-R --dereference-recursive --follow -L")
-        search.globs_ignore_case = options.has("--iglob --glob-case-insensitive")
-        search.inverted, search.context = (
-            options.has("-v --invert-match") and bool(search.pattern),
-            self.context(),
-        )
-        return search
-
     def keeps(self, text: str) -> bool:
+        """Would it print any line of this text?"""
         from fg_workspace.patterns import Pattern
 
-        search = self.search()
-        return bool(search.context) or Pattern(search.pattern, search.ignore_case).prints_from(
-            text, search.inverted
-        )
+        search = self.search
+        if search.context:
+            return True
+        return Pattern(search.pattern, search.ignore_case).prints_from(text, search.inverted)
 
     def search_of_found(self, name: str) -> Search:
         """The search of the files that find hands over under a name such as *.js."""
-        search = self.search()
-        search.globs = [re.sub(UNKNOWN + ".", "*", name)]
-        return search
+        return self.search.but(globs=[re.sub(UNKNOWN + ".", "*", name)])
+
+
+def as_extended(special: re.Match[str]) -> str:
+    """In a basic pattern, a backslash gives these characters their meaning, and takes none away."""
+    text = special[0]
+    if text in (r"\<", r"\>"):
+        return r"\b"
+    if text.startswith("\\"):
+        return text[1:]
+    return "\\" + text

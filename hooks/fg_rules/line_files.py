@@ -1,0 +1,207 @@
+"""Put the file effects of a shell line to the same rules as those of a tool.
+
+A tool's read always reaches the agent. What a command prints becomes cargo, and may never do so.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+
+from cursor_guardrail import (
+    CREDENTIAL_FILES,
+    CREDENTIAL_READ,
+    CREDENTIAL_REPLACE,
+    DELETE,
+    EDIT,
+    READ,
+    SECRET_FILE,
+    Action,
+    Effect,
+    Finding,
+    file_findings,
+    path_findings,
+    peek,
+    printable,
+    shown_text,
+    spellings,
+)
+from fg_rules.deletion import deletion_findings
+from fg_rules.destructive import DISK, is_disk
+from fg_rules.flow import DOWNLOAD, FILE, KEY, VARIABLE, Cargo, leaks
+from fg_shell.command import EVERY, SOME
+from fg_shell.effects import excluded, follows_links, is_folder, is_store
+from fg_shell.expand import name_matches
+from fg_workspace.folders import credential_files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from fg_shell.reading import CommandEffect, Line
+    from fg_shell.search import Grep
+
+TERMINALS = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
+SOCKETS = ("/dev/tcp/", "/dev/udp/")
+WHOLE_PRINTERS = ("cat", "bat", "batcat", "less", "more", "nl", "tac")
+LEAVE_IT_OUT = "Leave it out with --exclude, name the files you need, or use `git archive`."
+NAME_THE_FILES = "Name the files that you need, or ask the user."
+
+
+class FileRules:
+    """Judges the effects of one line, in their order."""
+
+    def __init__(self, action: Action, line: Line, has_masks: bool) -> None:
+        self.action = action
+        self.line = line
+        self.has_masks = has_masks
+        self.roots = [spelling for root in line.roots for spelling in spellings(root)]
+        self.stored: dict[str, list[Cargo]] = {}  # what the line has put into ordinary files
+        self.scanned: set[str] = set()
+        self.judged: dict[tuple[str, str, str | None], list[Finding]] = {}
+
+    def by_path_rules(self, effect: Effect) -> list[Finding]:
+        key = effect.verb, effect.path, effect.text
+        if key not in self.judged:
+            self.judged[key] = path_findings(self.action, effect)
+            if effect.verb != READ and may_be_a_hosts(effect.path):
+                from fg_rules.host_config import config_findings
+
+                # An MCP call has no text of its own to stand in for what the command writes.
+                self.judged[key] += config_findings(self.action.but(text=self.line.text), effect)
+        return self.judged[key]
+
+    # ---- Reads
+
+    def read(self, effect: CommandEffect) -> list[Finding]:
+        if "*" in posixpath.basename(effect.path):
+            return self.by_path_rules(Effect(READ, likely_match(effect.path)))
+        return self.by_path_rules(effect)
+
+    def printed(self, effect: CommandEffect) -> list[Cargo]:
+        cargo = [Cargo(FILE, finding) for finding in self.read(effect)]
+        if self.stored:
+            cargo += self.stored.get(effect.place, [])
+        return cargo
+
+    def shown_keys(self, effect: CommandEffect) -> list[Finding]:
+        """An ordinary file that is shown whole gets the look for keys that the Read tool's gets."""
+        command = effect.command
+        path = effect.path
+        is_shown_whole = command.shown and command.name in WHOLE_PRINTERS
+        if not is_shown_whole or command.remote or path in self.scanned:
+            return []
+        self.scanned.add(path)
+        self.line.budget.deadline.check(path)
+        return file_findings(self.action, Effect(READ, path, shown_text(self.action, path)))
+
+    def taken(self, effect: CommandEffect) -> Iterator[Finding]:
+        """A file or a whole folder is copied, archived or uploaded."""
+        yield from self.read(effect)
+        if is_unseen_store(effect.place):
+            yield store_finding(effect.place)
+        elif is_folder(effect.command, effect.word) and not effect.command.remote:
+            yield from self.taken_along(effect)
+
+    def taken_along(self, effect: CommandEffect) -> Iterator[Finding]:
+        from fg_workspace.patterns import Globs
+
+        folder = effect.place
+        left_out = Globs(excluded(effect.command))
+        follows = follows_links(effect.command)
+        for path in credential_files(folder, self.line.budget.deadline, follows_links=follows):
+            name = path[len(folder) :].lstrip("/")
+            if left_out.cover(name) or left_out.cover(path):
+                continue
+            reason = f"{printable(folder, 200)} holds the credential file {printable(name, 200)}."
+            yield CREDENTIAL_READ.finding(reason, step=LEAVE_IT_OUT, path=path)
+
+    def searched(self, effect: CommandEffect, grep: Grep, held: list[Cargo]) -> Iterator[Cargo]:
+        """`held` is what the word itself holds, as one for a process substitution does."""
+        is_named = effect.word not in self.line.incidental
+        if is_named or grep.keeps(peek(effect.path).replace("\0", "")):
+            yield from self.printed(effect) + held
+        if effect.recursive and is_unseen_store(effect.place):
+            yield Cargo(FILE, store_finding(effect.place))
+            return
+        if effect.command.remote:
+            return
+        if effect.recursive or not is_folder(effect.command, effect.word):
+            yield from self.matching_lines(grep, effect.place)
+
+    def matching_lines(self, grep: Grep, place: str) -> Iterator[Cargo]:
+        keys_matter = not (self.action.masks_output or grep.names_only)
+        if not (keys_matter or os.path.isdir(place)):
+            return
+        from fg_rules.searches import place_findings
+
+        search = grep.search
+        folder, name = posixpath.split(place)
+        from_find = SOME in name or EVERY in name
+        if from_find:
+            search = grep.search_of_found(name)
+            place = folder
+        for finding in place_findings(search, place, self.line.budget.deadline, keys_matter):
+            if finding.rule == SECRET_FILE.id:
+                yield Cargo(KEY, finding)
+            elif not from_find:  # The credential files that find finds are judged by name.
+                yield Cargo(FILE, finding)
+
+    # ---- Changes
+
+    def changed(self, effect: CommandEffect, written: list[Cargo]) -> Iterator[Finding]:
+        """`written` is the cargo that the command is given to write."""
+        if effect.word and not effect.swept:
+            yield from device_findings(effect, written)
+            if not effect.on_device:
+                yield from self.changed_file(effect, written)
+        if effect.recursive:
+            yield from deletion_findings(effect, self.roots)
+
+    def changed_file(self, effect: CommandEffect, written: list[Cargo]) -> Iterator[Finding]:
+        for finding in self.by_path_rules(effect):
+            if not (effect.command.unlikely and finding.rule == CREDENTIAL_REPLACE.id):
+                yield finding
+        if self.has_masks and effect.verb != DELETE:
+            from fg_rules.mask_writes import written_by_command
+
+            yield from written_by_command(self.action, self.line, effect)
+        if written and not effect.into_credentials:
+            yield from leaks(item for item in written if item.kind != VARIABLE)
+            kept = [item for item in written if item.kind not in (DOWNLOAD, KEY)]
+            self.stored[effect.place] = kept
+
+
+def device_findings(effect: CommandEffect, written: list[Cargo]) -> list[Finding]:
+    if effect.path in TERMINALS or effect.path.startswith(SOCKETS):
+        return leaks(written)
+    if effect.verb != EDIT and is_disk(effect.path):
+        return [DISK.finding()]
+    return []
+
+
+def may_be_a_hosts(path: str) -> bool:
+    """A quick test, which spares most paths the rules on the hosts' settings."""
+    return path.lower().endswith((".json", ".toml")) or "plugins" in path or "/extensions" in path
+
+
+def is_unseen_store(folder: str) -> bool:
+    """Is this a folder for credentials that is not here to be looked into?"""
+    return is_store(folder) and not os.path.isdir(folder)
+
+
+def store_finding(folder: str) -> Finding:
+    reason = f"{printable(folder, 200)} is a folder of credentials."
+    return CREDENTIAL_READ.finding(reason, step=NAME_THE_FILES, path=folder)
+
+
+def likely_match(pattern: str) -> str:
+    """A glob that matches nothing here may match where the line really runs, as on another host."""
+    folder, name = posixpath.split(pattern)
+    if is_unseen_store(folder):
+        for tail, file in map(posixpath.split, CREDENTIAL_FILES):
+            if folder.endswith(tail) and name_matches(file, name):
+                return f"{folder}/{file}"
+    if name == "*":
+        return pattern
+    return pattern.rstrip("*")

@@ -1,0 +1,62 @@
+"""git's command line: its own options, its subcommand, and what that subcommand is given."""
+
+from __future__ import annotations
+
+import posixpath
+
+from fg_shell.command import Command, Options
+
+# The options that take the next word as their value. One whose value is optional takes only a
+# value that is joined to it, so it is not listed.
+GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+HISTORY_VALUED = "-S -G -L -n --grep --author --committer --since --until --max-count --skip"
+VALUED = {
+    "add": "--chmod --pathspec-from-file",
+    "annotate": "-L -S --ignore-rev --ignore-revs-file",
+    "apply": "-p -C --directory --exclude --include",
+    "archive": "-o --output --format --prefix --remote",
+    "blame": "-L -S --ignore-rev --ignore-revs-file",
+    "branch": "-u --set-upstream-to --sort --format",
+    "checkout": "-b -B --orphan --conflict --pathspec-from-file",
+    "clean": "-e --exclude",
+    "commit": "-m -F -C -c -t --message --file --author --date --fixup --squash",
+    "config": "-f --file --blob --type --default",
+    "diff": HISTORY_VALUED,
+    "grep": "-e -f -m -A -B -C --max-count --max-depth --threads --context --after-context "
+    "--before-context",
+    "log": HISTORY_VALUED,
+    "push": "-o --push-option --repo --receive-pack --exec",
+    "reset": "--pathspec-from-file",
+    "restore": "-s --source --conflict --pathspec-from-file",
+    "rm": "--pathspec-from-file",
+    "show": HISTORY_VALUED,
+    "stash": "-m --message --pathspec-from-file",
+    "submodule": "-b --branch --name --reference --depth",
+    "switch": "-c -C --create --force-create --orphan --conflict",
+    "update-ref": "-m",
+    "whatchanged": HISTORY_VALUED,
+    "worktree": "-b -B --reason --expire",
+}
+
+
+class Git:
+    """One git command. `options`, `operands` and `after_dashes` are those of its subcommand."""
+
+    def __init__(self, command: Command) -> None:
+        own = Options(command.words, GLOBAL_VALUED, leading=True)
+        # Each -C starts where the one before it led. With none, this is empty.
+        self.folder = posixpath.join("", *own.values("-C"))
+        self.git_dir = own.value("--git-dir")
+        self.work_tree = own.value("--work-tree")
+        self.settings = own.values("-c")  # each as NAME=value
+
+        self.subcommand = own.operands[0] if own.operands else ""
+        self.options = Options(own.operands, VALUED.get(self.subcommand, ""))
+        self.operands = self.options.operands  # with those that follow --
+        self.after_dashes = self.options.after_dashes
+
+    def word_for(self, operand: str) -> str:
+        """How the shell that starts git would name the path that an operand names."""
+        if not self.folder:
+            return operand
+        return posixpath.join(self.folder, operand)
