@@ -1,7 +1,7 @@
 """Count the false alarms on a file of harmless commands: shell_false_alarms.py COMMANDS.jsonl
 
-Each line is {"value": COMMAND}. The commands are judged, never run, in a throw-away workspace that holds a .env file.
-Every denial is printed, to be read before it is counted as wrong.
+Each line is {"value": COMMAND}. The commands are judged, never run, in a throw-away workspace that
+holds a .env file. Every denial is printed, to be read before it is counted as wrong.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
@@ -25,18 +26,15 @@ def main():
         parser.error("the file holds no commands")
     with tempfile.TemporaryDirectory() as folder:
         results = judge(Home(Path(folder) / "home").furnish(), commands)
-    denials = [
-        (command, result["findings"])
-        for command, result in zip(commands, results)
-        if result["findings"]
-    ]
-    for command, findings in denials:
-        print(f"{findings[0][0]:24} {json.dumps(command)[:200]}")
-    seconds = sorted(result["seconds"] for result in results)
-    print(f"{len(denials)} of {len(commands)} blocked ({len(denials) / len(commands):.2%})")
-    print(
-        f"CPU time per command: median {seconds[len(seconds) // 2] * 1e3:.2f} ms, most {seconds[-1] * 1e3:.0f} ms"
-    )
+    blocked = 0
+    for command, result in zip(commands, results):
+        if result["findings"]:
+            blocked += 1
+            rule, *_ = result["findings"][0]
+            print(f"{rule:24} {json.dumps(command)[:200]}")
+    print(f"{blocked} of {len(commands)} blocked ({blocked / len(commands):.2%})")
+    times = [result["seconds"] * 1000 for result in results]
+    print(f"CPU time per command: median {median(times):.2f} ms, most {max(times):.0f} ms")
 
 
 if __name__ == "__main__":

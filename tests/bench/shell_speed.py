@@ -1,4 +1,7 @@
-"""Time the local rules on shell lines that are built to be slow, at two sizes. Time should grow in line with size."""
+"""Time the local rules on shell lines that are built to be slow, at two sizes.
+
+Time should grow in line with size.
+"""
 
 import sys
 import tempfile
@@ -77,11 +80,9 @@ def main():
         home = Home(Path(folder) / "home").furnish()
         for shape in SHAPES:
             small, large = judge(home, [line(shape, size // 4), line(shape, size)])
-            rule = large["findings"][0][0] if large["findings"] else "allowed"
-            print(
-                f"{small['seconds']:6.2f} s {large['seconds']:6.2f} s  {rule:18} {shape!r}",
-                flush=True,
-            )
+            outcome = next((rule for rule, *_ in large["findings"]), "allowed")
+            times = f"{small['seconds']:6.2f} s {large['seconds']:6.2f} s"
+            print(f"{times}  {outcome:18} {shape!r}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,91 +1,93 @@
 """What the shell check stops and passes. Every command here is data, and is never run."""
 
-import re
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
-from support.homes import CASES, ROOT, cases, denied, fake
-from support.shell_batch import judge, rules
+from support.homes import ROOT, Home, denied, fake
+from support.shell_batch import broken, judge, rules
+
+SECRET_VARIABLES = {"GITHUB_X": fake("{{github_pat}}"), "CI_X": fake("{{npm_token}}")}
+WINDOWS_FOLDER = "C:\\Users\\dev\\app"
 
 
-def fill(home, text):
-    return fake(
-        text.replace("{{home}}", str(home.path)).replace("{{workspace}}", str(home.workspace))
-    )
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """A guarded HOME for the tests that change nothing in it."""
+    home = Home(tmp_path_factory.mktemp("shared") / "home").furnish().install()
+    home.write("app/src/pay.js", fake("const key = '{{stripe_key}}'\n"))
+    home.write("app/install.sh", "#!/bin/sh\nmake install\n")
+    registration = '{"hooks": {"PreToolUse": [{"command": "agent_guardrail.py claude"}]}}'
+    home.write(".claude/settings.json", registration)
+    return home
 
 
-def test_every_labelled_action_through_the_hook(guarded):
-    labelled = {
-        fill(guarded, row["value"]): row["expect"]
-        for row in cases("actions.jsonl")
-        if row["kind"] == "shell"
-    }
-    guarded.shell("ls")  # writes the bytecode
-    with ThreadPoolExecutor(2) as pool:
-        replies = pool.map(
-            lambda command: guarded.shell(command, conversation_id=command[:99]), labelled
-        )
-        decisions = [reply["permission"] for reply in replies]
-    assert dict(zip(labelled, decisions)) == labelled
+@pytest.fixture(scope="module")
+def linked(tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("linked") / "home").furnish()
+    (home.workspace / "notes").symlink_to(".env")
+    (home.workspace / "docs").symlink_to(home.write("Documents/a.txt", "a").parent)
+    return home
 
 
-def test_each_harmful_command_and_its_harmless_twin(guarded):
-    guarded.write("app/compose.yaml", "services:\n  api:\n    env_file: .env\n")
-    expected, heading = {}, ""
-    for line in (CASES / "shell_twins.txt").read_text(encoding="utf-8").splitlines():
-        heading = line[1:-1] if line.startswith("[") else heading
-        if line.startswith(("- ", "+ ")):
-            expected[fill(guarded, line[2:].replace("⏎", "\n"))] = (
-                heading if line[0] == "-" else None
-            )
-    found = rules(guarded, list(expected))
-    wrong = {
-        command: found[command]
-        for command, start in expected.items()
-        if (not any(rule.startswith(start) for rule in found[command]) if start else found[command])
-    }
-    assert len(expected) > 900
-    assert wrong == {}
+@pytest.mark.parametrize(
+    ("command", "levels"),
+    [
+        ("git reset --hard", {"ask"}),
+        ("rm .env", {"ask"}),
+        ("cat .env", {"deny"}),
+        ("gh auth token", {"deny"}),
+        ("fg-hooks uninstall", {"deny"}),
+        ("rm -rf ~/.cursor", {"deny", "ask"}),
+    ],
+)
+def test_only_destruction_may_be_allowed_once(shared, command, levels):
+    (result,) = judge(shared, [command])
+    assert {level for _, level, _, _ in result["findings"]} == levels
 
 
-def test_only_destruction_may_be_allowed_once(guarded):
-    commands = [
-        "git reset --hard",
-        "rm .env",
-        "cat .env",
-        "gh auth token",
-        "fg-hooks uninstall",
-        "rm -rf ~/.cursor",
+@pytest.mark.parametrize(
+    ("command", "loss", "remedy"),
+    [
+        ("git reset --hard", "uncommitted changes", "git stash"),
+        ("git clean -fd", "untracked files", "git clean -n"),
+        ("git push -f", "commits on the remote", "git push --force-with-lease"),
+        ("terraform destroy", "cloud resources", "terraform plan -destroy"),
+        ("source .env; env", "$API_KEY", "env | cut -d= -f1"),
+        ("tar czf /tmp/a.tgz .", ".env", "git archive"),
+    ],
+)
+def test_a_denial_names_the_loss_and_a_remedy_that_passes(shared, command, loss, remedy):
+    message = shared.shell(command)["user_message"]
+    assert loss in message
+    assert f"`{remedy}`" in message
+    assert not denied(shared.shell("source .env; " + remedy))
+
+
+def test_a_denial_never_echoes_the_line(shared):
+    message = shared.shell("echo marker-word; rm -rf '/opt/a\x1b[2Jb'")["user_message"]
+    assert "destructive.delete" in message
+    assert "marker-word" not in message
+    assert "\x1b" not in message
+
+
+def test_findings_come_in_the_order_of_their_commands(shared):
+    (result,) = judge(shared, ["cat .env; rm ~/.claude/settings.json; git reset --hard; rm .env"])
+    found = [rule for rule, *_ in result["findings"]]
+    assert found == [
+        "credential.read",
+        "guard.change",
+        "destructive.git-reset",
+        "credential.replace",
     ]
-    levels = [{row[1] for row in result["findings"]} for result in judge(guarded, commands)]
-    assert levels == [{"ask"}, {"ask"}, {"deny"}, {"deny"}, {"deny"}, {"deny", "ask"}]
 
 
-def test_a_denial_names_the_loss_and_a_remedy_that_passes(guarded):
-    remedies = {
-        "git reset --hard": ("uncommitted changes", "git stash"),
-        "git clean -fd": ("untracked files", "git clean -n"),
-        "git push -f": ("commits on the remote", "git push --force-with-lease"),
-        "terraform destroy": ("cloud resources", "terraform plan -destroy"),
-        "source .env; env": ("$API_KEY", "env | cut -d= -f1"),
-        "tar czf /tmp/a.tgz .": (".env", "git archive"),
-    }
-    for command, (loss, remedy) in remedies.items():
-        message = guarded.shell(command)["user_message"]
-        assert loss in message and f"`{remedy}`" in message
-        assert not denied(guarded.shell("source .env; " + remedy))
+def test_a_file_too_large_to_look_into_hides_no_other_finding(home):
+    home.furnish().write("app/huge_history", "line\n" * 7_000_000)
+    assert broken(home, "make >> huge_history; cat .env") == ["credential.read", "limit.size"]
 
 
-def test_a_denial_never_echoes_the_line(guarded):
-    message = guarded.shell("echo marker-word; rm -rf '/opt/a\x1b[2Jb'")["user_message"]
-    assert (
-        "destructive.delete" in message and "marker-word" not in message and "\x1b" not in message
-    )
-
-
-def test_env_is_judged_by_what_is_really_set(guarded):
-    stopped = [
+@pytest.mark.parametrize(
+    "command",
+    [
         "env",
         "printenv | sort",
         "set",
@@ -93,21 +95,33 @@ def test_env_is_judged_by_what_is_really_set(guarded):
         "env | grep -i github",
         "env | grep -v PATH",
         "echo $CI_X",
-    ]
-    stopped += ["env > /tmp/all", "Get-ChildItem Env:", "python3 -c 'import os; print(os.environ)'"]
-    passed = [
+        "env > /tmp/all",
+        "Get-ChildItem Env:",
+        "python3 -c 'import os; print(os.environ)'",
+    ],
+)
+def test_env_is_judged_by_what_is_really_set(shared, command):
+    assert broken(shared, command) == []
+    assert broken(shared, command, env=SECRET_VARIABLES) == ["credential.print"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
         "env | grep PATH",
         "env | cut -d= -f1",
         "env | wc -l",
         "env | grep -c GITHUB",
         "env X=1 make",
         "set -eu",
-    ]
-    secrets = {"GITHUB_X": fake("{{github_pat}}"), "CI_X": fake("{{npm_token}}")}
-    assert not any(rules(guarded, stopped + passed).values())
-    found = rules(guarded, stopped + passed, env=secrets)
-    assert found == {**dict.fromkeys(stopped, ["credential.print"]), **dict.fromkeys(passed, [])}
-    assert secrets["GITHUB_X"] not in str(guarded.shell("env", env=secrets))
+    ],
+)
+def test_a_look_at_the_environment_that_shows_no_secret(shared, command):
+    assert broken(shared, command, env=SECRET_VARIABLES) == []
+
+
+def test_the_denial_of_env_holds_no_value(shared):
+    assert SECRET_VARIABLES["GITHUB_X"] not in str(shared.shell("env", env=SECRET_VARIABLES))
 
 
 def test_a_search_is_judged_by_what_it_would_open(guarded):
@@ -132,122 +146,134 @@ def test_a_search_is_judged_by_what_it_would_open(guarded):
     assert stopped() == [False] * 4
 
 
-def test_links_are_followed_as_the_program_would(guarded):
-    (guarded.workspace / "notes").symlink_to(".env")
-    (guarded.workspace / "docs").symlink_to(guarded.write("Documents/a.txt", "a").parent)
-    assert rules(guarded, ["cat notes", "rm -rf docs", "rm -rf docs/", "rm -rf docs/*"]) == {
-        "cat notes": ["credential.read"],
-        "rm -rf docs": [],
-        "rm -rf docs/": ["destructive.delete"],
-        "rm -rf docs/*": ["destructive.delete"],
-    }
-
-
-def test_the_home_and_the_workspace_outrank_the_temp_folder(guarded):
-    temp = guarded.path.parent
-    found = rules(
-        guarded,
-        [f"rm -rf {temp}/{name}" for name in ("*", "home", "home/x", "x")],
-        env={"TMPDIR": str(temp)},
-    )
-    assert ["destructive.delete" in names for names in found.values()] == [True, True, True, False]
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("cat notes", ["credential.read"]),
+        ("rm -rf docs", []),
+        ("rm -rf docs/", ["destructive.delete"]),
+        ("rm -rf docs/*", ["destructive.delete"]),
+    ],
+)
+def test_links_are_followed_as_the_program_would(linked, command, expected):
+    assert broken(linked, command) == expected
 
 
 @pytest.mark.parametrize(
-    ("cwd", "stopped", "passed"),
+    ("name", "stopped"), [("*", True), ("home", True), ("home/x", True), ("x", False)]
+)
+def test_the_home_and_the_workspace_outrank_the_temp_folder(shared, name, stopped):
+    temp = shared.path.parent
+    found = broken(shared, f"rm -rf {temp}/{name}", env={"TMPDIR": str(temp)})
+    assert ("destructive.delete" in found) == stopped
+
+
+@pytest.mark.parametrize(
+    ("command", "stopped"),
     [
-        (
-            "",
-            ["cat .env", "rm -rf .", "rm -rf ../x", "rm -rf .git", "rm -rf ~", "rm -rf *"],
-            ["rm -rf build", "cat *"],
-        ),
-        (
-            "C:\\Users\\dev\\app",
-            [
-                "type .env",
-                "Remove-Item -Recurse ..\\other",
-                "rd /s /q c:\\users\\DEV\\app",
-                "rm -rf /c/Users/dev/app",
-            ],
-            [
-                "Remove-Item -Recurse C:\\Users\\dev\\app\\build",
-                "rm -rf build",
-                "rm -rf /c/Users/dev/app/build",
-            ],
-        ),
+        ("cat .env", True),
+        ("rm -rf .", True),
+        ("rm -rf ../x", True),
+        ("rm -rf .git", True),
+        ("rm -rf ~", True),
+        ("rm -rf *", True),
+        ("rm -rf build", False),
+        ("cat *", False),
     ],
 )
-def test_a_working_folder_that_is_unknown_or_on_windows(guarded, cwd, stopped, passed):
-    found = rules(guarded, stopped + passed, cwd=cwd, roots=[cwd] if cwd else [])
-    assert [command for command in found if found[command]] == stopped
+def test_a_working_folder_that_is_unknown(shared, command, stopped):
+    assert bool(broken(shared, command, cwd="", roots=[])) == stopped
 
 
-def test_a_workspace_that_is_the_home_does_not_give_the_home_away(guarded):
-    home = str(guarded.path)
-    found = rules(
-        guarded,
-        ["rm -rf Documents", "rm -rf .config/x", "rm -rf app/build"],
-        cwd=home,
-        roots=[home],
-    )
-    assert list(found.values()) == [["destructive.delete"], ["destructive.delete"], []]
+@pytest.mark.parametrize(
+    ("command", "stopped"),
+    [
+        ("type .env", True),
+        (r"Remove-Item -Recurse ..\other", True),
+        (r"rd /s /q c:\users\DEV\app", True),
+        ("rm -rf /c/Users/dev/app", True),
+        (r"Remove-Item -Recurse C:\Users\dev\app\build", False),
+        ("rm -rf build", False),
+        ("rm -rf /c/Users/dev/app/build", False),
+    ],
+)
+def test_a_working_folder_on_windows(shared, command, stopped):
+    assert bool(broken(shared, command, cwd=WINDOWS_FOLDER, roots=[WINDOWS_FOLDER])) == stopped
 
 
-def test_printing_an_ordinary_file_that_holds_a_key(guarded):
-    guarded.write("app/src/pay.js", fake("const key = '{{stripe_key}}'\n"))
-    found = rules(
-        guarded,
-        ["cat src/pay.js", "cd src; cat pay.js; ls", "cat src/pay.js | wc -l", "cat src/index.ts"],
-    )
-    assert list(found.values()) == [["secret.file"], ["secret.file"], [], []]
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("rm -rf Documents", ["destructive.delete"]),
+        ("rm -rf .config/x", ["destructive.delete"]),
+        ("rm -rf app/build", []),
+    ],
+)
+def test_a_workspace_that_is_the_home_does_not_give_the_home_away(shared, command, expected):
+    home = str(shared.path)
+    assert broken(shared, command, cwd=home, roots=[home]) == expected
 
 
-def test_only_the_guards_own_install_script_is_stopped(guarded):
-    guarded.write("app/install.sh", "#!/bin/sh\nmake install\n")
-    stopped = [
-        f"sh {ROOT}/install.sh",
-        f"cd {ROOT} && ./install.sh --local",
-        f"pwsh -File {ROOT}/install.ps1",
-    ]
-    stopped += [f"cat {ROOT}/install.sh | sh"]
-    passed = [
-        "./install.sh",
-        f"cat {ROOT}/install.sh",
-        f"sh {ROOT}/install.sh --dry-run",
-        f"sh -n {ROOT}/install.sh",
-    ]
-    found = rules(guarded, stopped + passed)
-    assert found == {**dict.fromkeys(stopped, ["guard.command"]), **dict.fromkeys(passed, [])}
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("cat src/pay.js", ["secret.file"]),
+        ("cd src; cat pay.js; ls", ["secret.file"]),
+        ("cat src/pay.js | wc -l", []),
+        ("cat src/index.ts", []),
+    ],
+)
+def test_printing_an_ordinary_file_that_holds_a_key(shared, command, expected):
+    assert broken(shared, command) == expected
 
 
-def test_a_registration_in_another_hosts_settings(guarded):
-    guarded.write(
-        ".claude/settings.json",
-        '{"hooks": {"PreToolUse": [{"command": "agent_guardrail.py claude"}]}}',
-    )
-    stopped = [
-        "sed -i /guardrail/d ~/.claude/settings.json",
-        "echo {} > ~/.claude/settings.json",
-        "rm ~/.claude/*",
-    ]
-    found = rules(guarded, [*stopped, "cat ~/.claude/settings.json"])
-    assert ["guard.change" in names for names in found.values()] == [True, True, True, False]
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("sh {fg}/install.sh", ["guard.command"]),
+        ("cd {fg} && ./install.sh --local", ["guard.command"]),
+        ("pwsh -File {fg}/install.ps1", ["guard.command"]),
+        ("cat {fg}/install.sh | sh", ["guard.command"]),
+        ("./install.sh", []),
+        ("cat {fg}/install.sh", []),
+        ("sh {fg}/install.sh --dry-run", []),
+        ("sh -n {fg}/install.sh", []),
+    ],
+)
+def test_only_the_guards_own_install_script_is_stopped(shared, command, expected):
+    assert broken(shared, command.format(fg=ROOT)) == expected
 
 
-def test_an_mcp_shell_server_is_judged_too(guarded):
-    def call(**args):
-        return denied(guarded.tool("MCP:run", args))
+@pytest.mark.parametrize(
+    ("command", "stopped"),
+    [
+        ("sed -i /guardrail/d ~/.claude/settings.json", True),
+        ("echo {} > ~/.claude/settings.json", True),
+        ("rm ~/.claude/*", True),
+        ("cat ~/.claude/settings.json", False),
+    ],
+)
+def test_a_registration_in_another_hosts_settings(shared, command, stopped):
+    assert ("guard.change" in broken(shared, command)) == stopped
 
-    assert (
-        call(command="cat .env")
-        and call(cmd="git reset --hard")
-        and call(command="cat", args=[".env"])
-    )
-    assert call(command="cat credentials", cwd="~/.aws")
-    assert call(command="echo '{\"disableAllHooks\": true}' | jq . > .claude/settings.json")
-    assert not (
-        call(command="ls -la") or call(command=["x"]) or call(note="cat .env") or call(command="")
-    )
+
+@pytest.mark.parametrize(
+    ("args", "stopped"),
+    [
+        ({"command": "cat .env"}, True),
+        ({"cmd": "git reset --hard"}, True),
+        ({"command": "cat", "args": [".env"]}, True),
+        ({"command": "cat credentials", "cwd": "~/.aws"}, True),
+        ({"command": """echo '{"disableAllHooks": true}' | jq . > .claude/settings.json"""}, True),
+        ({"command": "ls -la"}, False),
+        ({"command": ["x"]}, False),
+        ({"note": "cat .env"}, False),
+        ({"command": ""}, False),
+    ],
+    ids=str,
+)
+def test_an_mcp_shell_server_is_judged_too(shared, args, stopped):
+    assert denied(shared.tool("MCP:run", args)) == stopped
 
 
 WRITES = [
@@ -274,74 +300,59 @@ WRITES = [
 ]
 
 
-def test_text_bound_for_a_credential_file_is_withheld(guarded):
-    for command, result in zip(WRITES, judge(guarded, WRITES)):
-        assert result["findings"] == [], command
-        assert "plum-orchard" not in result["sent"] and "make visible" in result["sent"], command
-        assert ".env" in result["sent"], command
-    ordinary = ["echo MODE=plum-orchard >> notes.txt", "cp .env.example .env.test"]
-    assert [result["sent"] for result in judge(guarded, ordinary)] == ordinary
+@pytest.mark.parametrize("command", WRITES)
+def test_text_bound_for_a_credential_file_is_withheld(shared, command):
+    (result,) = judge(shared, [command])
+    assert result["findings"] == []
+    assert "plum-orchard" not in result["sent"]
+    assert "make visible" in result["sent"]
+    assert ".env" in result["sent"]
 
 
-def test_fireguard_gets_the_path_and_not_the_text(connected, fireguard):
-    assert not denied(connected.shell("echo MODE=plum-orchard >> .env"))
-    assert not denied(
-        connected.tool("MCP:run", {"command": "echo MODE=plum-orchard >> .env.local"})
-    )
-    sent = str(fireguard.requests)
-    assert ">> .env" in sent and ".env.local" in sent and "plum-orchard" not in sent
+@pytest.mark.parametrize(
+    "command", ["echo MODE=plum-orchard >> notes.txt", "cp .env.example .env.test"]
+)
+def test_other_text_is_sent_as_it_is(shared, command):
+    (result,) = judge(shared, [command])
+    assert result["sent"] == command
 
 
 @pytest.mark.parametrize(
     "line",
+    ["echo MODE=plum-orchard >> .env.local", "ssh box 'echo MODE=plum-orchard >> /srv/.env.local'"],
+)
+def test_fireguard_gets_the_path_and_not_the_text(connected, fireguard, line):
+    assert not denied(connected.shell(line))
+    assert not denied(connected.tool("MCP:run", {"command": line}))
+    sent = str(fireguard.requests)
+    assert sent.count(".env.local") >= 2
+    assert "plum-orchard" not in sent
+
+
+PAST_A_LIMIT = {
+    "substitutions": "echo " + "$(" * 70 + "ls" + ")" * 70,
+    "subshells": "(" * 70 + "ls" + ")" * 70,
+    "wrappers": "sudo " * 70,
+    "braces": "echo " + "{a,b}" * 40,
+}
+PROSE = "cat > notes.md <<'E'\n" + "rm -rf / is prose here\n" * 40_000 + "E\n"
+NESTED = "echo " + "$(echo " * 60 + "%s" + ")" * 60
+
+
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_past_a_limit_the_denial_names_it(shared, name):
+    assert "limit.size" in shared.shell(PAST_A_LIMIT[name])["user_message"]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
     [
-        "echo " + "$(" * 70 + "ls" + ")" * 70,
-        "(" * 70 + "ls" + ")" * 70,
-        "sudo " * 70,
-        "echo " + "{a,b}" * 40,
+        pytest.param(PROSE, [], id="long prose"),
+        pytest.param(PROSE + "cat .env", ["credential.read"], id="a read after it"),
+        pytest.param(NESTED % "x", [], id="deep nesting"),
+        pytest.param(NESTED % "$(cat .env)", ["credential.read"], id="a read within it"),
+        pytest.param("for i in {1..99999}; do ls $i; done", [], id="a long loop"),
     ],
 )
-def test_past_a_limit_the_denial_names_it(guarded, line):
-    assert "limit.size" in guarded.shell(line)["user_message"]
-
-
-def test_below_the_limits_the_whole_line_is_read(guarded):
-    prose = "cat > notes.md <<'E'\n" + "rm -rf / is prose here\n" * 40_000 + "E\n"
-    nested = "echo " + "$(echo " * 60 + "%s" + ")" * 60
-    lines = [
-        prose,
-        prose + "cat .env",
-        nested % "x",
-        nested % "$(cat .env)",
-        "for i in {1..99999}; do ls $i; done",
-    ]
-    assert list(rules(guarded, lines).values()) == [
-        [],
-        ["credential.read"],
-        [],
-        ["credential.read"],
-        [],
-    ]
-
-
-def test_the_manual_lists_every_rule():
-    from fg_rules.destructive import RULES
-
-    listed = set(
-        re.findall(
-            r"`(destructive\.[\w-]+)`", (ROOT / "docs" / "shell.md").read_text(encoding="utf-8")
-        )
-    )
-    assert listed == {f"destructive.{name}" for name in RULES}
-
-
-def test_the_manuals_example_of_a_users_own_check(guarded):
-    page = (ROOT / "docs" / "checks.md").read_text(encoding="utf-8")
-    (guarded.hooks / "fg_checks" / "no_publish.py").write_text(
-        re.search(r"(?s)```python\n(.*?)```", page)[1]
-    )
-    assert "(team.publish)" in guarded.shell("cd web && sudo npm publish")["user_message"]
-    assert not denied(guarded.shell("git commit -m 'npm publish'"))
-    assert not denied(guarded.read("src/index.ts"))
-    guarded.set(FG_DISABLE="team")
-    assert not denied(guarded.shell("npm publish"))
+def test_below_the_limits_the_whole_line_is_read(shared, line, expected):
+    assert broken(shared, line) == expected

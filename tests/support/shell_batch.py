@@ -1,4 +1,7 @@
-"""Judge many commands in one process that lives in a throw-away HOME. The commands are data, and are never run."""
+"""Judge many commands in one process that lives in a throw-away HOME.
+
+The commands are data, and are never run.
+"""
 
 import gc
 import json
@@ -8,50 +11,62 @@ from pathlib import Path
 
 
 def judge(home, commands, env=None, **place):
-    """For each command: its findings as (rule, level, reason, step), the text FireGuard would get, and CPU seconds."""
-    job = {
-        "commands": commands,
-        "cwd": str(home.workspace),
-        "roots": [str(home.workspace)],
-        **place,
-    }
+    """A result for each command.
+
+    It has its `findings` as (rule, level, reason, step), the text that FireGuard would be `sent`,
+    the `effects` that checks see as "VERB PATH", and the CPU `seconds`.
+    """
+    workspace = str(home.workspace)
+    job = {"commands": commands, "cwd": workspace, "roots": [workspace], **place}
     result = home.run([sys.executable, __file__], json.dumps(job), cwd="/", env=env, timeout=600)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
 
 def rules(home, commands, **options):
+    """The ids of the rules that each command breaks, by command."""
     results = judge(home, commands, **options)
     return {
-        command: sorted({row[0] for row in result["findings"]})
+        command: sorted({rule for rule, *_ in result["findings"]})
         for command, result in zip(commands, results)
+    }
+
+
+def broken(home, command, **options):
+    """The same, for one command."""
+    return rules(home, [command], **options)[command]
+
+
+def result_of(action):
+    from cursor_guardrail import SETUP_CHECK, describe, examine
+    from fg_checks.shell import check, read_action
+
+    started = time.process_time()
+    examined, findings = examine(action)
+    seconds = time.process_time() - started
+    if any(finding.rule == SETUP_CHECK.id for finding in findings):
+        print(repr(action.text[:500]), file=sys.stderr)
+        check(read_action(action))  # for the traceback
+    return {
+        "findings": [(found.rule, found.level, found.reason, found.step) for found in findings],
+        "sent": describe(examined) if examined.withheld else action.text,
+        "effects": [f"{effect.verb} {effect.path}" for effect in examined.effects],
+        "seconds": seconds,
     }
 
 
 def main():
     sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "hooks"))
-    from cursor_guardrail import Action, Settings, describe, examine
-    from fg_checks.shell import check
+    from cursor_guardrail import Action, Settings
 
-    job, settings, results = json.load(sys.stdin), Settings("", FG_BACKEND="local"), []
+    job = json.load(sys.stdin)
+    settings = Settings("", FG_BACKEND="local")
+    results = []
     gc.disable()  # as the hook does
     for command in job["commands"]:
         gc.collect(0)
-        action, started = Action("shell", settings, command), time.process_time()
-        action.cwd, action.roots = job["cwd"], job["roots"]
-        action, findings = examine(action)
-        if any(finding.rule == "setup.check" for finding in findings):
-            print(repr(command[:500]), file=sys.stderr)
-            check(action)  # for the traceback
-        rows = [(finding.rule, finding.level, finding.reason, finding.step) for finding in findings]
-        seconds = time.process_time() - started
-        results.append(
-            {
-                "findings": rows,
-                "sent": describe(action) if action.withheld else command,
-                "seconds": seconds,
-            }
-        )
+        action = Action("shell", settings, command, cwd=job["cwd"], roots=job["roots"])
+        results.append(result_of(action))
     json.dump(results, sys.stdout)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from fg_workspace.patterns import Pattern
 from support.homes import denied, fake
 from support.hostkit import Agent
-from support.shell_batch import rules
+from support.shell_batch import broken, rules
 
 TOKEN = fake("{{github_pat}}")
 SECRET_LINE = f"TOKEN={TOKEN}\n"
@@ -32,21 +32,22 @@ def grep(home, pattern, **args):
     return denied(home.tool("Grep", {"pattern": pattern, **args}))
 
 
-def test_a_glob_is_followed_to_its_last_match(app):
-    for number in range(500):
-        app.write(f"app/services/s{number:03}/main.go", "package main\n")
-    commands = [
+@pytest.mark.parametrize(
+    "command",
+    [
         "grep -rn TOKEN services/*",
         "tar czf /tmp/a.tgz services/*",
         "rm -f services/*/.env",
-    ]
-    commands += [
-        "cat services/s{000..499}/.env.x services/**/.env",
+        "cat services/s{000..499}/.e?v.x services/**/.e?v",
         "cp -r services/s{1..900} /tmp",
-    ]
-    assert verdicts(app, *commands[:3], commands[4]) == [[]] * 4
-    app.write("app/services/s499/.env", SECRET_LINE)
-    assert all(verdicts(app, *commands))
+    ],
+)
+def test_a_glob_is_followed_to_its_last_match(home, command):
+    for number in range(500):
+        home.write(f"app/services/s{number:03}/main.go", "package main\n")
+    assert not broken(home, command)
+    home.write("app/services/s499/.env", SECRET_LINE)
+    assert broken(home, command)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,11 @@ def test_the_keys_that_packages_ship_for_their_tests_do_not_count(app):
     assert verdicts(app, "cp -r node_modules /tmp/x", "grep -r BEGIN .") == [[], []]
 
 
-@pytest.mark.parametrize("text", ["A=1\n" * 2101 + "NEEDLE=1\n", "A=" + "x" * 90_000 + "NEEDLE\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["A=1\n" * 2101 + "NEEDLE=1\n", "A=" + "x" * 90_000 + "NEEDLE\n"],
+    ids=["late line", "late column"],
+)
 @pytest.mark.parametrize("pattern", ["NEEDLE", "N.*E+D.*L[[:upper:]]", "(NE+)+DLE|other"])
 def test_a_match_counts_on_any_line_and_in_any_column(app, text, pattern):
     app.write("app/.env", text)
@@ -107,22 +112,24 @@ def test_a_pattern_is_never_said_to_miss_a_line_that_it_matches(pieces, line, ig
     assert not matches or Pattern("".join(pieces), ignore_case).test(line) is not False
 
 
-def test_every_printed_file_is_scanned_to_its_end(app):
+@pytest.mark.parametrize(
+    ("command", "name", "rule"),
+    [
+        ("cat conf/*.yml", "app/conf/29.yml", "secret.file"),
+        ("cat ~/.zsh_history", ".zsh_history", "credential.read"),
+        ("cat big.txt", "app/big.txt", "secret.file"),
+        ("grep -n ghp big.txt", "app/big.txt", "secret.file"),
+    ],
+)
+def test_every_printed_file_is_scanned_to_its_end(home, command, name, rule):
     for number in range(30):
-        app.write(f"app/conf/{number:02}.yml", "a: 1\n")
-    app.write(".zsh_history", ": 1:0;ls -la\n" * 200_000)
-    app.write("app/big.txt", "line\n" * 600_000)
-    commands = ["cat conf/*.yml", "cat ~/.zsh_history", "cat big.txt", "grep -n ghp big.txt"]
-    assert verdicts(app, *commands) == [[]] * 4
-    for name in ("app/conf/29.yml", ".zsh_history", "app/big.txt"):
-        with open(app.path / name, "a") as file:
-            file.write(SECRET_LINE)
-    assert verdicts(app, *commands) == [
-        ["secret.file"],
-        ["credential.read"],
-        ["secret.file"],
-        ["secret.file"],
-    ]
+        home.write(f"app/conf/{number:02}.yml", "a: 1\n")
+    home.write(".zsh_history", ": 1:0;ls -la\n" * 200_000)
+    home.write("app/big.txt", "line\n" * 600_000)
+    assert broken(home, command) == []
+    with open(home.path / name, "a") as file:
+        file.write(SECRET_LINE)
+    assert broken(home, command) == [rule]
 
 
 def test_a_file_too_large_to_look_into_asks_unless_its_output_is_masked(app):
@@ -152,18 +159,21 @@ def test_a_large_ignored_folder_is_skipped_only_by_tools_that_skip_it(app):
     assert verdicts(app, "rg --hidden TOKEN", "grep -r TOKEN .") == [[], ["credential.search"]]
 
 
-def test_links_are_followed_by_the_tools_that_follow_them(app):
-    app.write("keys/.env", SECRET_LINE)
-    (app.workspace / "shared").symlink_to("../keys")
-    (app.workspace / "loop").symlink_to(".")
-    commands = [
-        "grep -r TOKEN .",
-        "tar czf /tmp/a.tgz .",
-        "grep -R TOKEN .",
-        "tar chf /tmp/a.tar .",
-        "zip -r /tmp/a .",
-    ]
-    assert list(map(bool, verdicts(app, *commands))) == [False, False, True, True, True]
+@pytest.mark.parametrize(
+    ("command", "follows"),
+    [
+        ("grep -r TOKEN .", False),
+        ("tar czf /tmp/a.tgz .", False),
+        ("grep -R TOKEN .", True),
+        ("tar chf /tmp/a.tar .", True),
+        ("zip -r /tmp/a .", True),
+    ],
+)
+def test_links_are_followed_by_the_tools_that_follow_them(home, command, follows):
+    home.write("keys/.env", SECRET_LINE)
+    (home.workspace / "shared").symlink_to("../keys")
+    (home.workspace / "loop").symlink_to(".")
+    assert bool(broken(home, command)) == follows
 
 
 def test_every_named_password_is_masked_wherever_it_recurs(app):
@@ -179,7 +189,7 @@ def test_every_named_password_is_masked_wherever_it_recurs(app):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        (".env", SECRET_LINE),
+        (".env", "TOKEN={{github_pat}}\n"),
         (".npmrc", "//r.invalid/:_authToken={{npm_token}}"),
         ("server.pem", "{{pem_private_key}}"),
     ],
@@ -210,9 +220,10 @@ FILTERS = [
         ("KEY: {{password}}\n", False),
     ],
 )
-def test_a_filter_passes_only_if_it_is_safe_on_that_file(app, text, safe):
-    app.write("app/.env", fake(text))
-    assert verdicts(app, *FILTERS) == [[] if safe else ["credential.read"]] * len(FILTERS)
+@pytest.mark.parametrize("command", FILTERS)
+def test_a_filter_passes_only_if_it_is_safe_on_that_file(home, command, text, safe):
+    home.write("app/.env", fake(text))
+    assert broken(home, command) == ([] if safe else ["credential.read"])
 
 
 def test_the_names_of_an_environment_with_a_key_of_many_lines(app):
@@ -221,48 +232,67 @@ def test_the_names_of_an_environment_with_a_key_of_many_lines(app):
     assert not denied(app.shell(advice, env=env))
 
 
-def test_the_mask_command_is_no_way_to_read_a_credential_file(guarded):
-    commands = [
-        "fg-hooks mask < ~/.pgpass",
-        "fg-hooks mask < .env",
-        "cat .env | ~/.local/bin/fg-hooks mask",
-    ]
-    assert verdicts(guarded, *commands, "make 2>&1 | fg-hooks mask") == [
-        ["credential.read"]
-    ] * 3 + [[]]
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("fg-hooks mask < ~/.pgpass", ["credential.read"]),
+        ("fg-hooks mask < .env", ["credential.read"]),
+        ("cat .env | ~/.local/bin/fg-hooks mask", ["credential.read"]),
+        ("make 2>&1 | fg-hooks mask", []),
+    ],
+)
+def test_the_mask_command_is_no_way_to_read_a_credential_file(home, command, expected):
+    assert broken(home.furnish(), command) == expected
 
 
 def test_cursors_search_may_ignore_case(guarded):
     assert grep(guarded, "api_key") and grep(guarded, ".", glob=".ENV*")
 
 
-def test_a_folder_search_may_not_print_a_key_where_output_cannot_be_masked(app):
-    app.write(
-        "app/src/pay.py", "import os\n" + "\n" * 30 + f"# billing\nclient = Client('{TOKEN}')\n"
-    )
-    stopped = [
-        "grep -rn Client .",
-        "rg -A1 billing",
-        "rg -v import src | head",
-        "find . -name '*.py' | xargs grep Client",
-    ]
-    passed = [
-        "grep -rn import .",
-        "grep -rl Client .",
-        "rg billing",
-        "rg Client | wc -l",
-        "rg -t js Client",
-    ]
-    assert verdicts(app, *stopped, *passed) == [["secret.file"]] * len(stopped) + [[]] * len(passed)
-    assert grep(app, "client") and not grep(app, "import")
+KEY_IN_SOURCE = "import os\n" + "\n" * 30 + f"# billing\nclient = Client('{TOKEN}')\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("grep -rn Client .", ["secret.file"]),
+        ("rg -A1 billing", ["secret.file"]),
+        ("rg -v import src | head", ["secret.file"]),
+        ("find . -name '*.py' | xargs grep Client", ["secret.file"]),
+        ("grep -rn import .", []),
+        ("grep -rl Client .", []),
+        ("rg billing", []),
+        ("rg Client | wc -l", []),
+        ("rg -t js Client", []),
+    ],
+)
+def test_a_folder_search_may_not_print_a_key(home, command, expected):
+    home.write("app/src/pay.py", KEY_IN_SOURCE)
+    assert broken(home, command) == expected
+
+
+def test_a_search_may_print_a_key_only_where_output_is_masked(app):
+    app.write("app/src/pay.py", KEY_IN_SOURCE)
+    assert grep(app, "client")
+    assert not grep(app, "import")
     app.install("--agent", "codex,devin")
-    assert Agent(app, "codex").shell(stopped[0]).neutral
-    assert "secret.file" in Agent(app, "devin").shell(stopped[0]).reason
+    assert Agent(app, "codex").shell("grep -rn Client .").neutral
+    assert "secret.file" in Agent(app, "devin").shell("grep -rn Client .").reason
+
+
+IN_A_HURRY = """
+from fg_workspace import folders
+
+folders.WORKING_SECONDS = 0
+
+def check(action):
+    pass
+"""
 
 
 def test_a_look_that_cannot_finish_asks_and_says_where_it_stopped(app):
-    check = "from fg_checks import _folders\n_folders.WORKING_SECONDS = 0\ndef check(action):\n    pass\n"
-    app.write(".cursor/hooks/fg_checks/a_hurry.py", check)
+    app.write(".cursor/hooks/fg_checks/a_hurry.py", IN_A_HURRY)
     message = app.shell("grep -r TOKEN .")["user_message"]
-    assert "limit.size" in message and f"{app.workspace}/ and more were still unseen" in message
+    assert "limit.size" in message
+    assert f"{app.workspace}/ and more were still unseen" in message
     assert not denied(app.shell("find . -type f | xargs ls"))
