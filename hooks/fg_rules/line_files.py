@@ -26,7 +26,6 @@ from cursor_guardrail import (
     shown_text,
     spellings,
 )
-from fg_rules.deletion import deletion_findings
 from fg_rules.destructive import DISK, is_disk
 from fg_rules.flow import DOWNLOAD, FILE, KEY, VARIABLE, Cargo, leaks
 from fg_shell.command import EVERY, SOME
@@ -156,6 +155,8 @@ class FileRules:
             if not effect.on_device:
                 yield from self.changed_file(effect, written)
         if effect.recursive:
+            from fg_rules.deletion import deletion_findings
+
             yield from deletion_findings(effect, self.roots)
 
     def changed_file(self, effect: CommandEffect, written: list[Cargo]) -> Iterator[Finding]:
