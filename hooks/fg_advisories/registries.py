@@ -1,100 +1,35 @@
-"""Would an install come from a private registry? Then its names are private too, and no advisory is about them.
+"""Would an install come from a private registry?
 
-Flags, variables and settings files all become (key, value) pairs, strongest first, and one table reads them.
-Machine-wide files are left out: they usually name a mirror of the public registry, and would silence every install.
+Then its names are private too, and no advisory is about them. Flags, variables and files all become
+settings, strongest first, and one table reads them. Machine-wide files are left out: they usually
+name a mirror of the public registry, and would silence every install.
 """
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections import namedtuple
 from fnmatch import fnmatchcase
 
-from cursor_guardrail import TooLarge, as_dict, leaves, peek, resolve, unpacked
-from fg_advisories.installers import MANAGERS
+from cursor_guardrail import Fields, TooLarge, peek, resolve, unique
+from fg_advisories.installers import Install
+from fg_advisories.managers import MANAGERS
+from fg_advisories.settings_files import Setting, line_settings, plain, settings_in
 from fg_shell.command import UNKNOWN, Options
+from fg_shell.scope import LONGEST_PATH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-
-    from fg_advisories.installers import Install
-
-    Pairs = list[tuple[str, str]]
+    from collections.abc import Iterator, Mapping, Sequence
 
 # A public registry is known by its operator's domain, under whichever of its names it is reached.
-PUBLIC_HOST = r"([\w-]+\.)*((npmjs|pypi|python|golang|rubygems|packagist)\.org|(npmjs|yarnpkg)\.com|crates\.io)"
+PUBLIC_HOST = (
+    r"([\w-]+\.)*"
+    r"((npmjs|pypi|python|golang|rubygems|packagist)\.org|(npmjs|yarnpkg)\.com|crates\.io)"
+)
 PUBLIC_WORDS = ("pypi", "crates-io", "direct", "off", "false", "0")
+URL_HOST = r"://(?:[^/@\s]*@)?([^/:\s\"',|]*)"
 
-# Keys are matched whole, in lower case and with - for _. `main` replaces the public registry, and the strongest one
-# counts. `extra` stands beside it, so any name may be there. `own` serves the scope or package that it captures.
-# `prefixes` start its variables. In `files`, ./ is the working folder and each one above it.
-Rules = namedtuple("Rules", "prefixes files main extra own")
-
-NPM = Rules(
-    "npm-config-",
-    "./.npmrc $NPM_CONFIG_USERCONFIG $npm_config_userconfig ~/.npmrc",
-    r"(--|install\.)?registry(\.url)?|npm-?registry-?server|registries\.default",
-    "",
-    r"(?:--)?@(.+):registry|npmscopes\.(.+)\.npmregistryserver|(?:install\.scopes|registries)\.@?([^.]+)(?:\.url)?",
-)
-PYPI = Rules(
-    "pip-",
-    """$PIP_CONFIG_FILE $VIRTUAL_ENV/pip.conf $VIRTUAL_ENV/pip.ini ./.venv/pip.conf ./venv/pip.conf ./.venv/pip.ini
-    $XDG_CONFIG_HOME/pip/pip.conf ~/.config/pip/pip.conf ~/Library/Application+Support/pip/pip.conf ~/.pip/pip.conf
-    $APPDATA/pip/pip.ini ~/pip/pip.ini""",
-    r"-i|(--|global\.|install\.|(tool\.uv\.)?(pip\.)?)(index-url|default-index)",
-    r"-f|--source|(--|global\.|install\.|(tool\.uv\.)?(pip\.)?)(extra-index-url|index|index\.url|no-index|find-links)"
-    r"|tool\.poetry\.source\.url",
-    r"tool\.uv\.sources\.([^.]+).*",
-)
-RULES = {
-    "npm": NPM,
-    "pnpm": NPM._replace(
-        prefixes="pnpm-config- npm-config-",
-        files=f"""./pnpm-workspace.yaml {NPM.files} $XDG_CONFIG_HOME/pnpm/rc ~/.config/pnpm/rc
-        ~/Library/Preferences/pnpm/rc""",
-    ),
-    "yarn": NPM._replace(
-        prefixes="yarn- npm-config-",
-        files=f"./.yarnrc.yml ./.yarnrc ~/.yarnrc.yml ~/.yarnrc {NPM.files}",
-    ),
-    "bun": NPM._replace(
-        prefixes="bun-config- npm-config-",
-        files=f"./bunfig.toml $XDG_CONFIG_HOME/.bunfig.toml ~/.bunfig.toml {NPM.files}",
-    ),
-    "pip": PYPI,
-    "uv": PYPI._replace(
-        prefixes="uv-",
-        files="""$UV_CONFIG_FILE ./uv.toml ./pyproject.toml $XDG_CONFIG_HOME/uv/uv.toml ~/.config/uv/uv.toml
-        $APPDATA/uv/uv.toml""",
-    ),
-    "poetry": PYPI._replace(prefixes="", files="./pyproject.toml"),
-    "cargo": Rules(
-        "cargo-",
-        "./.cargo/config.toml ./.cargo/config $CARGO_HOME/config.toml ~/.cargo/config.toml ~/.cargo/config",
-        r"--registry|--index|registry[.-]default|source\.crates-io\.replace-with",
-        "",
-        "",
-    ),
-    "go": Rules(
-        "go",
-        "$GOENV $XDG_CONFIG_HOME/go/env ~/.config/go/env ~/Library/Application+Support/go/env $APPDATA/go/env",
-        "(go)?proxy",
-        "",
-        "",
-    ),
-    "gem": Rules("", "$GEMRC ~/.gemrc ~/.config/gem/gemrc", "", "-s|--source|sources", ""),
-    "composer": Rules(
-        "",
-        """./composer.json $COMPOSER_HOME/config.json ~/.composer/config.json ~/.config/composer/config.json
-        $APPDATA/Composer/config.json""",
-        "",
-        "--repository(-url)?|repositories",
-        "",
-    ),
-}
 FOLDER_FLAGS = (
     "--prefix",
     "-C",
@@ -115,48 +50,136 @@ FILE_FLAGS = (
     "--requirement",
     "--requirements",
 )
-LONGEST_PATH = 4096
-LONGEST_KEY, DEEPEST_KEY = (
-    300,
-    8,
-)  # No key in RULES comes near either, so what is past them matches none.
-# `key = value`, `key: value` or `key "value"`, with the key perhaps in quotes, or between colons as in .gemrc.
-SETTING = (
-    r"""(?!\w+://)(?:export +)?["':]?(-{0,2}[@\w][^\s="']{0,300}?)["']?(?: *=|:(?= |$)| |$) *(.*)"""
+SETTING_FLAGS = ("--config", "--pip-args")  # Their value may itself be a setting.
+CONFIGURING_VERBS = frozenset(["config", "set", "source", "sources", "env"])
+
+
+class Family(Fields):
+    """Where some package managers keep their settings, and which of those name a registry.
+
+    Keys are regular expressions, matched whole against the plain form of a setting's key.
+    """
+
+    files: Sequence[str]  # strongest first. ./ is the working folder, and each one above it.
+    prefixes: Sequence[str] = ()  # of its variables
+    main_keys: str = ""  # These replace the public registry, and the strongest counts.
+    extra_keys: str = ""  # These stand beside it, so any name may be there.
+    own_keys: str = ""  # These serve the package that they capture, or the scope.
+    has_scopes: bool = False
+    private_keys: str = ""  # These list globs of private names.
+
+
+NPM = Family(
+    files=["./.npmrc", "$NPM_CONFIG_USERCONFIG", "$npm_config_userconfig", "~/.npmrc"],
+    prefixes=["npm-config-"],
+    main_keys=r"(--|install\.)?registry(\.url)?|npm-?registry-?server|registries\.default",
+    own_keys=r"(?:--)?@(.+):registry"
+    r"|npmscopes\.(.+)\.npmregistryserver"
+    r"|(?:install\.scopes|registries)\.@?([^.]+)(?:\.url)?",
+    has_scopes=True,
 )
+PNPM = NPM.but(
+    files=[
+        "./pnpm-workspace.yaml",
+        *NPM.files,
+        "$XDG_CONFIG_HOME/pnpm/rc",
+        "~/.config/pnpm/rc",
+        "~/Library/Preferences/pnpm/rc",
+    ],
+    prefixes=["pnpm-config-", *NPM.prefixes],
+)
+YARN = NPM.but(
+    files=["./.yarnrc.yml", "./.yarnrc", "~/.yarnrc.yml", "~/.yarnrc", *NPM.files],
+    prefixes=["yarn-", *NPM.prefixes],
+)
+BUN = NPM.but(
+    files=["./bunfig.toml", "$XDG_CONFIG_HOME/.bunfig.toml", "~/.bunfig.toml", *NPM.files],
+    prefixes=["bun-config-", *NPM.prefixes],
+)
+PYPI_SECTIONS = r"(--|global\.|install\.|(tool\.uv\.)?(pip\.)?)"
+PIP = Family(
+    files=[
+        "$PIP_CONFIG_FILE",
+        "$VIRTUAL_ENV/pip.conf",
+        "$VIRTUAL_ENV/pip.ini",
+        "./.venv/pip.conf",
+        "./venv/pip.conf",
+        "./.venv/pip.ini",
+        "$XDG_CONFIG_HOME/pip/pip.conf",
+        "~/.config/pip/pip.conf",
+        "~/Library/Application Support/pip/pip.conf",
+        "~/.pip/pip.conf",
+        "$APPDATA/pip/pip.ini",
+        "~/pip/pip.ini",
+    ],
+    prefixes=["pip-"],
+    main_keys=rf"-i|{PYPI_SECTIONS}(index-url|default-index)",
+    extra_keys=r"-f|--source|tool\.poetry\.source\.url"
+    rf"|{PYPI_SECTIONS}(extra-index-url|index|index\.url|no-index|find-links)",
+    own_keys=r"tool\.uv\.sources\.([^.]+).*",
+)
+UV = PIP.but(
+    files=[
+        "$UV_CONFIG_FILE",
+        "./uv.toml",
+        "./pyproject.toml",
+        "$XDG_CONFIG_HOME/uv/uv.toml",
+        "~/.config/uv/uv.toml",
+        "$APPDATA/uv/uv.toml",
+    ],
+    prefixes=["uv-"],
+)
+POETRY = PIP.but(files=["./pyproject.toml"], prefixes=[])
+CARGO = Family(
+    files=[
+        "./.cargo/config.toml",
+        "./.cargo/config",
+        "$CARGO_HOME/config.toml",
+        "~/.cargo/config.toml",
+        "~/.cargo/config",
+    ],
+    prefixes=["cargo-"],
+    main_keys=r"--registry|--index|registry[.-]default|source\.crates-io\.replace-with",
+)
+GO = Family(
+    files=[
+        "$GOENV",
+        "$XDG_CONFIG_HOME/go/env",
+        "~/.config/go/env",
+        "~/Library/Application Support/go/env",
+        "$APPDATA/go/env",
+    ],
+    prefixes=["go"],
+    main_keys="(go)?proxy",
+    private_keys="(go)?(private|noproxy|nosumdb)",
+)
+GEM = Family(files=["$GEMRC", "~/.gemrc", "~/.config/gem/gemrc"], extra_keys="-s|--source|sources")
+COMPOSER = Family(
+    files=[
+        "./composer.json",
+        "$COMPOSER_HOME/config.json",
+        "~/.composer/config.json",
+        "~/.config/composer/config.json",
+        "$APPDATA/Composer/config.json",
+    ],
+    extra_keys="--repository(-url)?|repositories",
+)
+FAMILIES = {
+    "npm": NPM,
+    "pnpm": PNPM,
+    "yarn": YARN,
+    "bun": BUN,
+    "pip": PIP,
+    "uv": UV,
+    "poetry": POETRY,
+    "cargo": CARGO,
+    "go": GO,
+    "gem": GEM,
+    "composer": COMPOSER,
+}
 
 
-def plain(key: str) -> str:
-    return key.lower().replace("_", "-")
-
-
-def file_settings(text: str) -> Iterator[tuple[str, str]]:
-    """The settings of an INI, TOML or YAML file, under dotted keys. Python 3.9 has a parser for only the first."""
-    section, key = "", ""
-    parents: list[tuple[int, str]] = []
-    for raw in text.splitlines():
-        line = raw.replace("\t", " ").partition(" #")[0].strip()
-        indent = len(raw) - len(raw.lstrip())
-        if not line or line[0] in "#;":
-            continue
-        if header := re.fullmatch(r"\[\[? *([\w.\"'@-]+) *\]\]?", line):
-            section, parents = re.sub("[\"']", "", header[1])[:LONGEST_KEY] + ".", []
-        elif setting := re.fullmatch(SETTING, line):
-            parents = [parent for parent in parents if parent[0] < indent][:DEEPEST_KEY]
-            key = plain(section + "".join(name + "." for _, name in parents) + setting[1])
-            parents += [] if setting[2] else [(indent, setting[1])]
-            yield key, setting[2]
-        else:  # an item of the list that the last key opened
-            yield key, line
-
-
-def settings_in(path: str, written: Mapping[str, str]) -> Pairs:
-    text = f"{peek(path)}\n{written.get(path, '')}"
-    if path.endswith(".json"):
-        repositories = as_dict(unpacked(text)).get("repositories")
-        return [("repositories", value) for key, value in leaves(repositories) if key == "url"]
-    # Of two values for one key, the later counts.
-    return [(key, value) for key, value in file_settings(text) if value.strip("[]{},\"' ")][::-1]
+# ==== An install's settings =======================================================================
 
 
 def upwards(cwd: str, name: str) -> list[str]:
@@ -167,93 +190,115 @@ def upwards(cwd: str, name: str) -> list[str]:
     return ["/".join([*folders[:depth], name]) for depth in range(len(folders), 0, -1)]
 
 
-def settings_files(names: str, cwd: str, variables: Mapping[str, str]) -> Iterator[str]:
-    for name in tuple((names).split()):
+def usual_files(family: Family, cwd: str, variables: Mapping[str, str]) -> Iterator[str]:
+    for name in family.files:
         start, slash, rest = name.partition("/")
         if start == ".":
             yield from upwards(cwd, rest)
         elif start == "~":
             yield resolve(name)
-        elif variables.get(start[1:]):
-            yield resolve(variables[start[1:]] + slash + rest, cwd)
+        elif value := variables.get(start.removeprefix("$")):
+            yield resolve(value + slash + rest, cwd)
+
+
+def variable_settings(family: Family, variables: Mapping[str, str]) -> Iterator[Setting]:
+    for prefix in family.prefixes:
+        for name, value in variables.items():
+            if value and plain(name).startswith(prefix):
+                yield Setting(plain(name).removeprefix(prefix), value)
+
+
+def flag_setting(flag: str, value: str) -> Setting:
+    if flag.startswith("--"):
+        return Setting(plain(flag), value)
+    return Setting(flag, value)  # -f is not -F.
+
+
+def is_wheel_folder(setting: Setting) -> bool:
+    """A standing folder of wheels is a cache in front of the registry, and does not replace it."""
+    return setting.key.endswith("find-links") and not re.search("https?:", setting.value)
+
+
+def settings_of(
+    install: Install, cwd: str, variables: Mapping[str, str], written: Mapping[str, str]
+) -> list[Setting]:
+    """All that bear on an install, strongest first."""
+    family = FAMILIES[install.family]
+    flags = unique(reversed(install.flags))
+    cwd = next((resolve(value, cwd) for flag, value in flags if flag in FOLDER_FLAGS), cwd)
+    standing: list[Setting] = []
+    paths = []
+    for flag, value in flags:
+        if flag in SETTING_FLAGS:
+            standing += line_settings(value)
+        if flag in FILE_FLAGS:
+            paths.append(resolve(value, cwd))
+    standing += variable_settings(family, variables)
+    paths += usual_files(family, cwd, variables)
+    for path in unique(paths):
+        standing += settings_in(path, f"{peek(path)}\n{written.get(path, '')}")
+    given = [flag_setting(flag, value) for flag, value in flags]
+    return given + [setting for setting in standing if not is_wheel_folder(setting)]
+
+
+# ==== Public or private ===========================================================================
 
 
 def is_public(value: str) -> bool:
-    """Whatever cannot be told to be public, such as a registry's nickname or an unset variable, is private."""
-    hosts = re.findall(r"://(?:[^/@\s]*@)?([^/:\s\"',|]*)", value.lower())
-    if hosts:
+    """What cannot be told to be public is private: a registry's nickname, or an unset variable."""
+    if hosts := re.findall(URL_HOST, value.lower()):
         return all(re.fullmatch(PUBLIC_HOST, host) for host in hosts)
     return value.strip("\"' ").lower() in PUBLIC_WORDS
 
 
 def sets_private_registry(argv: list[str]) -> bool:
-    """Is this a call like `npm config set registry URL`, `poetry source add NAME URL` or `go env -w GOPRIVATE=...`?"""
+    """As `npm config set registry URL`, `poetry source add NAME URL` or `go env -w GOPRIVATE=x`."""
     verbs = Options(argv, MANAGERS[argv[0]].valued).operands[:2]
-    if not {"config", "set", "source", "sources", "env"} & set(verbs):
+    if CONFIGURING_VERBS.isdisjoint(verbs):
         return False
-    values = [
-        word
-        for word in argv
-        if "://" in word or UNKNOWN in word or word.startswith(("GOPRIVATE=", "GONO"))
-    ]
-    return not all(map(is_public, values))
+    return any(may_name_registry(word) and not is_public(word) for word in argv)
 
 
-def settings_of(
-    install: Install, cwd: str, variables: Mapping[str, str], written: Mapping[str, str]
-) -> Pairs:
-    rules, flags = RULES[install.family], list(dict.fromkeys(reversed(install.flags)))
-    cwd = next((resolve(value, cwd) for flag, value in flags if flag in FOLDER_FLAGS), cwd)
-    ambient = [
-        (plain(name).removeprefix(prefix), value)
-        for prefix in tuple((rules.prefixes).split())
-        for name, value in variables.items()
-        if value and plain(name).startswith(prefix)
-    ]
-    ambient[:0] = [
-        pair
-        for flag, value in flags
-        if flag in ("--config", "--pip-args")
-        for pair in file_settings(value)
-    ]
-    named = [resolve(value, cwd) for flag, value in flags if flag in FILE_FLAGS]
-    for path in dict.fromkeys([*named, *settings_files(rules.files, cwd, variables)]):
-        ambient += settings_in(path, written)
-    # A standing folder of wheels is a cache in front of the registry, and does not replace it.
-    ambient = [
-        (key, value)
-        for key, value in ambient
-        if not key.endswith("find-links") or re.search("https?:", value)
-    ]
-    return [
-        (plain(flag) if flag.startswith("--") else flag, value) for flag, value in flags
-    ] + ambient
+def may_name_registry(word: str) -> bool:
+    return "://" in word or UNKNOWN in word or word.startswith(("GOPRIVATE=", "GONO"))
+
+
+def values_of(keys: str, settings: list[Setting]) -> list[str]:
+    return [one.value for one in settings if one.key and re.fullmatch(keys, one.key)]
 
 
 class Registries:
-    """Where one install command gets its packages. `written` is what its own line puts into files first."""
+    """Where one install gets its packages. `written` is what its line puts into files first."""
 
     def __init__(
         self, install: Install, cwd: str, variables: Mapping[str, str], written: Mapping[str, str]
     ) -> None:
-        rules, settings = RULES[install.family], settings_of(install, cwd, variables, written)
-        main = [value for key, value in settings if key and re.fullmatch(rules.main, key)][:1]
-        extra = [value for key, value in settings if key and re.fullmatch(rules.extra, key)]
-        self.public = all(map(is_public, main + extra))
+        self.family = family = FAMILIES[install.family]
+        settings = settings_of(install, cwd, variables, written)
         self.size = len(settings)
-        self.scoped = rules.own == NPM.own
-        self.own = {
-            match[match.lastindex or 0]: is_public(value)
-            for key, value in reversed(settings)
-            if key and (match := re.fullmatch(rules.own, key))
-        }
-        lists = (
-            value for key, value in settings if re.fullmatch("(go)?(private|noproxy|nosumdb)", key)
-        )
-        self.globs = re.findall(r"[^\s,\"']+", ",".join(lists)) if install.family == "go" else []
+
+        main = values_of(family.main_keys, settings)[:1]
+        extra = values_of(family.extra_keys, settings)
+        self.are_public = all(map(is_public, main + extra))
+
+        self.own_is_public: dict[str, bool] = {}  # by the scope or package that has its own
+        for setting in settings:
+            if setting.key and (match := re.fullmatch(family.own_keys, setting.key)):
+                owner = match[match.lastindex or 0]
+                self.own_is_public.setdefault(owner, is_public(setting.value))
+
+        lists = values_of(family.private_keys, settings)
+        self.private_globs = re.findall(r"[^\s,\"']+", ",".join(lists))
 
     def is_private(self, name: str) -> bool:
-        if any(fnmatchcase(name + "/", glob.rstrip("/") + "/*") for glob in self.globs):
+        if any(fnmatchcase(name + "/", glob.rstrip("/") + "/*") for glob in self.private_globs):
             return True
-        scope = name[1:].partition("/")[0] if name.startswith("@") else "" if self.scoped else name
-        return not self.own.get(plain(scope), self.public)
+        return not self.own_is_public.get(plain(self.owner_of(name)), self.are_public)
+
+    def owner_of(self, name: str) -> str:
+        """What a package is known by in the settings that give it a registry of its own."""
+        if name.startswith("@"):
+            return name[1:].partition("/")[0]
+        if self.family.has_scopes:
+            return ""
+        return name

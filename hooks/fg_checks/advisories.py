@@ -1,4 +1,7 @@
-"""Warn about the packages that a command installs, and stop known malware. Off unless FG_ADVISORIES is set."""
+"""Warn about the packages that a command installs, and stop known malware.
+
+Off unless FG_ADVISORIES is set.
+"""
 
 from __future__ import annotations
 

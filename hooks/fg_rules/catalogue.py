@@ -28,7 +28,7 @@ DESTRUCTIVE = Rule("destructive.", "A command would destroy work or data.", leve
 
 # ---- Package advisories
 
-ADVISORY_MALWARE = Rule("advisory.malware", "A package is recorded as malware.")
+ADVISORY_MALWARE = Rule("advisory.malware", "A package is recorded as malware.", level=ASK)
 ADVISORY_WARNING = Rule(
     "advisory.warning", "A package has a known vulnerability or pitfall.", level=WARN
 )

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import posixpath
 
-from cursor_guardrail import resolve
+from cursor_guardrail import resolve, unique
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
-UNKNOWN = "\ufffd"  # stands in a word for text that only running the line would tell
-SOME, EVERY = (
-    UNKNOWN + "\u2203",
-    UNKNOWN + "\u2200",
-)  # stand for some, or all, of the names that a search finds
+# Stands in a word for text that only running the line would tell.
+UNKNOWN = "\ufffd"
+# These stand for some, or all, of the names that a search finds.
+SOME = UNKNOWN + "\u2203"
+EVERY = UNKNOWN + "\u2200"
+
+MOST_LETTERS = 39  # that are read from a bundle of options, such as -rf
 
 
 class Arg(str):
@@ -28,23 +30,48 @@ class Arg(str):
 
 def derived(text: str, origins: Iterable[str]) -> Arg:
     """A new word that holds whatever these words hold."""
-    word, args = Arg(text), [origin for origin in origins if isinstance(origin, Arg)]
-    word.sources = list(dict.fromkeys(source for arg in args for source in arg.sources))
-    word.variables = list(dict.fromkeys(name for arg in args for name in arg.variables))
-    word.spans = list(dict.fromkeys(span for arg in args for span in arg.spans))
+    sources: list[Command] = []
+    variables: list[str] = []
+    spans: list[tuple[int, int]] = []
+    for origin in origins:
+        if isinstance(origin, Arg):
+            sources += origin.sources
+            variables += origin.variables
+            spans += origin.spans
+    word = Arg(text)
+    word.sources = unique(sources)
+    word.variables = unique(variables)
+    word.spans = unique(spans)
     return word
 
 
+def sources_of(word: str) -> Sequence[Command]:
+    if isinstance(word, Arg):
+        return word.sources
+    return ()
+
+
+def is_from_glob(word: str) -> bool:
+    return isinstance(word, Arg) and bool(word.pattern)
+
+
 def program(word: str) -> str:
+    """The plain name of the program that a word starts."""
     name = word.replace("\\", "/").rpartition("/")[2].lower()
-    name = name[:-4] if name.endswith((".exe", ".cmd", ".bat")) else name
+    if name.endswith((".exe", ".cmd", ".bat")):
+        name = name[:-4]
     if name.rstrip("0123456789.") in ("python", "pypy", "py"):
         return "python"
-    return "mkfs" if name.startswith(("mkfs.", "newfs_")) else name
+    if name.startswith(("mkfs.", "newfs_")):
+        return "mkfs"
+    return name
 
 
 class Command:
-    """One simple command. Redirections are commands too, named <, <<, > and >>, and | joins several outputs."""
+    """One simple command.
+
+    Redirections are commands too, named <, <<, > and >>, and | joins several outputs.
+    """
 
     remote = ""  # "host" or "container", if it runs elsewhere
     shown = False  # its output goes to the agent
@@ -55,58 +82,79 @@ class Command:
     def __init__(
         self, words: Sequence[str], env: dict[str, str], cwd: str, stdin: Sequence[Command]
     ) -> None:
-        self.words, self.env, self.cwd, self.stdin = words, env, cwd, stdin
+        self.words = words
+        self.env = env
+        self.cwd = cwd
+        self.stdin = stdin
         self.name = program(words[0])
+
+    @property
+    def feeder(self) -> Command | None:
+        """The command that writes its standard input."""
+        return self.stdin[0] if self.stdin else None
 
     @property
     def input(self) -> str | None:
         return self.stdin[0].output if self.stdin else None
 
     def path(self, word: str) -> str:
-        if (
-            self.cwd[1:2] == ":"
-            and word[:1] == "/"
-            and word[1:2].isalpha()
-            and word[2:3] in ("", "/")
-        ):
-            word = f"{word[1]}:/{word[3:]}"  # Git Bash spells C: as /c/
-        return word if word.startswith(UNKNOWN) else resolve(word, self.cwd)
+        if word.startswith(UNKNOWN):
+            return word
+        if self.cwd[1:2] == ":":
+            word = with_drive(word)
+        return resolve(word, self.cwd)
 
     def place(self, word: str) -> str:
         return posixpath.normpath(self.path(word))
 
 
-class Options:
-    """A command's words read the usual way. `valued` lists the options that take a value, as "-o --output".
+def with_drive(path: str) -> str:
+    """Git Bash spells C: as /c/."""
+    if path[:1] == "/" and path[1:2].isalpha() and path[2:3] in ("", "/"):
+        return f"{path[1]}:/{path[3:]}"
+    return path
 
-    With `leading`, the first operand ends the options, as it does for a program that runs another.
+
+class Options:
+    """A command's words, read the usual way.
+
+    `valued` lists the options that take a value, as "-o --output". With `leading`, the first
+    operand ends the options, as it does for a program that runs another.
     """
 
     def __init__(self, words: Sequence[str], valued: str = "", leading: bool = False) -> None:
         self.operands: list[str] = []
-        self.given: list[tuple[str, str]] = []
+        self.given: list[tuple[str, str]] = []  # each option's name and value
         self.after_dashes: list[str] = []
-        takes, rest = valued.split(), iter(words[1:])
+        takes_value = valued.split()
+        rest = iter(words[1:])
         for word in rest:
             if word == "--":
                 self.after_dashes = list(rest)
                 self.operands += self.after_dashes
-            elif word[:1] != "-" or word == "-":
-                self.operands += [word, *rest] if leading else [word]
-            elif word in takes:
-                self.given.append((word, next(rest, "")))
-            elif word[1] == "-" or (word.partition("=")[0] in takes and word[2:] != "="):
-                name, _, value = word.partition("=")
-                self.given.append((name, derived(value, [word])))
+            elif word[:1] == "-" and word != "-":
+                self.read_option(word, takes_value, rest)
             else:
-                for at, letter in enumerate(word[1:40], 2):
-                    if "-" + letter in takes:
-                        self.given.append(
-                            ("-" + letter, derived(word[at:], [word]) or next(rest, ""))
-                        )
-                        break
-                    self.given.append(("-" + letter, ""))
+                self.operands.append(word)
+                if leading:
+                    self.operands += rest
         self.names = {name for name, _ in self.given}
+
+    def read_option(self, word: str, takes_value: list[str], rest: Iterator[str]) -> None:
+        if word in takes_value:
+            self.given.append((word, next(rest, "")))
+            return
+        name, _, value = word.partition("=")
+        if word[1] == "-" or (name in takes_value and word[2:] != "="):
+            self.given.append((name, derived(value, [word])))
+            return
+        for end, letter in enumerate(word[1 : 1 + MOST_LETTERS], 2):
+            name = "-" + letter
+            if name in takes_value:
+                attached = derived(word[end:], [word])
+                self.given.append((name, attached or next(rest, "")))
+                return
+            self.given.append((name, ""))
 
     def has(self, names: str) -> bool:
         return not self.names.isdisjoint(names.split())
@@ -116,10 +164,12 @@ class Options:
         return [value for name, value in self.given if name in wanted]
 
     def value(self, names: str) -> str:
-        return ["", *self.values(names)][-1]
+        """The last value that any of these options is given."""
+        values = self.values(names)
+        return values[-1] if values else ""
 
 
 def table(text: str) -> dict[str, str]:
-    """Rows of `name name ...: value`, as a value for each name. An indented line continues the row above."""
+    """Rows of `name name ...: value`, as a value for each name. An indent continues a row."""
     rows = (row.partition(":") for row in text.replace("\n ", " ").split("\n"))
     return {name: value.strip() for names, _, value in rows for name in names.split()}

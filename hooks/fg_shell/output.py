@@ -1,4 +1,7 @@
-"""What a command would print, where the line or a small look at the disk tells. Later commands take that as input."""
+"""What a command would print, where the line or a small look at the disk tells.
+
+Later commands take that as their input. None stands for output that is not known.
+"""
 
 from __future__ import annotations
 
@@ -6,81 +9,184 @@ import posixpath
 import re
 
 from cursor_guardrail import inside
-from fg_shell.command import EVERY, SOME, UNKNOWN, Command, Options
-from fg_shell.expand import Scope, glob
-from fg_shell.parse import unescape
-from fg_shell.wrappers import decoded
+from fg_shell.command import EVERY, SOME, UNKNOWN, Command, Options, is_from_glob
+from fg_shell.expand import glob
+from fg_shell.grammar import unescape
+from fg_shell.scope import Scope
+from fg_shell.wrappers import FINDERS
 
-PASSES_LINES = frozenset(["cat", "tee", "sort", "uniq", "head", "tail", "tac", "tr", ">", ">>"])
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+ECHO_FLAGS = ("-n", "-e", "-ne", "-en")
+PRINTF_SLOT = r"%[-+ #\d.]{0,9}[a-zA-Z]"
 
 
 def output(command: Command, scope: Scope) -> str | None:
-    name, words = command.name, command.words
-    if name == "echo":
-        flags = next(
-            (at for at, word in enumerate(words) if at and word not in ("-n", "-e", "-ne", "-en")),
-            len(words),
-        )
-        text = " ".join(words[flags:]) + "\n"
-        return unescape(text) if any("e" in word for word in words[1:flags]) else text
-    if name == "printf":
-        return printf([word for word in words[1:] if word != "--"], scope)
-    if name == "pwd":
-        return command.cwd or "."
-    if name == "git" and "--show-toplevel" in words:
-        return next((root for root in scope.roots if inside(command.cwd, root)), command.cwd or ".")
-    operands = Options(words, "-n -p" if name in ("head", "tail", "mktemp") else "").operands
-    if name in PASSES_LINES:
-        lines = command.input if name != "cat" or not operands else None
-        return lines.replace(EVERY, SOME) if lines and name in ("head", "tail") else lines
-    if name == "base64" and Options(words).has("-d -D --decode") and command.input:
+    if command.name not in OUTPUTS:
+        return None
+    return OUTPUTS[command.name](command, scope)
+
+
+def operands_of(command: Command) -> list[str]:
+    return Options(command.words).operands
+
+
+# ==== Text ========================================================================================
+
+
+def echo(command: Command, scope: Scope) -> str:
+    words = command.words
+    first = 1
+    while first < len(words) and words[first] in ECHO_FLAGS:
+        first += 1
+    text = " ".join(words[first:]) + "\n"
+    if any("e" in flag for flag in words[1:first]):
+        return unescape(text)
+    return text
+
+
+def printf(command: Command, scope: Scope) -> str:
+    """The format is used again until the values run out."""
+    form, *values = [word for word in command.words[1:] if word != "--"] or [""]
+    *before_slots, ending = re.split(PRINTF_SLOT, unescape(form))
+    slots = len(before_slots)
+    if not slots:
+        scope.budget.spend(len(ending))
+        return ending
+    lines = []
+    for start in range(0, len(values) or 1, slots):
+        row = values[start : start + slots]
+        row += [""] * (slots - len(row))
+        line = "".join(text + value for text, value in zip(before_slots, row)) + ending
+        scope.budget.spend(len(line) + slots)
+        lines.append(line)
+    return "".join(lines)
+
+
+def all_lines(command: Command, scope: Scope) -> str | None:
+    return command.input
+
+
+def some_lines(command: Command, scope: Scope) -> str | None:
+    if not command.input:
+        return command.input
+    return command.input.replace(EVERY, SOME)
+
+
+def cat(command: Command, scope: Scope) -> str | None:
+    if operands_of(command):
+        return None
+    return command.input
+
+
+def grep(command: Command, scope: Scope) -> str | None:
+    """The pattern is taken as plain text."""
+    options = Options(command.words)
+    if command.input is None or len(options.operands) != 1:
+        return None
+    wanted = options.operands[0].strip("^$").replace("\\", "")
+    if not wanted:
+        return None
+    inverted = options.has("-v")
+    lines = [line for line in command.input.split("\n") if (wanted in line) != inverted]
+    return "\n".join(lines) or None
+
+
+def base64(command: Command, scope: Scope) -> str | None:
+    if command.input and Options(command.words).has("-d -D --decode"):
         return decoded(command.input, "utf-8")
-    if name == "mktemp":
-        return "/tmp/" + UNKNOWN
-    if name in ("realpath", "readlink") and operands:
-        return command.place(operands[-1])
-    if name in ("dirname", "basename") and operands and operands[0] != UNKNOWN:
-        return posixpath.split(operands[0].rstrip("/"))[name == "basename"] or "."
-    if name in ("which", "command") and operands:
-        return f"{UNKNOWN}/{operands[-1]}"
-    if name in ("ls", "grep", "egrep", "find", "fd", "fdfind"):
-        return listed(command, operands, scope)
     return None
 
 
-def listed(command: Command, operands: list[str], scope: Scope) -> str | None:
-    if command.name == "ls":
-        if Options(command.words).has("-d") or any(
-            getattr(word, "pattern", "") for word in operands
-        ):
-            return "\n".join(operands)
-        folder, patterns = (
-            operands[0] if operands else ".",
-            ("*", ".*") if Options(command.words).has("-a -A") else "*",
-        )
-        paths = [path for pattern in patterns for path in glob(f"{folder}/{pattern}", scope)]
-        return "\n".join([SOME if operands else EVERY, *map(posixpath.basename, paths)])
-    if command.name.endswith("grep"):
-        if (
-            command.input is None
-            or len(operands) != 1
-            or not (word := operands[0].strip("^$").replace("\\", ""))
-        ):
-            return None
-        keep = not Options(command.words).has("-v")
-        return (
-            "\n".join(line for line in command.input.split("\n") if (word in line) == keep) or None
-        )
+def decoded(text: str, encoding: str) -> str:
+    from binascii import a2b_base64
+
+    try:
+        return a2b_base64(text).decode(encoding, "replace")
+    except ValueError:
+        return ""
+
+
+# ==== Paths =======================================================================================
+
+
+def pwd(command: Command, scope: Scope) -> str:
+    return command.cwd or "."
+
+
+def git(command: Command, scope: Scope) -> str | None:
+    if "--show-toplevel" not in command.words:
+        return None
+    return next((root for root in scope.roots if inside(command.cwd, root)), pwd(command, scope))
+
+
+def mktemp(command: Command, scope: Scope) -> str:
+    return "/tmp/" + UNKNOWN
+
+
+def realpath(command: Command, scope: Scope) -> str | None:
+    if operands := operands_of(command):
+        return command.place(operands[-1])
+    return None
+
+
+def part_of_path(command: Command, scope: Scope) -> str | None:
+    operands = operands_of(command)
+    if not operands or operands[0] == UNKNOWN:
+        return None
+    folder, name = posixpath.split(operands[0].rstrip("/"))
+    if command.name == "basename":
+        return name or "."
+    return folder or "."
+
+
+def which(command: Command, scope: Scope) -> str | None:
+    if operands := operands_of(command):
+        return f"{UNKNOWN}/{operands[-1]}"
+    return None
+
+
+def ls(command: Command, scope: Scope) -> str:
+    options = Options(command.words)
+    if options.has("-d") or any(map(is_from_glob, options.operands)):
+        return "\n".join(options.operands)
+    if options.operands:
+        folder, share = options.operands[0], SOME
+    else:
+        folder, share = ".", EVERY
+    paths = glob(f"{folder}/*", scope)
+    if options.has("-a -A"):
+        paths += glob(f"{folder}/.*", scope)
+    return "\n".join([share, *map(posixpath.basename, paths)])
+
+
+def find(command: Command, scope: Scope) -> str:
     from fg_shell.find import Find
 
     return "\n".join(Find(command, scope).results())
 
 
-def printf(words: list[str], scope: Scope) -> str:
-    pieces = re.split(r"%[-+ #\d.]{0,9}[a-zA-Z]", unescape(words[0])) if words else [""]
-    values, slots, lines = words[1:], len(pieces) - 1, []
-    for at in range(0, len(values) or 1, slots) if slots else [0]:
-        filled = [*values[at : at + slots], *[""] * len(pieces)]
-        lines.append("".join(piece + value for piece, value in zip(pieces, filled)))
-        scope.budget.spend(len(lines[-1]) + slots)
-    return "".join(lines)
+OUTPUTS: dict[str, Callable[[Command, Scope], str | None]] = {
+    "echo": echo,
+    "printf": printf,
+    **dict.fromkeys(["tee", "sort", "uniq", "tac", "tr", ">", ">>"], all_lines),
+    "head": some_lines,
+    "tail": some_lines,
+    "cat": cat,
+    "grep": grep,
+    "egrep": grep,
+    "base64": base64,
+    "pwd": pwd,
+    "git": git,
+    "mktemp": mktemp,
+    "realpath": realpath,
+    "readlink": realpath,
+    "dirname": part_of_path,
+    "basename": part_of_path,
+    "which": which,
+    "command": which,
+    "ls": ls,
+    **dict.fromkeys(FINDERS, find),
+}

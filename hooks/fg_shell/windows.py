@@ -1,35 +1,68 @@
-"""PowerShell's and cmd's commands, respelled as the POSIX commands that do the same, so one set of rules serves."""
+"""The commands of PowerShell and cmd, respelled as POSIX commands, so one set of rules serves."""
 
 from __future__ import annotations
 
-from fg_shell.command import derived, program, table
+from cursor_guardrail import Fields
+from fg_shell.command import Command, derived, is_from_glob, program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
-# Each row gives the POSIX program, and then the parameters in the order in which that program takes them.
-RESPELLED = table("""
-get-content gc type import-csv format-hex import-clixml: cat path
-select-string sls findstr: grep pattern path
-remove-item ri rm del erase rd rmdir: rm path
-copy-item cpi cp copy xcopy robocopy: cp path destination
-move-item mi mv move: mv path destination
-rename-item rni ren rename: mv path newname
-set-content out-file clear-content clc new-item ni: > path value
-add-content ac: >> path value
-tee-object: tee path
-compress-archive: zip destinationpath path
-get-childitem gci dir ls get-item gi: find path filter
-set-location sl cd chdir push-location: cd path
-get-location resolve-path: realpath path
-write-output write-host write echo: echo object
-invoke-expression iex: eval command
-invoke-webrequest iwr invoke-restmethod irm: curl uri
-test-path: test path
-join-path: join-path path childpath
-out-null: true
-""")
+
+class Twin(Fields):
+    """The POSIX program that does what a Windows command does."""
+
+    program: str
+    parameters: Sequence[str] = ("path",)  # in the order in which that program takes them
+    positions: Sequence[str] = ()  # the order in which PowerShell takes them, where that differs
+    flags: Sequence[str] = ()  # that the program is always given
+    takes_switches: bool = True  # It is given the flags that SWITCHES names.
+    takes_piped_paths: bool = False  # as in `Get-ChildItem | Remove-Item`
+
+
+CAT = Twin("cat", takes_piped_paths=True)
+GREP = Twin("grep", ("pattern", "path"), flags=("-i", "--"), takes_piped_paths=True)
+REMOVE = Twin("rm", takes_piped_paths=True)
+COPY = Twin("cp", ("path", "destination"), takes_piped_paths=True)
+MOVE = Twin("mv", ("path", "destination"), takes_piped_paths=True)
+RENAME = Twin("mv", ("path", "newname"), takes_piped_paths=True)
+REPLACE = Twin(">", ("path", "value"))
+APPEND = Twin(">>", ("path", "value"))
+ZIP = Twin(
+    "zip",
+    parameters=("destinationpath", "path"),
+    positions=("path", "destinationpath"),
+    flags=("-r",),
+    takes_switches=False,
+    takes_piped_paths=True,
+)
+FIND = Twin("find", ("path", "filter"))
+CD = Twin("cd", takes_switches=False)
+EVAL = Twin("eval", ("command",), takes_switches=False)
+CURL = Twin("curl", ("uri",))
+TWINS = {
+    **dict.fromkeys(["get-content", "gc", "type"], CAT),
+    **dict.fromkeys(["import-csv", "format-hex", "import-clixml"], CAT),
+    **dict.fromkeys(["select-string", "sls", "findstr"], GREP),
+    **dict.fromkeys(["remove-item", "ri", "rm", "del", "erase", "rd", "rmdir"], REMOVE),
+    **dict.fromkeys(["copy-item", "cpi", "cp", "copy", "xcopy", "robocopy"], COPY),
+    **dict.fromkeys(["move-item", "mi", "mv", "move"], MOVE),
+    **dict.fromkeys(["rename-item", "rni", "ren", "rename"], RENAME),
+    **dict.fromkeys(["set-content", "out-file", "clear-content", "clc", "new-item", "ni"], REPLACE),
+    **dict.fromkeys(["add-content", "ac"], APPEND),
+    "tee-object": Twin("tee"),
+    "compress-archive": ZIP,
+    **dict.fromkeys(["get-childitem", "gci", "dir", "ls", "get-item", "gi"], FIND),
+    **dict.fromkeys(["set-location", "sl", "cd", "chdir", "push-location"], CD),
+    **dict.fromkeys(["get-location", "resolve-path"], Twin("realpath")),
+    **dict.fromkeys(["write-output", "write-host", "write", "echo"], Twin("echo")),
+    **dict.fromkeys(["invoke-expression", "iex"], EVAL),
+    **dict.fromkeys(["invoke-webrequest", "iwr", "invoke-restmethod", "irm"], CURL),
+    "test-path": Twin("test", flags=("-e",), takes_switches=False),
+    "join-path": Twin("join-path", ("path", "childpath")),
+    "out-null": Twin("true", ()),
+}
 ALIASES = {
     "literalpath": "path",
     "filepath": "path",
@@ -37,48 +70,43 @@ ALIASES = {
     "include": "filter",
     "inputobject": "value",
 }
+# The parameters that take a value. A shortened name stands for the first that it begins.
 VALUED = (
-    *[
-        "path",
-        "pattern",
-        "destination",
-        "destinationpath",
-        "newname",
-        "value",
-        "filter",
-        "object",
-        "command",
-        "uri",
-        "childpath",
-        "name",
-        "outfile",
-    ],
-    *[
-        "infile",
-        "body",
-        "method",
-        "headers",
-        "encoding",
-        "erroraction",
-        "ea",
-        "totalcount",
-        "tail",
-        "head",
-        "first",
-        "last",
-        "itemtype",
-        "type",
-        "exclude",
-    ],
-    *[
-        "depth",
-        "context",
-        "contenttype",
-        "foregroundcolor",
-        "delimiter",
-        "compressionlevel",
-        "form",
-    ],
+    "path",
+    "pattern",
+    "destination",
+    "destinationpath",
+    "newname",
+    "value",
+    "filter",
+    "object",
+    "command",
+    "uri",
+    "childpath",
+    "name",
+    "outfile",
+    "infile",
+    "body",
+    "method",
+    "headers",
+    "encoding",
+    "erroraction",
+    "ea",
+    "totalcount",
+    "tail",
+    "head",
+    "first",
+    "last",
+    "itemtype",
+    "type",
+    "exclude",
+    "depth",
+    "context",
+    "contenttype",
+    "foregroundcolor",
+    "delimiter",
+    "compressionlevel",
+    "form",
     *ALIASES,
 )
 SWITCHES = {
@@ -94,99 +122,166 @@ SWITCHES = {
 CURL_FLAGS = {"outfile": "-o", "infile": "-T", "body": "-d", "form": "-d", "headers": "-H"}
 
 
-def parameters(
-    words: Sequence[str], order: list[str], slashes: bool
-) -> tuple[dict[str, list[str]], set[str]]:
-    """Values by parameter name, and the switches. PowerShell takes any start of a name for the name."""
-    named: dict[str, list[str]] = {}
-    switches, loose, rest = set(), [], iter(words[1:])
-    last = ""
-    for word in rest:
-        flag, _, value = word[1:].lower().partition(":")
-        if (
-            slashes
-            and word[:1] == "/"
-            and flag.isalpha()
-            and (len(flag) == 1 or flag in ("mir", "purge"))
-        ):
-            switches.add(flag)
-            loose += [word[3:]] if flag == "c" and value else []
-        elif word[:1] != "-" or not flag:
-            (named[last] if last == "path" and order[-1:] == ["path"] else loose).append(word)
-        elif (
-            name := flag
-            if flag in VALUED
-            else next((n for n in VALUED if len(flag) > 2 and n.startswith(flag)), "")
-        ):
-            last = ALIASES.get(name, name)
-            named.setdefault(last, []).append(word.partition(":")[2] or next(rest, ""))
-        elif value != "false":
-            switches.add("recurse" if "recurse".startswith(flag) else flag)
-    free = [name for name in order if name not in named]
-    many = (
-        "path"
-        if "path" in free and not {"value", "filter", "childpath"} & set(free)
-        else "".join(free[-1:])
-    )
-    for at, name in enumerate(free):
-        count = max(1, len(loose) - len(free) + at + 1) if name == many else 1
-        named[name], loose = loose[:count], loose[count:]
-    return named, switches
+class Parameters:
+    """A command's values by the name of their parameter, and its switches."""
+
+    def __init__(self, words: Sequence[str], positions: Sequence[str], slashes: bool) -> None:
+        """With `slashes`, /s is a switch, as it is to cmd's commands."""
+        self.named: dict[str, list[str]] = {}
+        self.switches: set[str] = set()
+        self.unnamed: list[str] = []
+        self.last_name = ""
+        ends_in_paths = "path" in positions[-1:]
+        rest = iter(words[1:])
+        for word in rest:
+            flag, _, value = word[1:].lower().partition(":")
+            if slashes and word[:1] == "/" and is_slash_switch(flag):
+                self.switches.add(flag)
+                if flag == "c" and value:  # findstr /c:PATTERN
+                    self.unnamed.append(word[len("/c:") :])
+            elif word[:1] == "-" and flag:
+                self.read_option(word, rest)
+            elif self.last_name == "path" and ends_in_paths:
+                self.named["path"].append(word)
+            else:
+                self.unnamed.append(word)
+        self.place_unnamed(positions)
+
+    def read_option(self, word: str, rest: Iterator[str]) -> None:
+        flag, _, value = word[1:].partition(":")
+        flag = flag.lower()
+        if name := full_name(flag):
+            self.last_name = ALIASES.get(name, name)
+            self.named.setdefault(self.last_name, []).append(value or next(rest, ""))
+        elif value.lower() != "false":
+            self.switches.add("recurse" if "recurse".startswith(flag) else flag)
+
+    def place_unnamed(self, positions: Sequence[str]) -> None:
+        """Each parameter that was not named takes one value, and one takes all that are over."""
+        free = [name for name in positions if name not in self.named]
+        if not free:
+            return
+        takes_many = free[-1]
+        if "path" in free and {"value", "filter", "childpath"}.isdisjoint(free):
+            takes_many = "path"
+        over = max(0, len(self.unnamed) - len(free))
+        start = 0
+        for name in free:
+            end = start + 1
+            if name == takes_many:
+                end += over
+            self.named[name] = self.unnamed[start:end]
+            start = end
+
+    def values(self, name: str) -> list[str]:
+        return self.named.get(name, [])
+
+    @property
+    def flags(self) -> list[str]:
+        return [flag for switch, flag in SWITCHES.items() if switch in self.switches]
 
 
-def respell(words: Sequence[str], piped: list[str]) -> Sequence[str]:
-    """`piped` are the paths that come down the pipeline, as in `Get-ChildItem | Remove-Item`."""
-    own = program(words[0])
-    if own not in RESPELLED:
+def is_slash_switch(flag: str) -> bool:
+    return (len(flag) == 1 and flag.isalpha()) or flag in ("mir", "purge")
+
+
+def full_name(flag: str) -> str:
+    """The parameter with a value that a flag names. PowerShell takes any start of a name for it."""
+    if flag in VALUED:
+        return flag
+    if len(flag) < 3:
+        return ""
+    return next((name for name in VALUED if name.startswith(flag)), "")
+
+
+def piped_paths(stdin: Command | None) -> list[str]:
+    if stdin and stdin.output and stdin.name in ("find", "ls"):
+        return stdin.output.split("\n")
+    return []
+
+
+def respell(words: Sequence[str], stdin: Command | None) -> Sequence[str]:
+    own_name = program(words[0])
+    if own_name not in TWINS:
         return words
-    name, *order = RESPELLED[own].split()
-    if name == "echo":
+    twin = TWINS[own_name]
+    if twin.program == "echo":
         return ["echo", *words[1:]]
-    order = order[::-1] if name == "zip" else order
-    named, switches = parameters(words, order, slashes="-" not in own)
-    paths = named.get("path") or (piped if name in ("rm", "cat", "cp", "mv", "grep", "zip") else [])
-    flags = [SWITCHES[switch] for switch in switches if switch in SWITCHES]
-    if "whatif" in switches:
+    given = Parameters(words, twin.positions or twin.parameters, slashes="-" not in own_name)
+    if "whatif" in given.switches:
         return ["true"]
-    if paths and paths[0].lower().startswith("env:") and name in ("find", "cat"):
-        variable = paths[0][4:].lstrip("\\/")
-        return ["printenv", variable] if variable and "*" not in variable else ["printenv"]
-    if name == "find":
-        if not named["filter"] and "-r" not in flags:
-            children = own not in ("get-item", "gi") and not any(
-                getattr(path, "pattern", "") for path in paths
-            )
-            return ["find", *paths, "-maxdepth", "1"] if children else ["ls", "-d", *paths]
-        return [
-            "find",
-            *paths,
-            *(word for pattern in named["filter"] for word in ("-name", pattern)),
-        ]
-    if name == "curl":
-        sent = [
-            word
-            for key, flag in CURL_FLAGS.items()
-            for value in named.get(key, [])
-            for word in (flag, value)
-        ]
-        return ["curl", *sent, *named["uri"]]
-    if name == "join-path":
-        return ["echo", derived("/".join(paths + named["childpath"]), words)]
-    if name in (">", ">>"):
-        creates = own in ("new-item", "ni") and "force" not in switches
-        if "directory" in map(str.lower, named.get("itemtype", []) + named.get("type", [])):
-            return ["mkdir", *paths]
-        path = (
-            "/".join(paths[:1] + named.get("name", []))
-            if "name" in named
-            else (paths or ["/dev/null"])[0]
-        )
-        return [">>" if "append" in switches or creates else name, path, *named["value"]]
-    if "newname" in named and paths:
-        folder = paths[0].replace("\\", "/").rpartition("/")[0]
-        return ["mv", paths[0], *(f"{folder or '.'}/{new}" for new in named["newname"])]
-    named["path"] = paths or (["."] if name == "realpath" else [])
-    flags = {"test": ["-e"], "grep": [*flags, "-i", "--"], "zip": ["-r"], "eval": [], "cd": []}.get(
-        name, flags
-    )
-    return [name, *flags, *(word for key in RESPELLED[own].split()[1:] for word in named[key])]
+    if twin.takes_piped_paths and not given.values("path"):
+        given.named["path"] = piped_paths(stdin)
+    if twin.program == "join-path":
+        path = "/".join(given.values("path") + given.values("childpath"))
+        return ["echo", derived(path, words)]
+    return posix_words(own_name, twin, given)
+
+
+def posix_words(own_name: str, twin: Twin, given: Parameters) -> list[str]:
+    paths = given.values("path")
+    if twin in (FIND, CAT) and paths and paths[0].lower().startswith("env:"):
+        return as_printenv(paths[0])
+    if twin is FIND:
+        return as_find(own_name, given)
+    if twin is CURL:
+        return as_curl(given)
+    if twin in (REPLACE, APPEND):
+        return as_write(own_name, twin.program, given)
+    if paths and "newname" in given.named:
+        return as_rename(paths[0], given.values("newname"))
+    if twin.program == "realpath" and not paths:
+        given.named["path"] = ["."]
+    flags = given.flags if twin.takes_switches else []
+    operands = [word for name in twin.parameters for word in given.values(name)]
+    return [twin.program, *flags, *twin.flags, *operands]
+
+
+def as_printenv(path: str) -> list[str]:
+    """PowerShell shows the environment as a drive named Env:."""
+    variable = path[len("env:") :].lstrip("\\/")
+    if variable and "*" not in variable:
+        return ["printenv", variable]
+    return ["printenv"]
+
+
+def as_find(own_name: str, given: Parameters) -> list[str]:
+    paths = given.values("path")
+    if given.values("filter") or "-r" in given.flags:
+        words = ["find", *paths]
+        for pattern in given.values("filter"):
+            words += ["-name", pattern]
+        return words
+    if own_name in ("get-item", "gi") or any(map(is_from_glob, paths)):
+        return ["ls", "-d", *paths]
+    return ["find", *paths, "-maxdepth", "1"]
+
+
+def as_curl(given: Parameters) -> list[str]:
+    words = ["curl"]
+    for name, flag in CURL_FLAGS.items():
+        for value in given.values(name):
+            words += [flag, value]
+    return words + given.values("uri")
+
+
+def as_write(own_name: str, operator: str, given: Parameters) -> list[str]:
+    paths = given.values("path")
+    if "directory" in map(str.lower, given.values("itemtype") + given.values("type")):
+        return ["mkdir", *paths]
+    # Without -Force, New-Item leaves a file that is there alone.
+    only_creates = own_name in ("new-item", "ni") and "force" not in given.switches
+    if only_creates or "append" in given.switches:
+        operator = ">>"
+    if "name" in given.named:
+        path = "/".join(paths[:1] + given.values("name"))
+    elif paths:
+        path = paths[0]
+    else:
+        path = "/dev/null"
+    return [operator, path, *given.values("value")]
+
+
+def as_rename(path: str, new_names: list[str]) -> list[str]:
+    folder = path.replace("\\", "/").rpartition("/")[0] or "."
+    return ["mv", path, *(f"{folder}/{name}" for name in new_names)]

@@ -18,31 +18,37 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-# For all the looks of one action. Waiting for a cold disk gets longer: the command would wait for it too.
-WORKING_SECONDS, WAITING_SECONDS = 5, 30
+# For all the looks of one action. A cold disk gets longer: the command would wait for it too.
+WORKING_SECONDS = 5
+WAITING_SECONDS = 30
 SMALL_TREE = 2000  # entries, below which it is quicker to look than to ask what may be left out
+ANY_DEPTH = float("inf")
 DEPENDENCY_FOLDERS = ("/node_modules/", "/site-packages/", "/dist-packages/")
+GIT_OBJECTS = "/.git/objects"  # They are compressed, so no search shows what they hold.
 
 
 class Deadline:
     def __init__(self) -> None:
-        self.began, self.worked = time.monotonic(), time.process_time()
+        self.began = time.monotonic()
+        self.worked_before = time.process_time()
 
     def check(self, place: str) -> None:
         waited = time.monotonic() - self.began
         if waited < WORKING_SECONDS:
             return
-        if waited > WAITING_SECONDS or time.process_time() - self.worked > WORKING_SECONDS:
-            raise TooLarge(
-                f"after {waited:.0f} seconds of looking, {printable(place, 200)} and more were still unseen"
-            )
+        worked = time.process_time() - self.worked_before
+        if waited > WAITING_SECONDS or worked > WORKING_SECONDS:
+            unseen = f"{printable(place, 200)} and more were still unseen"
+            raise TooLarge(f"after {waited:.0f} seconds of looking, {unseen}")
 
 
 class Listing:
     """The files and the links to files in one folder. `folder` ends in a slash."""
 
     def __init__(self, folder: str, files: list[str], links: list[str]) -> None:
-        self.folder, self.files, self.links = folder, files, links
+        self.folder = folder
+        self.files = files
+        self.links = links
 
     @property
     def is_dependency(self) -> bool:
@@ -55,17 +61,18 @@ class Listing:
         paths = [self.folder + name for name in names]
         if self.is_dependency:
             # Packages ship keys for their own tests. What a user leaves there is an env file.
-            return [
-                path
-                for path in paths
-                if "/.env" in path and is_credential(path) and find_secrets(peek(path))
-            ]
-        return [path for path in paths if is_credential(path)]
+            return list(filter(is_env_file_with_secret, paths))
+        return list(filter(is_credential, paths))
+
+
+def is_env_file_with_secret(path: str) -> bool:
+    return "/.env" in path and is_credential(path) and bool(find_secrets(peek(path)))
 
 
 def list_folder(folder: str, hidden: bool, follows_links: bool) -> tuple[Listing, list[str]]:
-    """A folder's files, and the folders in it. One that cannot be read is as closed to the command as to fg."""
-    listing, inner = Listing(folder.rstrip("/") + "/", [], []), []
+    """A folder's files, and the paths of the folders in it."""
+    listing = Listing(folder.rstrip("/") + "/", [], [])
+    inner = []
     try:
         with os.scandir(folder) as entries:
             for entry in entries:
@@ -73,15 +80,17 @@ def list_folder(folder: str, hidden: bool, follows_links: bool) -> tuple[Listing
                     continue
                 if entry.is_file(follow_symlinks=False):
                     listing.files.append(entry.name)
-                elif entry.is_dir(follow_symlinks=False) or (
-                    follows_links and os.path.isdir(entry.path)
-                ):
+                elif is_folder(entry, follows_links):
                     inner.append(listing.folder + entry.name)
                 elif follows_links and os.path.isfile(entry.path):
                     listing.links.append(entry.name)
     except (OSError, ValueError):
-        pass
+        pass  # A folder that cannot be read is as closed to the command as to fg.
     return listing, inner
+
+
+def is_folder(entry: os.DirEntry[str], follows_links: bool) -> bool:
+    return entry.is_dir(follow_symlinks=False) or (follows_links and os.path.isdir(entry.path))
 
 
 def walk(
@@ -89,27 +98,33 @@ def walk(
     deadline: Deadline,
     hidden: bool = True,
     follows_links: bool = False,
-    depth: float = float("inf"),
+    depth: float = ANY_DEPTH,
     narrow: Callable[[list[str], bool], list[str]] = lambda folders, large: folders,
 ) -> Iterator[Listing]:
-    """Every folder below `top`, nearest first. `narrow` picks, from each level, those that are entered."""
-    level = [top] if os.path.isabs(top) else []
-    seen, visited = 0, set()
+    """Every folder below `top`, nearest first.
+
+    `narrow` picks, from each level, those that are entered. It is told whether the tree is large.
+    """
+    if not os.path.isabs(top):
+        return
+    level = [top]
+    entries_seen = 0
+    visited = set()
     while level and depth >= 1:
         below: list[str] = []
         for folder in level:
             deadline.check(folder)
             if follows_links:
-                if (real := os.path.realpath(folder)) in visited:
+                real = os.path.realpath(folder)
+                if real in visited:
                     continue
                 visited.add(real)
             listing, inner = list_folder(folder, hidden, follows_links)
-            seen += len(listing.files) + len(inner)
-            below += [
-                path for path in inner if not path.endswith("/.git/objects")
-            ]  # They are compressed.
+            entries_seen += len(listing.files) + len(inner)
+            below += [path for path in inner if not path.endswith(GIT_OBJECTS)]
             yield listing
-        level, depth = narrow(below, seen + len(below) > SMALL_TREE), depth - 1
+        level = narrow(below, entries_seen + len(below) > SMALL_TREE)
+        depth -= 1
 
 
 def credential_files(
@@ -117,7 +132,7 @@ def credential_files(
     deadline: Deadline,
     hidden: bool = True,
     follows_links: bool = False,
-    depth: float = float("inf"),
+    depth: float = ANY_DEPTH,
 ) -> Iterator[str]:
     for listing in walk(top, deadline, hidden, follows_links, depth):
         yield from listing.credential_files()

@@ -1,4 +1,4 @@
-"""The globs and the regular expressions of search tools, tried without letting one of them make the hook slow."""
+"""The globs and regular expressions of search tools, tried so that none makes the hook slow."""
 
 from __future__ import annotations
 
@@ -19,25 +19,30 @@ POSIX_CLASSES = {
     "word": "\\w",
     "xdigit": "0-9A-Fa-f",
 }
+# One element of a regular expression: an escape, a class, a count or a character.
 PIECE = r"(?s)\\[pPx]\{[^}]*\}|\\x..|\\[pP].|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\{[\d,]+\}|."
+LITERAL_PIECE = r"(?a)[\w !\"#%&',/:;=@~-]|\\[^\w<>]"
+# A repeated group can be very slow, and Python reads the others otherwise than search tools do.
+NOT_FOR_PYTHON = r"\)[*+{]|\[:\w+:\]|\[\[|&&|--|~~"
 MOST_GLOBS = 256
-STEPS = 10_000_000  # that one line may cost: its length, to the power of the pattern's repeats
+MOST_STEPS = 10_000_000  # for one line: its length, to the power of the pattern's repeats
 
 
 def brace_choices(glob: str) -> list[str]:
-    """The globs that {a,b} stands for. Too many are taken as one that matches whatever they could."""
-    done, waiting = [], [glob]
+    """The globs that {a,b} stands for. Too many are taken as one that matches all they could."""
+    done: list[str] = []
+    waiting = [glob]
     while waiting:
         text = waiting.pop()
-        if not (braces := re.search(r"\{([^{}]*)\}", text)):
+        braces = re.search(r"\{([^{}]*)\}", text)
+        if not braces:
             done.append(text)
-        elif len(done) + len(waiting) > MOST_GLOBS:
+            continue
+        if len(done) + len(waiting) > MOST_GLOBS:
             return [re.sub(r"\{.*\}", "*", glob)]
-        else:
-            waiting += [
-                text[: braces.start()] + choice + text[braces.end() :]
-                for choice in braces[1].split(",")
-            ]
+        head = text[: braces.start()]
+        tail = text[braces.end() :]
+        waiting += [head + choice + tail for choice in braces[1].split(",")]
     return done
 
 
@@ -48,67 +53,79 @@ class Globs:
         from fnmatch import translate
 
         ways = []
-        for glob in (choice for given in globs for choice in brace_choices(given)):
-            glob = glob.replace("**/", "").removeprefix("./").strip("/")
-            ways += [translate("*/" + glob), translate(f"*/{glob}/*")]
-        self.match = re.compile("|".join(ways) or "(?!)", re.IGNORECASE if ignore_case else 0).match
+        for glob in globs:
+            for choice in brace_choices(glob):
+                end = choice.replace("**/", "").removeprefix("./").strip("/")
+                ways += [translate(f"*/{end}"), translate(f"*/{end}/*")]
+        matches_nothing = "(?!)"
+        self.match = re.compile("|".join(ways) or matches_nothing, case_flag(ignore_case)).match
 
     def cover(self, path: str) -> bool:
         return bool(self.match("/" + path))
 
 
+def case_flag(ignore_case: bool) -> int:
+    return re.IGNORECASE if ignore_case else 0
+
+
 def needed_texts(pattern: str) -> list[str]:
-    """Texts of which every match holds at least one, in lower case. An empty one says that nothing is known."""
-    ways: list[list[str]] = [[""]]
+    """Texts, in lower case, of which every match holds at least one. An empty one says nothing."""
+    if "(?x" in pattern:  # Its blanks and comments are no part of a match.
+        return [""]
+    runs = [""]  # of literal characters, in the alternative at hand
+    alternatives = [runs]
     depth = 0
     for piece in re.findall(PIECE, pattern):
-        runs = ways[-1]
-        depth += (piece == "(") - (piece == ")")
-        literal = (
-            piece[-1] if re.fullmatch(r"[\w !\"#%&',/:;=@~-]|\\[^\w<>]", piece, re.ASCII) else ""
-        )
-        if piece == "|" and not depth:
-            ways.append([""])
-        elif literal and not depth:
-            runs[-1] += literal.lower()
+        if piece == "(":
+            depth += 1
+        elif piece == ")":
+            depth -= 1
+        if not depth and piece == "|":
+            runs = [""]
+            alternatives.append(runs)
+        elif not depth and re.fullmatch(LITERAL_PIECE, piece):
+            runs[-1] += piece[-1].lower()
         else:
-            if piece[0] in "*?{":
+            if piece[0] in "*?{":  # The character before it may be left out.
                 runs[-1] = runs[-1][:-1]
             runs.append("")
-    return [""] if "(?x" in pattern else [max(runs, key=len) for runs in ways]
+    return [max(runs, key=len) for runs in alternatives]
+
+
+def compiled_for_python(pattern: str, ignore_case: bool) -> re.Pattern[str] | None:
+    plain = re.sub(r"\[:(\w+):\]", lambda name: POSIX_CLASSES.get(name[1], name[0]), pattern)
+    plain = plain.replace("\\<", "\\b").replace("\\>", "\\b")
+    if re.search(NOT_FOR_PYTHON, plain):
+        return None
+    try:
+        return re.compile(plain, case_flag(ignore_case))
+    except (re.error, OverflowError, RecursionError):
+        return None
 
 
 class Pattern:
     """A search's pattern. Where it cannot be tried on a line, the answer is that it may match."""
 
     def __init__(self, pattern: str, ignore_case: bool) -> None:
-        self.literal, self.needed = pattern, needed_texts(pattern)
+        self.literal = pattern
+        self.needed = needed_texts(pattern)
         self.repeats = max(len(re.findall("[*+{]", way)) for way in pattern.split("|"))
-        plain = re.sub(r"\[:(\w+):\]", lambda name: POSIX_CLASSES.get(name[1], name[0]), pattern)
-        plain = plain.replace("\\<", "\\b").replace("\\>", "\\b")
-        self.compiled = None
-        if not re.search(
-            r"\)[*+{]|\[:\w+:\]|\[\[|&&|--|~~", plain
-        ):  # slow, or read otherwise by Python
-            try:
-                self.compiled = re.compile(plain, re.IGNORECASE if ignore_case else 0)
-            except (re.error, OverflowError, RecursionError):
-                pass
+        self.compiled = compiled_for_python(pattern, ignore_case)
 
     def may_be_in(self, text: str) -> bool:
         low = text.lower()
         return any(needed in low for needed in self.needed)
 
     def test(self, line: str) -> bool | None:
+        """Does it match this line? None if that cannot be told."""
         if self.literal in line:
             return True
         if not self.may_be_in(line):
             return False
-        if not self.compiled or len(line) ** min(self.repeats + 1, 9) > STEPS:
+        if not self.compiled or len(line) ** min(self.repeats + 1, 9) > MOST_STEPS:
             return None
         return bool(self.compiled.search(line))
 
     def prints_from(self, text: str, inverted: bool = False) -> bool:
-        return any(
-            self.test(line) is not inverted for line in text.replace("\r", "").split("\n") if line
-        )
+        lines = filter(None, text.replace("\r", "").split("\n"))
+        return any(self.test(line) is not inverted for line in lines)

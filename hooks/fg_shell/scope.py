@@ -1,0 +1,149 @@
+"""What a shell remembers from one command to the next."""
+
+from __future__ import annotations
+
+import os
+
+from cursor_guardrail import HOME, Fields, TooLarge, unique
+from fg_shell.command import UNKNOWN, derived
+from fg_workspace.folders import Deadline
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from fg_shell.tree import Script, Word
+
+USER = HOME.rpartition("/")[2]
+# Variables that are the same in every shell of this user.
+FIXED = {
+    "HOME": HOME,
+    "USERPROFILE": HOME,
+    "HOMEPATH": HOME,
+    "HOMEDRIVE": "",
+    "USER": USER,
+    "USERNAME": USER,
+    "SYSTEMROOT": "C:/Windows",
+    "WINDIR": "C:/Windows",
+    "SYSTEMDRIVE": "C:",
+    "PROGRAMFILES": "C:/Program Files",
+    "PROGRAMDATA": "C:/ProgramData",
+    "NULL": "/dev/null",
+}
+# The hook's environment is not the shell's, so only the variables that name well-known places are
+# taken from it. Each has its usual value here.
+INHERITED = {
+    "TMPDIR": "/tmp",
+    "TEMP": "/tmp",
+    "TMP": "/tmp",
+    "APPDATA": HOME + "/AppData/Roaming",
+    "LOCALAPPDATA": HOME + "/AppData/Local",
+    "XDG_CONFIG_HOME": HOME + "/.config",
+    "XDG_STATE_HOME": HOME + "/.local/state",
+    "XDG_DATA_HOME": HOME + "/.local/share",
+    "KUBECONFIG": HOME + "/.kube/config",
+    "GOOGLE_APPLICATION_CREDENTIALS": UNKNOWN + "/credentials.json",
+}
+LONGEST_PATH = 4096
+
+
+class Budget:
+    """Loops, braces and variables can multiply a short line without end, so work is paid for."""
+
+    def __init__(self, size: int) -> None:
+        self.left = 8_000_000 + 48 * size
+        self.deadline = Deadline()
+
+    def spend(self, amount: int) -> None:
+        self.left -= amount
+        if self.left < 0:
+            raise TooLarge("its loops, braces or variables expand too far")
+
+
+class Passage(Fields):
+    """The text that is being read: the line itself, or code that it hands to a shell."""
+
+    code: str = ""  # Unknown text within it holds what the outer shell put there.
+    span: tuple[int, int] = (0, 0)  # the stretch of the line that spells the code
+    offset: int = 0  # where it starts in the line, or -1 if it is not there verbatim
+
+    def place(self, word: Word) -> tuple[int, int]:
+        """The stretch of the line that spells one of its words."""
+        if self.offset < 0:
+            return self.span
+        return word.start + self.offset, word.end + self.offset
+
+
+class Scope:
+    remote = ""  # "host" or "container", if the shell runs elsewhere
+    windows = False
+    passage = Passage()
+    looks = False  # What find finds is read or deleted, so the disk must be searched for it.
+
+    # Of the command at hand
+    captured = False  # Its output goes to another command, or to a file.
+    conditional = False  # It may not run at all.
+    unlikely = False  # as in a Command
+
+    def __init__(self, cwd: str, budget: Budget, roots: Sequence[str]) -> None:
+        self.cwd = cwd
+        self.elsewhere: list[str] = []  # where the shell is instead, if a cd was skipped or failed
+        self.folders: list[str] = []  # pushd's stack
+        self.variables: dict[str, str] = {}
+        self.exported: dict[str, str] = {}
+        self.loaded: list[str] = []  # files read by `source`
+        self.functions: dict[str, Script] = {}
+
+        # Every scope of a walk shares these.
+        self.budget = budget
+        self.roots = roots
+        self.listings: dict[str, list[str]] = {}  # the names in each folder that a glob has read
+        self.incidental: set[str] = set()  # files that find comes upon, not asked for by name
+
+    def fork(self) -> Scope:
+        """A subshell's scope. Only `variables` is copied: replace the others to change them."""
+        scope = Scope.__new__(Scope)
+        scope.__dict__.update(self.__dict__)
+        self.budget.spend(len(self.variables) // 8)
+        scope.variables = dict(self.variables)
+        return scope
+
+    def capturing(self) -> Scope:
+        """A subshell's scope, for commands whose output another takes."""
+        scope = self.fork()
+        scope.captured = True
+        return scope
+
+    def with_arguments(self, words: Sequence[str]) -> Scope:
+        """The scope of a function or a script, whose name is the first word."""
+        scope = self.fork()
+        scope.variables.update(zip("0123456789", words))
+        arguments = words[1:]
+        scope.variables["@"] = scope.variables["*"] = derived(" ".join(arguments), arguments)
+        return scope
+
+    def lookup(self, name: str) -> str | None:
+        if name in self.variables:
+            return self.variables[name]
+        if name == "PWD" or (name == "CD" and self.windows):
+            return self.cwd or "."
+        if name in INHERITED:
+            return os.environ.get(name) or INHERITED[name]
+        return FIXED.get(name)
+
+    def export(self, values: dict[str, str]) -> None:
+        self.variables.update(values)
+        self.budget.spend(len(self.exported) // 8)
+        self.exported = {**self.exported, **values}
+
+    def load(self, files: Iterable[str]) -> None:
+        """Note that the variables in these files are now in the environment."""
+        self.budget.spend(len(self.loaded))
+        self.loaded = unique([*self.loaded, *files])
+
+    def mark_as_list(self, name: str) -> None:
+        self.variables[name + "[]"] = ""
+
+    def is_list(self, name: str) -> bool:
+        """A list is split into words even in quotes."""
+        return name == "@" or name + "[]" in self.variables

@@ -1,0 +1,347 @@
+"""Follow a program into the commands that it starts.
+
+A new wrapper or runner is a row in wrappers.py. A new way of starting commands is a function and
+a row of STARTERS here, and its programs join wrappers.STARTS_OTHERS.
+"""
+
+from __future__ import annotations
+
+from cursor_guardrail import Fields, resolve
+from fg_shell.command import UNKNOWN, Arg, Command, Options, derived, program, sources_of
+from fg_shell.scope import Scope
+from fg_shell.wrappers import (
+    CLUSTER_CLIENTS,
+    FINDERS,
+    FOR_EACH_ITEM,
+    IN_THIS_SHELL,
+    INTERPRETERS,
+    RUNNER_PROGRAMS,
+    RUNNERS,
+    SCRIPT_READERS,
+    SHELLS,
+    TAKES_SHELL_CODE,
+    WINDOWS_SHELLS,
+    WITH_A_COMMAND_OPTION,
+    WRAPPERS,
+    Runner,
+    Wrapper,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Sequence
+
+    from fg_shell.walking import Flow, Walking
+
+SHELL_OPTIONS = "-o -O"
+COMMAND_OPTIONS = "-c --command --run"
+CONTAINER_PROGRAMS = ("docker", "podman", "docker-compose")
+DOCKER_OPTIONS = (
+    "-f -p -H -c --file --project-name --env-file --profile --context --host --project-directory"
+)
+XARGS_OPTIONS = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
+
+
+class Started(Fields):
+    """A program did start others, and they have been walked."""
+
+    writer: Flow  # of their standard output
+
+
+class Starter(Fields):
+    programs: Collection[str]
+    follow: Callable[[Walking, Command, Scope], Started | None]  # None if this call starts nothing
+
+
+def start(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    for starter in STARTERS:
+        if command.name in starter.programs and (started := starter.follow(walker, command, scope)):
+            return started
+    return None
+
+
+def inner_words(options: Options, outer: Wrapper | Runner) -> list[str]:
+    """The command that follows a program's own options. More may stand after its operand."""
+    if outer.has_operand:
+        return Options(options.operands, outer.valued, leading=True).operands
+    return options.operands
+
+
+# ==== Wrappers ====================================================================================
+
+
+class Wrapped(Fields):
+    words: Sequence[str]
+    env: dict[str, str]
+    scope: Scope
+
+
+def unwrap(name: str, words: Sequence[str], env: dict[str, str], scope: Scope) -> Wrapped | None:
+    """The command that a wrapper runs in its own place, if it does."""
+    wrapper = WRAPPERS[name]
+    options = Options(words, wrapper.valued, leading=True)
+    if options.has(wrapper.runs_nothing) or shell_code(name, words) is not None:
+        return None
+    inner = options.value(wrapper.more_words).split() + inner_words(options, wrapper)
+    if inner and inner[0] in wrapper.subcommands:
+        return None
+    env = dict(env)
+    for at, word in enumerate(inner):
+        if "=" not in word[1:]:
+            return Wrapped(inner[at:], env, wrapped_scope(wrapper, options, scope))
+        variable, _, value = word.partition("=")
+        env[variable] = derived(value, [word])
+    return None
+
+
+def wrapped_scope(wrapper: Wrapper, options: Options, scope: Scope) -> Scope:
+    if wrapper.env_files:
+        files = options.values(wrapper.env_files) or [".env"]
+        scope = scope.fork()
+        scope.loaded = [resolve(file, scope.cwd) for file in files]
+    elif folder := options.value(wrapper.folder):
+        scope = scope.fork()
+        scope.cwd = resolve(folder, scope.cwd)
+    return scope
+
+
+# ==== Shells ======================================================================================
+
+
+def shell_code(name: str, words: Sequence[str]) -> Sequence[str] | None:
+    """The words that a program joins and runs as shell code. None if its arguments hold none."""
+    if name in SHELLS:
+        with_dashes = ["-o" if word == "+o" else word for word in words]
+        options = Options(with_dashes, SHELL_OPTIONS, leading=True)
+        return options.operands[:1] if options.has("-c") else None
+    if name in WINDOWS_SHELLS:
+        return windows_code(name, words)
+    if name in WITH_A_COMMAND_OPTION:
+        return Options(words, COMMAND_OPTIONS).values(COMMAND_OPTIONS) or None
+    if name == "git" and "foreach" in words[2:4]:
+        return Options(words[words.index("foreach") :], leading=True).operands
+    if name == "watch":
+        return Options(words, "-n --interval", leading=True).operands
+    if name == "eval":
+        return words[1:] or None
+    if name == "trap":
+        return words[1:2]
+    return None
+
+
+def windows_code(name: str, words: Sequence[str]) -> Sequence[str] | None:
+    from fg_shell.output import decoded
+
+    for after, word in enumerate(words, 1):
+        flag = word.lower().replace("//", "/").replace("/", "-")
+        if flag in ("-c", "-k", "-command") and words[after:] != ["-"]:
+            return words[after:]
+        if flag in ("-e", "-ec", "-enc", "-encodedcommand") and after < len(words):
+            return [decoded(words[after], "utf-16-le")]
+    reads_a_script = any(word.lower() in ("-file", "-f", "-") for word in words)
+    if name == "powershell" and not reads_a_script:
+        return Options(words, "-ExecutionPolicy -ep", leading=True).operands or None
+    return None
+
+
+def shell_operands(command: Command) -> list[str]:
+    return Options(command.words, SHELL_OPTIONS, leading=True).operands
+
+
+def follow_code(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    """Code in the arguments, as in `sh -c CODE`."""
+    code = shell_code(command.name, command.words)
+    if code is None:
+        return None
+    return run_in_shell(walker, command, code, scope, command.feeder)
+
+
+def follow_script(walker: Walking, command: Command, scope: Scope) -> Started:
+    """A script or standard input, whose text is known only if the line itself gives it."""
+    if Options(command.words, leading=True).has("-n"):  # It only checks the syntax.
+        return Started(command)
+    operands = shell_operands(command)
+    if operands and command.name in IN_THIS_SHELL:
+        scope.load([command.path(operands[0])])
+    writer = script_writer(walker, command, operands)
+    if not writer or writer.output is None:
+        return Started(command)
+    origins = [word for feeder in (writer, *writer.stdin) for word in feeder.words[1:]]
+    return run_in_shell(walker, command, [derived(writer.output, origins)], scope, None)
+
+
+def script_writer(walker: Walking, command: Command, operands: list[str]) -> Flow:
+    """The command that writes the script that a shell reads."""
+    if not operands:
+        return command.feeder
+    script = operands[0]
+    if script in ("-", "/dev/stdin") or "-s" in command.words:
+        writer = command.feeder
+    else:
+        writer = walker.written.get(command.place(script))
+    return writer or next(iter(sources_of(script)), None)
+
+
+def run_in_shell(
+    walker: Walking, command: Command, code: Sequence[str], scope: Scope, stdin: Flow
+) -> Started:
+    if command.name in IN_THIS_SHELL:
+        from fg_shell.builtin import files_behind
+
+        scope.load(files_behind(code))
+        windows = scope.windows
+    else:
+        arguments = shell_operands(command)
+        if len(command.words) > 1 and "-c" in command.words[1]:
+            arguments = arguments[1:]  # The first is the code.
+        scope = scope.with_arguments(arguments)
+        scope.export(command.env)
+        windows = command.name in WINDOWS_SHELLS
+    flow = walker.code(code, scope, stdin, windows or None)
+    return Started(walker.join([command, flow], scope))
+
+
+# ==== xargs and find ==============================================================================
+
+
+def follow_items(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    """xargs and parallel run a command on the items that they read."""
+    options = Options(command.words, XARGS_OPTIONS, leading=True)
+    template = options.operands or ["echo"]
+    mark = options.value("-I -J --replace") or "{}"
+    origin = Arg()
+    origin.sources = command.stdin
+    if files := options.values("-a --arg-file"):
+        origin.sources = [walker.add(["<", *files], scope, None)]
+    if ":::" in template:
+        at = template.index(":::")
+        items = [Arg(item) for item in template[at + 1 :]]
+        template = template[:at]
+    else:
+        lines = (command.input or UNKNOWN).replace("\0", "\n").split("\n")
+        items = [derived(line, [origin]) for line in lines]
+    if any(mark in word for word in template):
+        return run_on_each(walker, [template], mark, list(filter(None, items)), scope)
+    fields = [derived(field, [item]) for item in items for field in item.split()]
+    return Started(walker.run([*template, *fields], command.env, scope, None))
+
+
+def follow_find(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    from fg_shell.find import Find
+
+    find = Find(command, scope)
+    if not find.runs:
+        return None
+    return run_on_each(walker, find.runs, "{}", [Arg(path) for path in find.results()], scope)
+
+
+def run_on_each(
+    walker: Walking, templates: list[list[str]], mark: str, items: list[Arg], scope: Scope
+) -> Started | None:
+    if not items:
+        return None
+    flows = []
+    for template in templates:
+        for item in items:
+            words = [filled(word, mark, item) for word in template]
+            flows.append(walker.run(words, {}, scope, None))
+    return Started(walker.join(flows, scope))
+
+
+def filled(word: str, mark: str, item: Arg) -> str:
+    if mark not in word:
+        return word
+    return derived(word.replace(mark, item), [word, item])
+
+
+# ==== Runners =====================================================================================
+
+
+class Run(Fields):
+    """The command that a runner starts."""
+
+    words: Sequence[str] = ()
+    remote: str = ""  # as in a Command
+
+
+def run_by(name: str, words: Sequence[str]) -> Run:
+    if name in CLUSTER_CLIENTS:
+        if "exec" in words or "run" in words:
+            return Run(Options(words).after_dashes, "container")
+        return Run()
+    in_container = name in CONTAINER_PROGRAMS
+    if name not in RUNNERS:
+        words = Options(words, DOCKER_OPTIONS if in_container else "", leading=True).operands
+        if name in ("docker", "podman") and words[:1] == ["compose"]:
+            name = "compose"
+            words = Options(words, DOCKER_OPTIONS, leading=True).operands
+        name = " ".join([name, *words[:1]])
+    if name not in RUNNERS:
+        return Run()
+    runner = RUNNERS[name]
+    inner = inner_words(Options(words, runner.valued, leading=True), runner)
+    if inner and "@" in program(inner[0])[1:]:
+        inner[0] = inner[0].rpartition("@")[0]  # npx rimraf@5
+    return Run(inner, "container" if in_container else runner.remote)
+
+
+def follow_runner(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    run = run_by(command.name, command.words)
+    stdin = command.feeder
+    is_ssh = command.name == "ssh"
+    if not (run.words or (is_ssh and stdin)):
+        return None
+    scope = runner_scope(command, run.remote, scope)
+    if not is_ssh:
+        flow = walker.run(run.words, command.env, scope, stdin)
+    elif run.words:  # ssh joins its words, and hands them to a shell.
+        flow = walker.code(run.words, scope, stdin, windows=False)
+    else:
+        flow = walker.run(["sh"], {}, scope, stdin)
+    if not flow:
+        return None
+    return Started(walker.join([command, flow], scope))
+
+
+def runner_scope(command: Command, remote: str, outer: Scope) -> Scope:
+    scope = outer.fork()
+    if remote:
+        scope.remote = remote
+        scope.cwd = UNKNOWN
+        scope.loaded = []
+    files = Options(command.words, "--env-file").values("--env-file")
+    if not files and "dotenv" in command.name:
+        files = [".env"]
+    scope.load(map(command.path, files))
+    return scope
+
+
+# ==== Interpreters ================================================================================
+
+
+def follow_inline(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    """The shell lines that code given to Python, Node and the like would run."""
+    stdin = command.feeder
+    if len(command.words) == 1 and not stdin:
+        return None
+    from fg_shell.inline import Inline
+
+    lines = Inline(command).lines
+    if not lines:
+        return None
+    origins = list(command.words)
+    if stdin:
+        origins += stdin.words
+    flows = [walker.code([derived(line, origins)], scope.fork(), None) for line in lines]
+    return Started(walker.join([command, *flows], scope))
+
+
+# A program may be in several rows. The first that finds something to follow ends the search.
+STARTERS = (
+    Starter(TAKES_SHELL_CODE, follow_code),
+    Starter(SCRIPT_READERS, follow_script),
+    Starter(FOR_EACH_ITEM, follow_items),
+    Starter(FINDERS, follow_find),
+    Starter(RUNNER_PROGRAMS, follow_runner),
+    Starter(INTERPRETERS, follow_inline),
+)

@@ -1,0 +1,39 @@
+"""What a Walker offers to the modules that it hands commands to. Only type checkers load this."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Optional, Protocol
+
+from fg_shell.command import Command
+from fg_shell.expand import Expander
+from fg_shell.scope import Scope
+from fg_shell.tree import Script
+
+Flow = Optional[Command]  # the command whose output is meant
+
+
+class Walking(Protocol):
+    """Walker says what each of these is."""
+
+    commands: list[Command]
+    written: dict[str, Command]
+    cd_fails: bool
+    failed_cd: Flow
+    exits_on_error: bool
+
+    def add(self, words: Sequence[str], scope: Scope, stdin: Flow) -> Command: ...
+
+    def join(self, flows: Iterable[Flow], scope: Scope) -> Flow: ...
+
+    def names_so_far(self) -> set[str]: ...
+
+    def expander(self, scope: Scope, stdin: Flow) -> Expander: ...
+
+    def script(self, script: Script, scope: Scope, stdin: Flow) -> Flow: ...
+
+    def code(
+        self, words: Sequence[str], scope: Scope, stdin: Flow, windows: bool | None = None
+    ) -> Flow: ...
+
+    def run(self, words: Sequence[str], env: dict[str, str], scope: Scope, stdin: Flow) -> Flow: ...
