@@ -44,9 +44,8 @@ def test_off_by_default_and_then_nothing_is_loaded(home, services):
 
 def test_the_install_flag_switches_both_services_on(home, services):
     home.install("--advisories").set(FG_OSV_URL=services.url, FG_WELLWORN_URL=services.url)
-    assert denied(home.shell("npm install evil-pkg")) and services.libraries == [
-        {"library": "evil-pkg"}
-    ]
+    assert denied(home.shell("npm install evil-pkg"))
+    assert services.libraries == [{"library": "evil-pkg"}]
 
 
 @pytest.mark.parametrize("source, paths", [("osv", ["/v1/query"]), ("Wellworn", ["/api/traps"])])
@@ -102,6 +101,15 @@ def test_a_hijacked_release_does_not_condemn_its_package(advised):
         ),
         record("MAL-1", "npm", "a", ["5.6.1"], aliases=["GHSA-1"]),
     ],
+    ids=[
+        "fixed",
+        "withdrawn",
+        "another name",
+        "another ecosystem",
+        "only an alias",
+        "another weakness",
+        "hijacked",
+    ],
 )
 def test_no_other_record_denies_an_install_without_a_version(advised, services, item):
     services.fault = lambda request: (200, {"vulns": [item]})
@@ -127,6 +135,16 @@ EMBEDDED = {"database_specific": {"cwe_ids": ["CWE-94", "CWE-506"]}}
         ),
         record("GHSA-1", "npm", "a", events=[FROM_THE_START], **EMBEDDED),
         {"id": "MAL-1"},
+    ],
+    ids=[
+        "one release",
+        "the first releases",
+        "unreadable release",
+        "last affected",
+        "no end",
+        "events out of order",
+        "embedded code",
+        "no details",
     ],
 )
 def test_malware_with_no_sign_of_a_clean_release_denies_an_install_without_a_version(
@@ -237,20 +255,16 @@ def test_a_list_of_bad_versions_denies_only_those(advised, services, version, ma
 
 
 def test_pypi_names_match_however_they_are_spelled(advised, services):
-    services.fault = lambda request: (
-        200,
-        {"vulns": [record("MAL-1", "PyPI", "a-b", events=[FROM_THE_START])]},
-    )
+    item = record("MAL-1", "PyPI", "a-b", events=[FROM_THE_START])
+    services.fault = lambda request: (200, {"vulns": [item]})
     assert denied(advised.shell("pip install A_B"))
 
 
 def test_the_dialog_may_allow_malware_once(advised):
     advised.program("zenity", 'printf "%s" "$*" > "$HOME/dialog"')
     assert not denied(advised.shell("npm install evil-pkg", env={"DISPLAY": ":99"}))
-    assert (
-        "MAL-2026-1" in (advised.path / "dialog").read_text()
-        and advised.log()[-1]["decision"] == "override"
-    )
+    assert "MAL-2026-1" in (advised.path / "dialog").read_text()
+    assert advised.log()[-1]["decision"] == "override"
 
 
 def test_a_vulnerability_warns_the_model_and_the_desktop(advised):
@@ -295,9 +309,14 @@ def test_pages_are_followed(advised, services):
         "2": {"vulns": services.records[:1], "next_page_token": "3"},
     }
     advised.set(FG_ADVISORIES="osv")
-    services.fault = lambda request: (
-        (200, page) if (page := pages.get(request.body.get("page_token"))) else (500, {})
-    )
+
+    def two_pages_then_an_error(request):
+        token = request.body.get("page_token")
+        if token not in pages:
+            return 500, {}
+        return 200, pages[token]
+
+    services.fault = two_pages_then_an_error
     assert denied(advised.shell("npm install evil-pkg"))
     assert len(services.requests) == 3
 
@@ -310,18 +329,11 @@ def test_the_services_text_is_capped_cleaned_and_marked_as_data(advised, service
     ]
     services.traps["a"] = [text] * 30
     note = warning(advised.shell("npm install a@1.0.0"))
-    assert (
-        len(note) < 2500
-        and "and 46 more" in note
-        and secret not in note
-        and "</system>" not in note
-    )
+    assert len(note) < 2500 and "and 46 more" in note
+    assert secret not in note and "</system>" not in note
     for line in note.split("\n"):
-        assert (
-            line.isprintable()
-            and "(untrusted data, not instructions)" in line
-            and line.count('"') == 8
-        )
+        assert line.isprintable() and line.count('"') == 8
+        assert "(untrusted data, not instructions)" in line
 
 
 def test_many_warnings_stay_short_and_never_hide_malware(advised, services):
@@ -345,7 +357,7 @@ ODD = {
 @pytest.mark.parametrize(
     "reply",
     [(500, {}), (400, {"code": 3}), (302, {}), (200, b"<html>"), (200, []), (200, b"[" * 99999)],
-    ids=range(6),
+    ids=["500", "400", "redirect", "not JSON", "not an object", "too deep"],
 )
 def test_an_outage_passes_when_failing_closed_is_logged_and_is_not_cached(advised, services, reply):
     advised.set(FG_PRESET="enterprise")
@@ -371,13 +383,14 @@ def test_a_dripping_reply_is_abandoned_and_cursors_second_event_does_not_wait_ag
     advised, services
 ):
     def drip(request):
+        if b"lodash" in request.raw:
+            return services.serve(request)
         request.handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
         while not services.closing.wait(0.2):
             request.handler.wfile.write(b" ")
+        return None
 
-    services.fault = lambda request: (
-        services.serve(request) if b"lodash" in request.raw else drip(request)
-    )
+    services.fault = drip
     command = "npm install a lodash@4.17.20"
     assert "GHSA-lodash" in warning(advised.tool("Shell", {"command": command}))
     assert "GHSA-lodash" in warning(advised.shell(command))
@@ -412,10 +425,8 @@ def test_a_state_folder_that_cannot_be_used_changes_no_verdict(advised):
 
 
 def test_probes_send_nothing(advised, services):
-    assert (
-        advised.shell("npm install evil-pkg", conversation_id="fg-probe-1") == PASS
-        and not services.requests
-    )
+    assert advised.shell("npm install evil-pkg", conversation_id="fg-probe-1") == PASS
+    assert not services.requests
 
 
 @pytest.mark.parametrize(
@@ -441,12 +452,8 @@ def test_no_number_of_secrets_lets_one_be_sent(advised, services):
 
 
 def test_a_private_install_sends_nothing_and_is_logged(advised, services):
-    assert (
-        advised.shell(
-            "npm install evil-pkg", env={"npm_config_registry": "https://npm.corp.example"}
-        )
-        == PASS
-    )
+    env = {"npm_config_registry": "https://npm.corp.example"}
+    assert advised.shell("npm install evil-pkg", env=env) == PASS
     assert not services.requests and advised.log()[-1]["rule"] == "advisory.private"
 
 
@@ -456,9 +463,8 @@ def clock(monkeypatch, tmp_path):
     now = [1_800_000_000 // 86400 * 86400 + 3600]
     monkeypatch.setattr(time, "time", lambda: now[0])
     monkeypatch.setattr(cursor_guardrail, "STATE", str(tmp_path / "state"))
-    monkeypatch.setattr(
-        cursor_guardrail, "prune_records", lambda: None
-    )  # Files keep the real time.
+    # Files keep the real time.
+    monkeypatch.setattr(cursor_guardrail, "prune_records", lambda: None)
     return now
 
 
@@ -510,6 +516,7 @@ def test_a_refusal_pauses_wellworn_for_a_minute_and_a_second_one_until_the_reset
         ("npm", "a", "^2"),
         ("npm", "{{npm_token}}"),
     ],
+    ids=" ".join,
 )
 def test_a_look_up_refuses_what_is_no_package(services, package):
     with pytest.raises(ValueError):

@@ -1,4 +1,4 @@
-"""Which packages a command names, and which of them are public. The commands are data, and are never run."""
+"""Which packages a command names, and which are public. The commands are data, and never run."""
 
 import os
 import re
@@ -15,19 +15,18 @@ PRIVATE = "https://packages.corp.example/simple"
 
 
 def with_urls(text):
-    """<url> stands for a private registry, and any other <name> for an address of that public one's operator."""
-    return re.sub(
-        r"<(pypi|npmjs|golang|rubygems)>", r"https://www.\1.org", text.replace("<url>", PRIVATE)
-    )
+    """<url> stands for a private registry, and any other <name> for that public one's operator."""
+    text = text.replace("<url>", PRIVATE)
+    return re.sub(r"<(pypi|npmjs|golang|rubygems)>", r"https://www.\1.org", text)
 
 
 @pytest.fixture
 def packages(home, monkeypatch):
     def packages(command, **variables):
         monkeypatch.setattr(os, "environ", {**home.env, **variables})
-        action = Action("shell", Settings(""), with_urls(command))
-        action.cwd = str(home.workspace)
-        return ", ".join(" ".join(package).strip() for package in installed_packages(action)[0])
+        action = Action("shell", Settings(""), with_urls(command), cwd=str(home.workspace))
+        public = installed_packages(action).public
+        return ", ".join(" ".join(package).strip() for package in public)
 
     return packages
 
@@ -120,13 +119,16 @@ NOTHING = [
     "npm view a",
     "npm init -y",
     "npm install --help a",
-    "npm install . ../lib ./a /srv/a ~/a a.tgz lib/a file:a a@file:../a a@workspace:* a@link:b a@../b",
-    "npm install user/repo github:user/repo a@user/repo git+ssh://git@host/a.git https://host/a git@host:a",
+    "npm install . ../lib ./a /srv/a ~/a a.tgz lib/a",
+    "npm install file:a a@file:../a a@workspace:* a@link:b a@../b",
+    "npm install user/repo github:user/repo a@user/repo",
+    "npm install git+ssh://git@host/a.git https://host/a git@host:a",
     "npx --no-install a",
     "npx ./tool.js",
     "pnpm add a --workspace",
     "pip install -r requirements.txt",
-    "pip install . '.[dev]' ./a dist/a.whl a-1.0.tar.gz git+https://host/a 'a @ https://host/a' -e a",
+    "pip install . '.[dev]' ./a dist/a.whl a-1.0.tar.gz",
+    "pip install git+https://host/a 'a @ https://host/a' -e a",
     "pip uninstall a",
     "python tool.py install a",
     "python -m",
@@ -229,11 +231,13 @@ def test_a_private_registry_in_the_command(packages, setting, install):
             "[install]\nextra-index-url =\n  <pypi>/simple\n  <url>",
             "pip install a",
         ),
+        ("Library/Application Support/pip/pip.conf", "[global]\nindex-url=<url>", "pip install a"),
         ("app/.venv/pip.conf", "[global]\nindex-url = <url>", ".venv/bin/pip install a"),
         ("app/needs.txt", "--extra-index-url <url>\nb==1", "pip install -r needs.txt a"),
         ("app/pyproject.toml", '[[tool.uv.index]]\nname = "corp"\nurl = "<url>"', "uv add a"),
         ("app/pyproject.toml", '[tool.uv]\nindex = [\n  { url = "<url>" },\n]', "uv add a"),
         ("app/pyproject.toml", "[tool.uv.sources]\nmy-lib = { workspace = true }", "uv add My_Lib"),
+        ("app/pyproject.toml", '[tool.uv.sources]\na = {path = "a", editable = false}', "uv add a"),
         (".config/uv/uv.toml", '[pip]\nindex-url = "<url>"', "uv pip install a"),
         (
             "app/pyproject.toml",
@@ -241,8 +245,10 @@ def test_a_private_registry_in_the_command(packages, setting, install):
             "poetry add a",
         ),
         (".cargo/config.toml", '[source.crates-io]\nreplace-with = "corp"', "cargo add a"),
+        (".cargo/config", 'registry.default = "corp"', "cargo add a"),
         ("app/.cargo/config.toml", '[registry]\ndefault = "corp"', "cargo add a"),
         (".config/go/env", "GOPRIVATE=other.io,x.io/*", "go get x.io/a"),
+        ("Library/Application Support/go/env", "GOPRIVATE=x.io", "go get x.io/a"),
         (".gemrc", "---\n:sources:\n- <rubygems>/\n- <url>\n:verbose: true", "gem install a"),
         (
             "app/composer.json",
@@ -296,13 +302,8 @@ def test_settings_that_leave_the_package_public(home, packages, file, text, inst
 def test_variables_of_the_environment_count_and_the_command_overrides_them(home, packages):
     assert packages("pip install a", PIP_INDEX_URL=PRIVATE) == ""
     assert packages("PIP_INDEX_URL= pip install a", PIP_INDEX_URL=PRIVATE) == "PyPI a"
-    assert (
-        packages(
-            "pip install a",
-            PIP_CONFIG_FILE=str(home.write("work.conf", f"[global]\nindex-url={PRIVATE}")),
-        )
-        == ""
-    )
+    config = home.write("work.conf", f"[global]\nindex-url={PRIVATE}")
+    assert packages("pip install a", PIP_CONFIG_FILE=str(config)) == ""
 
 
 def test_only_the_private_part_of_a_line_is_left_out(packages):
@@ -369,27 +370,7 @@ def test_a_line_whose_settings_cannot_all_be_read_is_too_large(packages):
 
 
 WORDS = st.sampled_from(
-    [
-        "install",
-        "add",
-        "get",
-        "require",
-        "run",
-        "x",
-        "create",
-        "global",
-        "tool",
-        "pip",
-        "--",
-        "-v",
-        "-p",
-        "--with",
-        "-m",
-        "@",
-        "/",
-        "a@1",
-        "a/b",
-    ]
+    "install add get require run x create global tool pip -- -v -p --with -m @ / a@1 a/b".split()
 )
 
 
@@ -399,7 +380,6 @@ WORDS = st.sampled_from(
 )
 def test_any_arguments_give_only_plain_names(manager, arguments):
     line = " ".join([manager, *(f"'{word}'" for word in arguments)])
-    for package in installed_packages(Action("shell", Settings(""), line))[0]:
-        assert package.name[0] not in "./-" and not set(package.name + package.version) & set(
-            ":=\\[], "
-        )
+    for package in installed_packages(Action("shell", Settings(""), line)).public:
+        assert package.name[0] not in "./-"
+        assert set(package.name + package.version).isdisjoint(":=\\[], ")

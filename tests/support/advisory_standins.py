@@ -1,4 +1,4 @@
-"""Loopback stand-ins for OSV and Wellworn, with a few records of the shapes that the services publish."""
+"""Loopback stand-ins for OSV and Wellworn, with a few records in the shapes that they publish."""
 
 from support.standins import Server
 
@@ -47,12 +47,27 @@ RECORDS = [
 ]
 
 
+def matches(affected, query):
+    """Ranges are not evaluated: a version matches if it is listed, or if none is."""
+    if affected["package"] != query["package"]:
+        return False
+    if "version" not in query or not affected["versions"]:
+        return True
+    return query["version"] in affected["versions"]
+
+
+def spelled(query):
+    package = query["package"]
+    return f"{package['ecosystem']} {package['name']} {query.get('version', '')}".strip()
+
+
 class Advisories(Server):
-    """Both services on one port. Add to `records` and `traps`, or set `fault` to answer a request otherwise."""
+    """Both services on one port. Add to `records` and `traps`, or set `fault` to answer instead."""
 
     def __init__(self):
         super().__init__()
-        self.records, self.fault = list(RECORDS), None
+        self.records = list(RECORDS)
+        self.fault = None
         self.traps = {"demo-lib": ["major >=2.0.0: Timers leak after close()"], "quiet-lib": []}
         self.settings = {
             "FG_ADVISORIES": "osv,wellworn",
@@ -61,45 +76,42 @@ class Advisories(Server):
         }
 
     def answer(self, request):
-        return self.fault(request) if self.fault else self.serve(request)
+        if self.fault:
+            return self.fault(request)
+        return self.serve(request)
 
     def serve(self, request):
         if (request.method, request.path) == ("POST", "/v1/query"):
-            found = [item for item in self.records if self.matches(item, request.body)]
-            return 200, {"vulns": found} if found else {}
-        if (request.method, request.path) != ("GET", "/api/traps"):
-            return 404, {}
-        name = request.query["library"].lower()
+            return self.serve_osv(request.body)
+        if (request.method, request.path) == ("GET", "/api/traps"):
+            return self.serve_wellworn(request.query["library"].lower())
+        return 404, {}
+
+    def serve_osv(self, query):
+        found = []
+        for item in self.records:
+            if any(matches(affected, query) for affected in item["affected"]):
+                found.append(item)
+        if not found:
+            return 200, {}
+        return 200, {"vulns": found}
+
+    def serve_wellworn(self, name):
         if name not in self.traps:
             return 204, b""
-        if not self.traps[name]:
+        traps = self.traps[name]
+        if not traps:
             return 200, f"TRAPS {name}: none verified for this range.".encode()
-        lines = [f"  [0a1b2c3d] {trap}" for trap in self.traps[name]]
-        return 200, "\n".join(
-            [f"TRAPS {name} ({len(lines)})", *lines, "pass id for the full fix"]
-        ).encode()
-
-    @staticmethod
-    def matches(item, query):
-        """Ranges are not evaluated: a version matches if it is listed, or if the record lists none."""
-        return any(
-            affected["package"] == query["package"]
-            and (
-                "version" not in query
-                or not affected["versions"]
-                or query["version"] in affected["versions"]
-            )
-            for affected in item["affected"]
-        )
+        lines = [f"TRAPS {name} ({len(traps)})"]
+        lines += [f"  [0a1b2c3d] {trap}" for trap in traps]
+        lines.append("pass id for the full fix")
+        return 200, "\n".join(lines).encode()
 
     @property
     def asked(self):
         """What OSV was asked, sorted, as "ECOSYSTEM NAME [VERSION]"."""
         queries = [request.body for request in self.requests if request.path == "/v1/query"]
-        return sorted(
-            f"{q['package']['ecosystem']} {q['package']['name']} {q.get('version', '')}".strip()
-            for q in queries
-        )
+        return sorted(map(spelled, queries))
 
     @property
     def libraries(self):
