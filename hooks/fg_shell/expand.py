@@ -9,7 +9,6 @@ from cursor_guardrail import HOME, resolve, unique
 from fg_shell.command import UNKNOWN, Arg, Command, derived
 from fg_shell.scope import LONGEST_PATH, USER, Scope
 from fg_shell.tree import Opaque, Output, Part, Substitution, Text, Variable, Word
-from fg_workspace.folders import walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -319,6 +318,8 @@ def listing(folder: str, scope: Scope) -> list[str]:
 
 
 def folders_below(path: str, scope: Scope) -> list[str]:
+    from fg_workspace.folders import walk
+
     top = resolve(path or ".", scope.cwd).rstrip("/") + "/"
     listings = walk(top, scope.budget.deadline, hidden=False)
     return [path + inner.folder[len(top) :] for inner in listings]

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
+import time
+from functools import cached_property
 
 from cursor_guardrail import HOME, Fields, TooLarge, unique
 from fg_shell.command import UNKNOWN, derived
-from fg_workspace.folders import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from fg_shell.tree import Script, Word
+    from fg_workspace.folders import Deadline
 
 USER = HOME.rpartition("/")[2]
 # Variables that are the same in every shell of this user.
@@ -52,7 +54,15 @@ class Budget:
 
     def __init__(self, size: int) -> None:
         self.left = 8_000_000 + 48 * size
-        self.deadline = Deadline()
+        self.began = time.monotonic()
+        self.worked_before = time.process_time()
+
+    @cached_property
+    def deadline(self) -> Deadline:
+        """For looks at the disk, which most lines never need. It counts from the walk's start."""
+        from fg_workspace.folders import Deadline
+
+        return Deadline(self.began, self.worked_before)
 
     def spend(self, amount: int) -> None:
         self.left -= amount

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Optional, Protocol
+from typing import TYPE_CHECKING, Optional, Protocol
 
 from fg_shell.command import Command
 from fg_shell.expand import Expander
 from fg_shell.scope import Scope
-from fg_shell.tree import Script
+
+if TYPE_CHECKING:
+    from fg_shell.tree import Script
 
 Flow = Optional[Command]  # the command whose output is meant
 

@@ -28,9 +28,11 @@ GIT_OBJECTS = "/.git/objects"  # They are compressed, so no search shows what th
 
 
 class Deadline:
-    def __init__(self) -> None:
-        self.began = time.monotonic()
-        self.worked_before = time.process_time()
+    """It counts from these readings of the monotonic and the process's clock, or else from now."""
+
+    def __init__(self, began: float = 0, worked_before: float = 0) -> None:
+        self.began = began or time.monotonic()
+        self.worked_before = worked_before or time.process_time()
 
     def check(self, place: str) -> None:
         waited = time.monotonic() - self.began
