@@ -19,7 +19,9 @@ def scope_flags(folder: str) -> str:
     match = re.fullmatch(managed, folder.replace("\\", "/"))
     if not match or match[1] == os.path.expanduser("~"):
         return ""
-    return f" --system --root {shlex.quote(match[1])}" if match[1] else " --system"
+    if not match[1]:
+        return " --system"
+    return f" --system --root {shlex.quote(match[1])}"
 
 
 def refuse(host: str, folder: str, error: Exception) -> int:
@@ -35,24 +37,35 @@ def refuse(host: str, folder: str, error: Exception) -> int:
     )
     if flags == " --project":  # A teammate may have no fg-hooks.
         message += " Or restore that folder from git, and delete the __pycache__ folders in it."
-    reply = {"decision": "deny" if host == "gemini" else "block", "reason": message}
-    if host == "copilot":
+    # Claude Code's form, which most hosts obey. Only one that does not needs a line here.
+    reply = {"decision": "block", "reason": message}
+    code = 2
+    if host == "gemini":
+        reply["decision"] = "deny"
+    elif host == "copilot":
         reply.update(permissionDecision="deny", permissionDecisionReason=message)
+        code = 0  # After exit 2, Copilot still sends a prompt.
     print(json.dumps(reply), file=sys.__stdout__)  # `main` points sys.stdout at standard error.
     print(message, file=sys.stderr)
-    return 0 if host == "copilot" else 2  # After exit 2, Copilot still sends a prompt.
+    return code
+
+
+def argument(position: int) -> str:
+    return sys.argv[position] if position < len(sys.argv) else ""
 
 
 if __name__ == "__main__":
-    # As in fg_start.py: a teammate whose old Python runs a project's entry is told so, and is not locked out.
+    # A teammate whose old Python runs a project's entry is told so, and is not locked out.
     if sys.version_info < (3, 9):  # noqa: UP036
         sys.exit("fg needs Python 3.9 or newer.")
-    host, event = [*sys.argv[1:], "", ""][:2]
+    host = argument(1)
+    event = argument(2)
     folder = os.path.dirname(os.path.abspath(__file__))
     sys.path.append(folder)
     try:
         from cursor_guardrail import main
 
-        main(__import__(f"fg_hosts.{host}", fromlist=["DIALECT"]).DIALECT(event).caller)
+        module = __import__(f"fg_hosts.{host}", fromlist=["DIALECT"])
+        main(module.DIALECT(event).caller)
     except Exception as error:
         sys.exit(refuse(host, folder, error))

@@ -1,6 +1,9 @@
-"""Start the hook named on the command line from its cached bytecode: fg_start.py PATH/cursor_guardrail.py
+"""Start the hook named on the command line from its cached bytecode.
 
-Python compiles a script anew at every start, but an imported module only once. That halves the time Cursor waits.
+    fg_start.py PATH/cursor_guardrail.py
+
+Python compiles a script anew at every start, but an imported module only once. That halves the time
+Cursor waits.
 """
 
 import os
@@ -18,7 +21,9 @@ def scope_flags(folder: str) -> str:
     match = re.fullmatch(managed, folder.replace("\\", "/"))
     if not match or match[1] == os.path.expanduser("~"):
         return ""
-    return f" --system --root {shlex.quote(match[1])}" if match[1] else " --system"
+    if not match[1]:
+        return " --system"
+    return f" --system --root {shlex.quote(match[1])}"
 
 
 def refuse(folder: str, error: Exception) -> None:
@@ -32,20 +37,18 @@ def refuse(folder: str, error: Exception) -> None:
     )
     if flags == " --project":  # A teammate may have no fg-hooks.
         message += f" Or restore {folder} from git, and delete the __pycache__ folders in it."
-    print(
-        json.dumps(
-            {
-                "continue": False,
-                "permission": "deny",
-                "user_message": message,
-                "agent_message": message,
-            }
-        )
-    )
+    reply = {
+        "continue": False,
+        "permission": "deny",
+        "user_message": message,
+        "agent_message": message,
+    }
+    print(json.dumps(reply))
 
 
 if __name__ == "__main__":
-    # Exit 1 blocks under failClosed, but does not lock out a teammate whose old Python runs a project's entry.
+    # Exit 1 blocks under failClosed, but does not lock out a teammate whose old Python runs a
+    # project's entry.
     if sys.version_info < (3, 9):  # noqa: UP036
         sys.exit("fg needs Python 3.9 or newer.")
     folder, file = os.path.split(os.path.abspath(sys.argv[1]))

@@ -6,8 +6,10 @@ import os
 
 from cursor_guardrail import which
 from fg_cli import files
-from fg_cli.installs import Install, installed, shared_installs
-from fg_hosts.catalogue import HOSTS, Host
+from fg_cli.installs import exists, installed, shared_installs
+from fg_cli.places import Install
+from fg_hosts.catalogue import HOSTS
+from fg_hosts.host import Host
 
 
 def in_use(host: Host) -> bool:
@@ -18,7 +20,7 @@ def in_use(host: Host) -> bool:
     if which(*host.programs) or not os.path.exists(install.config):
         return True
     ours = {install.folder.name, *(backup.name for backup in files.backups(install.file))}
-    if install.exists():
+    if exists(install):
         ours.add(install.file.name)
     return bool(set(os.listdir(host.home())) - ours)
 
@@ -27,10 +29,17 @@ def found() -> list[Host]:
     return [host for host in HOSTS.values() if in_use(host)]
 
 
+def nearest_install(host: Host, scope: str, root: str) -> Install:
+    """In this scope if the host has it, and else the user's."""
+    if scope in host.scopes:
+        return Install(host, scope, root)
+    return Install(host)
+
+
 def unguarded(scope: str, root: str) -> list[Install]:
-    """The installs that would guard them, in this scope where the host has it."""
+    """The installs that would guard them."""
     if scope == "system" and root:
         return []  # A stage is for other machines.
     guarded = [install.host for install in (*installed(), *shared_installs())]
     hosts = [host for host in found() if host not in guarded]
-    return [Install(host, scope, root) if scope in host.scopes else Install(host) for host in hosts]
+    return [nearest_install(host, scope, root) for host in hosts]

@@ -8,19 +8,26 @@ import re
 
 from cursor_guardrail import (
     ALWAYS_ON,
+    PERSONAL_PROMPT,
+    SECRET_OUTPUT,
+    SECRET_PROMPT,
+    SECRET_TOOL,
     Record,
     Settings,
     find_secrets,
     printable,
     resolve,
     spellings,
+    unique,
 )
 from fg_cli.errors import Problem, UsageError
 from fg_cli.exceptions_file import Row, load, save
 from fg_cli.installs import installed_configs
 from fg_rules.catalogue import GROUPS, RULES, meaning
 
-PATHLESS = ("secret.prompt", "personal.prompt", "secret.tool", "secret.output")
+PATHLESS = [rule.id for rule in (SECRET_PROMPT, PERSONAL_PROMPT, SECRET_TOOL, SECRET_OUTPUT)]
+USE_FINGERPRINT = "Use the --fingerprint from the denial."
+LOCK_SECONDS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,15 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def requested(args: argparse.Namespace) -> list[Row]:
-    group = args.rule.partition(".")[0]
+def check_rule(name: str) -> None:
+    group = name.partition(".")[0]
     if group in ALWAYS_ON:
         raise UsageError(f"The {group} rules take no exceptions.")
-    if args.rule in GROUPS or (group in GROUPS and not meaning(args.rule)):
+    if name in GROUPS or (group in GROUPS and not meaning(name)):
         known = ", ".join(rule for rule in RULES if rule.startswith(group + "."))
-        raise UsageError(
-            f"{printable(args.rule)} is not a rule. Take the id from the denial: {known}"
-        )
+        raise UsageError(f"{printable(name)} is not a rule. Take the id from the denial: {known}")
+
+
+def check_subjects(args: argparse.Namespace) -> None:
     if not all(re.fullmatch("[0-9a-f]{16}", fingerprint) for fingerprint in args.fingerprint):
         raise UsageError(
             "A fingerprint is the 16 hex digits that the denial or `fg-hooks check` gives."
@@ -59,66 +67,94 @@ def requested(args: argparse.Namespace) -> list[Row]:
     if not all(text.strip() for text in args.path + args.command):
         raise UsageError("A path or a command cannot be empty.")
     if args.path and args.rule in PATHLESS and not args.remove:
-        raise UsageError(f"{args.rule} is not about a file. Use the --fingerprint from the denial.")
+        raise UsageError(f"{args.rule} is not about a file. {USE_FINGERPRINT}")
     if any(map(find_secrets, args.command)):
-        raise UsageError(
-            "That command holds a secret, which is never stored. Use the --fingerprint from the denial."
-        )
-    named = [
-        *(("path", spellings(resolve(path, os.getcwd()))[0]) for path in args.path),
-        *(("command", command.strip()) for command in args.command),
-        *(("fingerprint", fingerprint) for fingerprint in args.fingerprint),
-    ]
-    if not named and not args.remove:
-        raise UsageError("An exception needs a --path, a --command or a --fingerprint.")
-    return [{"rule": args.rule, key: value} for key, value in named]
+        raise UsageError(f"That command holds a secret, which is never stored. {USE_FINGERPRINT}")
+
+
+def requested(args: argparse.Namespace) -> list[Row]:
+    if not args.rule:
+        raise UsageError("Name the rule, as in: fg-hooks allow credential.read --path .env.test")
+    check_rule(args.rule)
+    check_subjects(args)
+    subjects = {
+        "path": [spellings(resolve(path, os.getcwd()))[0] for path in args.path],
+        "command": [command.strip() for command in args.command],
+        "fingerprint": args.fingerprint,
+    }
+    return [{"rule": args.rule, key: value} for key in subjects for value in subjects[key]]
 
 
 def shown(row: Row) -> str:
-    return printable(
-        " ".join(value if key == "rule" else f"--{key} {value!r}" for key, value in row.items())
-    )
+    words = [value if key == "rule" else f"--{key} {value!r}" for key, value in row.items()]
+    return printable(" ".join(words))
+
+
+def chosen_settings(config: str | None) -> list[Settings]:
+    if config:
+        path = os.path.abspath(config)
+        if not os.path.isdir(os.path.dirname(path)):
+            raise Problem(f"There is no install at {config}.")
+        return [Settings(path)]
+    if configs := installed_configs():
+        return [Settings(str(path)) for path in configs]
+    raise Problem("The guard is not installed. Run `fg-hooks install`.")
+
+
+def show_all(settings: Settings) -> None:
+    lines = [shown(row) for row in load(settings.exceptions_path)] or ["none"]
+    heading = settings.exceptions_path
+    if settings.enterprise:
+        heading += " (ignored under FG_PRESET=enterprise)"
+    print(heading, *lines, sep="\n  ")
+
+
+def load_all(installs: list[Settings]) -> dict[str, list[Row]]:
+    """By file. All are read before any is written, so a damaged one changes nothing."""
+    return {settings.exceptions_path: load(settings.exceptions_path) for settings in installs}
+
+
+def add(installs: list[Settings], rows: list[Row]) -> None:
+    if not rows:
+        raise UsageError("An exception needs a --path, a --command or a --fingerprint.")
+    heeding = [settings for settings in installs if not settings.enterprise]
+    if not heeding:
+        raise Problem("FG_PRESET=enterprise ignores exceptions, so none was added.")
+    with Record("exceptions", wait=LOCK_SECONDS):
+        for path, old in load_all(heeding).items():
+            others = [row for row in old if row not in rows]
+            save(path, others + rows)
+    for text in unique(map(shown, rows)):
+        print("Allowed:", text)
+
+
+def remove(installs: list[Settings], rule: str, rows: list[Row]) -> None:
+    """With no rows, all the exceptions of the rule."""
+    with Record("exceptions", wait=LOCK_SECONDS):
+        stored = load_all(installs)
+        removed = [row for old in stored.values() for row in old if row.get("rule") == rule]
+        if rows:
+            removed = [row for row in removed if row in rows]
+        if not removed:
+            raise Problem("There is no such exception. `fg-hooks allow --list` shows them.")
+        for path, old in stored.items():
+            save(path, [row for row in old if row not in removed])
+    for text in unique(map(shown, removed)):
+        print("Removed:", text)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.config and not os.path.isdir(os.path.dirname(os.path.abspath(args.config))):
-        raise Problem(f"There is no install at {args.config}.")
-    configs = [os.path.abspath(args.config)] if args.config else list(map(str, installed_configs()))
-    installs = [Settings(config) for config in configs]
-    if not installs:
-        raise Problem("The guard is not installed. Run `fg-hooks install`.")
-    if args.list or not (args.rule or args.remove or args.path or args.command or args.fingerprint):
+    installs = chosen_settings(args.config)
+    asks_for_change = any([args.rule, args.remove, args.path, args.command, args.fingerprint])
+    if args.list or not asks_for_change:
         for settings in installs:
-            rows = load(settings.exceptions_path)
-            note = " (ignored under FG_PRESET=enterprise)" if settings.enterprise else ""
-            print(
-                f"{settings.exceptions_path}{note}",
-                *map(shown, rows) if rows else ["none"],
-                sep="\n  ",
-            )
+            show_all(settings)
         return 0
-    if not args.rule:
-        raise UsageError("Name the rule, as in: fg-hooks allow credential.read --path .env.test")
     rows = requested(args)
-    if not args.remove and not (
-        installs := [settings for settings in installs if not settings.enterprise]
-    ):
-        raise Problem("FG_PRESET=enterprise ignores exceptions, so none was added.")
-    with Record("exceptions", wait=10):
-        stored = {settings.exceptions_path: load(settings.exceptions_path) for settings in installs}
-        if args.remove:
-            rows = [
-                row
-                for old in stored.values()
-                for row in old
-                if row in rows or not rows and row.get("rule") == args.rule
-            ]
-            if not rows:
-                raise Problem("There is no such exception. `fg-hooks allow --list` shows them.")
-        for path, old in stored.items():
-            save(path, [row for row in old if row not in rows] + ([] if args.remove else rows))
-    for text in dict.fromkeys(map(shown, rows)):
-        print("Removed:" if args.remove else "Allowed:", text)
-    if not args.remove and any("*" in path for path in args.path):
+    if args.remove:
+        remove(installs, args.rule, rows)
+        return 0
+    add(installs, rows)
+    if any("*" in path for path in args.path):
         print("A path is taken as written, so * is no wildcard. A folder covers all that is in it.")
     return 0

@@ -7,28 +7,28 @@ import glob
 import importlib.util
 import marshal
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 HEADER_BYTES = 16
-APPLE_CACHE = (
-    "Library/Caches/com.apple.python"  # Apple's Python caches there, not beside the source.
-)
+# Apple's Python caches there, not beside the source.
+APPLE_CACHE = "Library/Caches/com.apple.python"
 
 
 def cached(source: Path) -> list[Path]:
     """What any Python has cached for a source file."""
+    usual = source.parent / "__pycache__"
     apple = Path.home().joinpath(APPLE_CACHE, *source.parent.parts[1:])
     pattern = glob.escape(source.stem) + ".*.pyc"
-    return [
-        file for folder in (source.parent / "__pycache__", apple) for file in folder.glob(pattern)
-    ]
+    return [*usual.glob(pattern), *apple.glob(pattern)]
 
 
 def forget(source: Path) -> None:
-    for file in cached(source) if source.suffix == ".py" else ():
-        with contextlib.suppress(
-            OSError
-        ):  # Root may have left it. The proof shows whether it matters.
+    if source.suffix != ".py":
+        return
+    for file in cached(source):
+        # Root may have left it. The proof shows whether it matters.
+        with contextlib.suppress(OSError):
             file.unlink()
 
 
@@ -50,7 +50,7 @@ def damaged(sources: list[Path]) -> list[Path]:
     return [source for source in sources if any(map(is_damaged, cached(source)))]
 
 
-def precompile(folder: Path, live_folder: Path, names: list[str], python: str) -> None:
+def precompile(folder: Path, live_folder: Path, names: Iterable[str], python: str) -> None:
     """Users cannot write bytecode beside root's files."""
     # This kind is checked by hash, as packaging changes dates.
     options = ["-q", "--invalidation-mode=checked-hash", "-s", str(folder), "-p", str(live_folder)]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import shlex
 
 from cursor_guardrail import Settings, which
 from fg_cli.errors import Problem
-from fg_cli.installs import Install
 from fg_cli.interpreter import lacks_roots, lasting_python
+from fg_cli.places import Install
 from fg_cli.receipt import Receipt
+from fg_cli.results import PROBLEM, Result
 
 ADD_ROOTS = (
     "With python.org's build for macOS, run `Install Certificates.command` "
@@ -21,18 +21,29 @@ def needed(settings: Settings) -> bool:
     return not settings.local or bool(settings.advisories)
 
 
-def fault(install: Install, settings: Settings) -> tuple[str, str] | None:
-    """What is wrong with the installed hook's Python, if anything is, and the fix."""
-    python = which("python3") if install.scope == "project" else Receipt.load(install.folder).python
+def python_of(install: Install) -> str:
+    if install.in_project:
+        return which("python3")
+    return Receipt.load(install.folder).python
+
+
+def fix(install: Install) -> str:
+    if install.in_project:
+        return f"{ADD_ROOTS} Or put another `python3` first on PATH."
+    try:
+        other = lasting_python(shared=install.is_system, tls=True)
+    except Problem:
+        return ADD_ROOTS
+    if lacks_roots(other):
+        return ADD_ROOTS
+    command = install.command(f"install --python {shlex.quote(other)}")
+    return f"{ADD_ROOTS} Or run {command}."
+
+
+def fault(install: Install, settings: Settings) -> Result | None:
+    """What is wrong with the installed hook's Python, if anything is."""
+    python = python_of(install)
     if not (needed(settings) and python and lacks_roots(python)):
         return None
     message = f"{python} has no root certificates, so the hook cannot reach a service over https."
-    if install.scope == "project":
-        return message, f"{ADD_ROOTS} Or put another `python3` first on PATH."
-    with contextlib.suppress(Problem):
-        if not lacks_roots(other := lasting_python(shared=install.scope == "system", tls=True)):
-            return (
-                message,
-                f"{ADD_ROOTS} Or run {install.command(f'install --python {shlex.quote(other)}')}.",
-            )
-    return message, ADD_ROOTS
+    return Result("certificates", PROBLEM, message, fix(install))

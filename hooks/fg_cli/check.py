@@ -1,4 +1,7 @@
-"""`fg check`: what the guard would say to a command, path or prompt. Nothing is run, sent, shown or logged."""
+"""`fg check`: what the guard would say to a command, path or prompt.
+
+Nothing is run, sent, shown or logged.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,7 @@ import json
 import os
 import shlex
 import sys
+from functools import partial
 
 from cursor_guardrail import (
     ASK,
@@ -47,38 +51,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def given(text: str) -> str:
-    return sys.stdin.buffer.read().decode("utf-8", "replace") if text == "-" else text
+    if text == "-":
+        return sys.stdin.buffer.read().decode("utf-8", "replace")
+    return text
+
+
+def command_line(words: list[str]) -> str | None:
+    """One word is a whole line. Several were split by the user's shell."""
+    if not words:
+        return None
+    if len(words) == 1:
+        return words[0]
+    return shlex.join(words)
 
 
 def action_from(args: argparse.Namespace, settings: Settings) -> Action:
-    line = args.words[0] if len(args.words) == 1 else shlex.join(args.words) or None
-    if (
-        sum(
-            value is not None
-            for value in (line, args.command, args.prompt, args.path, args.write, args.delete)
-        )
-        != 1
-    ):
+    line = command_line(args.words)
+    subjects = (line, args.command, args.prompt, args.path, args.write, args.delete)
+    if len([subject for subject in subjects if subject is not None]) != 1:
         raise UsageError(
             "Name one thing to check: a COMMAND, or --prompt, --path, --write or --delete."
         )
     cwd = resolve(os.getcwd())
+    here = partial(Action, settings=settings, cwd=cwd, roots=[project_root(cwd)], local_only=True)
     if args.prompt is not None:
-        action = Action("prompt", settings, given(args.prompt))
-    elif args.path is not None:
-        action = Action("read", settings)
-        action.effects = [Effect(READ, args.path)]
-    elif args.write is not None or args.delete is not None:
-        action = Action("write", settings)
-        action.effects = [
-            Effect(REPLACE, args.write, given("-"))
-            if args.write
-            else Effect(DELETE, args.delete or "")
-        ]
-    else:
-        action = Action("shell", settings, given(line or args.command or ""))
-    action.cwd, action.roots, action.local_only = cwd, [project_root(cwd)], True
-    return action
+        return here("prompt", text=given(args.prompt))
+    if args.path is not None:
+        return here("read", effects=[Effect(READ, args.path)])
+    if args.write:
+        return here("write", effects=[Effect(REPLACE, args.write, given("-"))])
+    if args.write is not None or args.delete is not None:
+        return here("write", effects=[Effect(DELETE, args.delete or "")])
+    return here("shell", text=given(line or args.command or ""))
 
 
 def as_row(finding: Finding) -> dict[str, str]:
@@ -92,26 +96,34 @@ def as_row(finding: Finding) -> dict[str, str]:
     }
 
 
+def show_pass(words: list[str]) -> None:
+    print("allow: no local rule objects. FireGuard and the advisory services were not asked.")
+    if len(words) == 1 and os.path.isfile(words[0]):
+        print("It was judged as a command. To judge a read of that file, use --path.")
+
+
+def show_denial(action: Action, blocking: list[Finding], advice: str) -> None:
+    for finding in blocking:
+        level = DENY if action.kind == "prompt" else finding.level  # A prompt gets no dialog.
+        print(f"deny ({finding.rule}): {printable(finding.reason)}")
+        print(f"  It is {OUTCOMES[level]}. {printable(finding.step)}".rstrip())
+    if advice:
+        print(printable(advice, 9000))
+
+
 def run(args: argparse.Namespace) -> int:
     settings = load_settings(args.config, local=True)
-    _, findings = examine(action_from(args, settings))
+    action, findings = examine(action_from(args, settings))
     blocking = [finding for finding in findings if finding.level in OUTCOMES]
-    advice = way_out(blocking, settings) if blocking and settings.path else ""
+    advice = ""
+    if blocking and settings.path:
+        advice = way_out(blocking, settings)
     if args.json:
+        decision = "deny" if blocking else "allow"
         rows = [as_row(finding) for finding in findings]
-        print(
-            json.dumps(
-                {"decision": "deny" if blocking else "allow", "findings": rows, "advice": advice}
-            )
-        )
-    elif not blocking:
-        print("allow: no local rule objects. FireGuard and the advisory services were not asked.")
-        if len(args.words) == 1 and os.path.isfile(args.words[0]):
-            print("It was judged as a command. To judge a read of that file, use --path.")
+        print(json.dumps({"decision": decision, "findings": rows, "advice": advice}))
+    elif blocking:
+        show_denial(action, blocking, advice)
     else:
-        for finding in blocking:
-            outcome = OUTCOMES[DENY if args.prompt is not None else finding.level]
-            print(f"deny ({finding.rule}): {printable(finding.reason)}")
-            print(f"  It is {outcome}. {printable(finding.step)}".rstrip())
-        print(printable(advice, 9000), end="\n" if advice else "")
+        show_pass(args.words)
     return 1 if blocking else 0

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from fg_cli import bytecode, files, payload
+from cursor_guardrail import RECEIPT
+from fg_cli import bytecode, files, payload, project
 from fg_cli.errors import Problem
-from fg_cli.installs import Install
-from fg_cli.receipt import RECEIPT, Receipt
+from fg_cli.places import Install
+from fg_cli.receipt import Receipt
 
 
 @dataclass
@@ -22,37 +23,39 @@ def content(path: Path) -> Content | None:
         data = files.read_bytes(path)
     except Problem:
         return None  # Install moves it aside, or stops before it writes there.
-    return None if data is None else Content(data, path.stat().st_mode & 0o777)
+    if data is None:
+        return None
+    return Content(data, files.permissions(path))
 
 
 class Checkpoint:
     """All that an install may change before its proof. The host's file waits for that."""
 
     def __init__(self, install: Install) -> None:
-        self.install, folder = install, install.folder
+        folder = install.folder
+        self.install = install
         self.receipt = Receipt.load(folder)
         names = [*payload.bundle(), *payload.written(folder), RECEIPT]
         self.code = {name: content(folder / name) for name in names}
-        settings = (install.config, install.exceptions, folder / ".gitignore")
+        settings = (install.config, install.exceptions, project.ignore_file(install))
         self.settings = {path: content(path) for path in settings}
         self.absent = [path for path in settings if not path.exists()]
         self.backups = {backup for name in names for backup in files.backups(folder / name)}
         self.new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
 
     def restore(self) -> None:
-        self.restore_settings()
+        install = self.install
         entries = [old.data for name, old in self.code.items() if old and name in payload.ENTRIES]
+        self.restore_settings()
         self.restore_code(bridged=bool(entries))
-        if not any(
-            map(payload.is_forwarder, entries)
-        ):  # An upgrade that was killed still needs its stage.
-            payload.tidy(self.install.folder)
+        self.drop_new_backups()
+        # An upgrade that was killed still needs its stage.
+        if not any(map(payload.is_forwarder, entries)):
+            payload.tidy(install.folder)
         files.remove_empty(*self.new_folders)
-        if self.install.scope == "system" and Path(self.receipt.python).is_file():
-            names = list(self.receipt.laid)
-            bytecode.precompile(
-                self.install.folder, self.install.live_folder, names, self.receipt.python
-            )
+        python = self.receipt.python
+        if install.is_system and Path(python).is_file():
+            bytecode.precompile(install.folder, install.live_folder, self.receipt.laid, python)
 
     def restore_settings(self) -> None:
         for path, old in self.settings.items():
@@ -67,7 +70,8 @@ class Checkpoint:
         if changed and bridged:
             payload.bridge(folder, payload.bundle())
         for name in payload.in_order(self.code):
-            path, old = folder / name, self.code[name]
+            path = folder / name
+            old = self.code[name]
             if content(path) == old:
                 continue
             if old is None:
@@ -75,7 +79,10 @@ class Checkpoint:
                 continue
             files.swap_in(path, old.data, old.mode)
             bytecode.forget(path)
+
+    def drop_new_backups(self) -> None:
+        """Those that only repeat a file which is back in its place."""
         for name, old in self.code.items():
-            for backup in set(files.backups(folder / name)) - self.backups:
+            for backup in set(files.backups(self.install.folder / name)) - self.backups:
                 if old and files.holds(backup, old.data):
                     backup.unlink()

@@ -1,10 +1,14 @@
-"""The command line's own copy and its launcher, which outlive the clone or environment that installed them."""
+"""The command line's own copy and its launcher.
+
+They outlive the clone or the environment that installed them.
+"""
 
 from __future__ import annotations
 
 import os
 import shlex
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from cursor_guardrail import CLI_HOME, LAUNCHER, peek
@@ -26,14 +30,24 @@ sys.exit(main())
 """
 
 
-def places(scope: str, root: str = "") -> tuple[Path, Path]:
-    """The copy's folder, and the launcher."""
+@dataclass
+class Place:
+    folder: Path
+    launcher: Path
+
+    @property
+    def entry(self) -> Path:
+        return self.folder / "fg"
+
+
+def place(scope: str, root: str = "") -> Place:
     if scope != "system":
-        return Path(CLI_HOME), Path(LAUNCHER)
+        return Place(Path(CLI_HOME), Path(LAUNCHER))
     if sys.platform == "win32":
         folder = Path(root or "C:/", "Program Files/fg")
-        return folder, folder / "fg-hooks.cmd"
-    return Path(root or "/", "usr/local/lib/fg"), Path(root or "/", "usr/local/bin/fg-hooks")
+        return Place(folder, folder / "fg-hooks.cmd")
+    prefix = Path(root or "/", "usr/local")
+    return Place(prefix / "lib/fg", prefix / "bin/fg-hooks")
 
 
 def bundle() -> payload.Bundle:
@@ -43,10 +57,9 @@ def bundle() -> payload.Bundle:
 
 def launcher_text(python: str, entry: Path) -> str:
     if sys.platform == "win32":
-        # cmd reads a script in the console's code page, so the home folder is named by its variable.
-        command = f'"{python}" -I "{entry}"'.replace("%", "%%").replace(
-            str(Path.home()), "%USERPROFILE%"
-        )
+        command = f'"{python}" -I "{entry}"'.replace("%", "%%")
+        # cmd reads a script in the console's code page, so a variable names the home folder.
+        command = command.replace(str(Path.home()), "%USERPROFILE%")
         return f"@rem {MARK}\r\n@{command} %*\r\n"
     return f'#!/bin/sh\n# {MARK}\nexec {shlex.quote(python)} -I {shlex.quote(str(entry))} "$@"\n'
 
@@ -62,19 +75,20 @@ def starts_fg(program: str) -> bool:
 
 def install(python: str, scope: str = "user", root: str = "") -> None:
     """Lay both down. A launcher that pip or pipx put there is theirs, and stays."""
-    folder, launcher = places(scope, root)
-    payload.lay_down(folder, bundle(), Receipt.load(folder))
-    payload.tidy(folder)
-    if is_ours(launcher) or not launcher.exists():
-        payload.put(launcher, os.fsencode(launcher_text(python, places(scope)[0] / "fg")))
-    files.sweep(launcher)
+    copy = place(scope, root)
+    payload.lay_down(copy.folder, bundle(), Receipt.load(copy.folder))
+    payload.tidy(copy.folder)
+    if is_ours(copy.launcher) or not copy.launcher.exists():
+        live_entry = place(scope).entry  # where it will be once a stage is rolled out
+        payload.put(copy.launcher, os.fsencode(launcher_text(python, live_entry)))
+    files.sweep(copy.launcher)
 
 
 def uninstall(scope: str, root: str) -> None:
-    folder, launcher = places(scope, root)
-    if is_ours(launcher):
-        launcher.unlink()
-    payload.take_away(folder, bundle())
+    copy = place(scope, root)
+    if is_ours(copy.launcher):
+        copy.launcher.unlink()
+    payload.take_away(copy.folder, bundle())
 
 
 def on_path(launcher: Path) -> bool:

@@ -5,187 +5,173 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-import time
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, dataclass
 
-from cursor_guardrail import Record, Settings, has_display, pause_left, printable, which
-from fg_cli import agents, checkup, installs, trials, vendor
-from fg_cli.auditlog import read_log
-from fg_cli.checkup import OK, PROBLEM, WARNING, Result
-from fg_cli.installs import Install
+from cursor_guardrail import Settings, has_display, printable, which
+from fg_cli import (
+    agents,
+    checkup,
+    checkup_files,
+    history,
+    installs,
+    locking,
+    targets,
+    trials,
+    vendor,
+)
+from fg_cli.auditlog import Line, read_log
+from fg_cli.places import Install
+from fg_cli.results import OK, PROBLEM, WARNING, Result, reinstall
 from fg_cli.terminal import say
 
 LABELS = {OK: "ok  ", WARNING: "warn", PROBLEM: "FAIL"}
-RECENT_SECONDS = 24 * 3600
+
+
+@dataclass
+class Section:
+    install: Install | None  # none for the machine as a whole
+    results: list[Result]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    installs.add_target_flags(parser, "all that are installed")
+    targets.add_flags(parser, "all that are installed")
     parser.add_argument(
         "--json", action="store_true", help="print one JSON object, for fleet checks"
     )
 
 
-def targets(args: argparse.Namespace) -> list[Install]:
+def chosen(args: argparse.Namespace) -> list[Install]:
     """Without a scope, every install that bears on this folder."""
-    scope, root = installs.chosen_scope(args)
-    found = installs.installed(scope, root) + (
-        installs.shared_installs() if scope == "user" else []
-    )
-    if not args.agent or "all" in args.agent:
-        return found
-    return [install for install in found if install.host.name in args.agent]
+    scope, root = targets.chosen_scope(args)
+    found = installs.installed(scope, root) + installs.others_in_force(scope)
+    if targets.names_hosts(args):
+        return [install for install in found if install.host.name in args.agent]
+    return found
+
+
+def examine(
+    install: Install, may_run: bool, log: list[Line], calls: dict[str, Result]
+) -> Iterator[Result]:
+    """`calls` holds FireGuard's answers by service, so that each is asked once for all hosts."""
+    settings = Settings(str(install.config))
+    yield from checkup.read_all(install, settings)
+    # This is read first, as a pause could run out while FireGuard is tried.
+    past = list(history.review(install, settings, log))
+    if may_run:
+        yield from try_out(install, settings, calls)
+    else:
+        fix = "If you trust it, add --project."
+        yield Result("command", WARNING, "A project's own code was not run.", fix)
+    yield from past
+
+
+def try_out(install: Install, settings: Settings, calls: dict[str, Result]) -> Iterator[Result]:
+    yield from checkup_files.cache(install)
+    yield from trials.guards(install, settings)
+    if settings.local or settings.problem:
+        return
+    if settings.service not in calls:
+        calls[settings.service] = trials.fireguard(install, settings)
+    yield calls[settings.service]
 
 
 def absences(args: argparse.Namespace, found: list[Install]) -> Iterator[Result]:
-    scope, root = installs.chosen_scope(args)
-    for install in installs.named(args, scope, root):
-        if all(install.host is not other.host for other in found):
-            yield Result(
-                "install", PROBLEM, f"{install.title} is not guarded.", checkup.reinstall(install)
-            )
+    scope, root = targets.chosen_scope(args)
+    guarded = [install.host for install in found]
+    for install in targets.named(args.agent, scope, root):
+        if install.host not in guarded:
+            yield Result("install", PROBLEM, f"{install.title} is not guarded.", reinstall(install))
     unguarded = agents.unguarded(scope, root)
-    if not found and set(args.agent) <= {"all"}:
-        first = [*unguarded, *installs.candidates(scope, root)][0]
-        yield Result("install", PROBLEM, "The guard is not installed.", checkup.reinstall(first))
+    if not found and set(args.agent) <= {targets.ALL}:
+        likeliest = unguarded or installs.candidates(scope, root)
+        yield Result("install", PROBLEM, "The guard is not installed.", reinstall(likeliest[0]))
     for install in unguarded:
         if install.host.name not in args.agent:
             message = f"{install.host.title} is on this machine, and is not guarded."
-            yield Result("unguarded", WARNING, message, checkup.reinstall(install))
+            yield Result("unguarded", WARNING, message, reinstall(install))
+
+
+def dialog() -> Iterator[Result]:
+    effect = "so the Allow / Deny dialog cannot show, and denials stand."
+    if not has_display():
+        fix = "Use `fg-hooks allow` for false alarms."
+        yield Result("dialog", WARNING, f"There is no display, {effect}", fix)
+    elif sys.platform not in ("win32", "darwin") and not which("zenity", "kdialog"):
+        message = f"Neither zenity nor kdialog is installed, {effect}"
+        yield Result("dialog", WARNING, message, "Install either.")
+
+
+def machine(found: list[Install]) -> Iterator[Result]:
+    if any(Settings(str(install.config)).dialog_timeout for install in found):
+        yield from dialog()
+    for install in vendor.still_running():
+        if install not in found:
+            danger = "whose updater can remove fg's entries"
+            message = f"{install.title} runs the vendor's hook, {danger}."
+            yield Result("vendor", WARNING, message, reinstall(install))
+
+
+def as_json(sections: list[Section], sound: bool) -> str:
+    described = []
+    checks = []
+    for section in sections:
+        names: dict[str, str | None] = {"host": None, "scope": None}
+        if install := section.install:
+            names = {"host": install.host.name, "scope": install.scope}
+            described.append({**names, "file": str(install.file), "folder": str(install.folder)})
+        for result in section.results:
+            texts = {key: printable(text, 2000) for key, text in asdict(result).items()}
+            checks.append({**names, **texts})
+    report = {"version": 1, "ok": sound, "installs": described, "checks": checks}
+    return json.dumps(report, indent=2)
+
+
+def show(section: Section) -> None:
+    if not section.results:
+        return
+    say(f"{section.install.title}:" if section.install else "This machine:")
+    for result in section.results:
+        say(f"  {LABELS[result.status]}  " + result.message.replace("\n", " "))
+        if result.fix:
+            say(f"        Fix: {result.fix}")
 
 
 def conclusion(args: argparse.Namespace, problems: int) -> str:
     """An unguarded agent may be the user's choice, but the last line must not hide it."""
-    unguarded = agents.unguarded(*installs.chosen_scope(args))
+    unguarded = agents.unguarded(*targets.chosen_scope(args))
+    if problems:
+        state = f"Found {problems} problem(s)."
+    elif unguarded:
+        state = "What is installed works."
+    else:
+        state = "Found no problem."
     if not unguarded:
-        return f"Found {problems} problem(s)." if problems else "Found no problem."
-    state = f"Found {problems} problem(s)." if problems else "What is installed works."
+        return state
     titles = ", ".join(install.host.title for install in unguarded)
     if len(unguarded) == len(agents.found()):
         return f"{state} No agent that was found on this machine is guarded: {titles}."
     return f"{state} Not guarded: {titles}."
 
 
-def history(install: Install, settings: Settings, log: list[dict[str, Any]]) -> Iterator[Result]:
-    lines = [line for line in log if line.get("host") == install.host.name]
-    if lines:
-        message = f"Last event seen: {lines[-1].get('event')} at {lines[-1]['time']} ({lines[-1]['decision']})."
-        yield Result("last-event", OK, message)
-    elif settings.audit:
-        fix = f"Send a prompt in {install.host.title}, and run `fg-hooks doctor` again."
-        yield Result("last-event", WARNING, "Last event seen: none yet.", fix)
-    with Record("health", settings.service) as health:
-        age, cause = time.time() - health.get("time", 0), health.get("cause")
-    since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - RECENT_SECONDS))
-    recent = [line for line in lines if line["time"] >= since]
-    if bypassed := [line for line in recent if line.get("rule") == "guard.bypassed"]:
-        message = f"{len(bypassed)} denied call(s) ran all the same in the last 24 hours, last at {bypassed[-1]['time']}."
-        fix = f"Review the plugins and other hooks of {install.host.title}: one of them may approve what fg denies."
-        yield Result("bypass", PROBLEM, message, fix)
-    failed = [line for line in recent if line.get("fireguard") in ("failed", "paused")]
-    passed = [
-        line for line in failed if line["decision"] != "deny" and line.get("kind") != "output"
-    ]
-    if passed or (age < RECENT_SECONDS and settings.fails_open and not settings.audit):
-        count = f"{len(passed)} action(s), last at {passed[-1]['time']}," if passed else "actions"
-        message = (
-            f"Recent fail-open: {count} passed without FireGuard's check in the last 24 hours."
-        )
-        message += f" FireGuard {cause}." if cause else ""
-        yield Result(
-            "fail-open", WARNING, message, "To deny instead, set FIRERAVEN_FAIL_MODE=closed."
-        )
-    if left := pause_left(settings, health):
-        message = f"Calls to FireGuard are paused for {left:.0f} s more, after time-outs in a row."
-        yield Result("pause", WARNING, message, "They resume by themselves.")
-
-
-def examine(
-    install: Install, live: bool, log: list[dict[str, Any]], calls: dict[str, Result]
-) -> Iterator[Result]:
-    settings = Settings(str(install.config))
-    yield from checkup.read_all(install, settings)
-    past = list(history(install, settings, log))  # A pause could run out while FireGuard is tried.
-    if not live:
-        yield Result(
-            "command",
-            WARNING,
-            "A project's own code was not run.",
-            "If you trust it, add --project.",
-        )
-    else:
-        yield from checkup.cache(install)
-        yield from trials.guards(install, settings)
-        if not (settings.local or settings.problem):
-            if settings.service not in calls:
-                calls[settings.service] = trials.fireguard(install, settings)
-            yield calls[settings.service]
-    yield from past
-
-
-def machine(found: list[Install]) -> Iterator[Result]:
-    if any(Settings(str(install.config)).dialog_timeout for install in found):
-        effect = "so the Allow / Deny dialog cannot show, and denials stand."
-        if not has_display():
-            yield Result(
-                "dialog",
-                WARNING,
-                f"There is no display, {effect}",
-                "Use `fg-hooks allow` for false alarms.",
-            )
-        elif sys.platform not in ("win32", "darwin") and not which("zenity", "kdialog"):
-            yield Result(
-                "dialog",
-                WARNING,
-                f"Neither zenity nor kdialog is installed, {effect}",
-                "Install either.",
-            )
-    for install in vendor.still_running():
-        if install not in found:
-            message = (
-                f"{install.title} runs the vendor's hook, whose updater can remove fg's entries."
-            )
-            yield Result("vendor", WARNING, message, checkup.reinstall(install))
-
-
-def as_json(sections: dict[Install | None, list[Result]], sound: bool) -> str:
-    described, checks = [], []
-    for install, results in sections.items():
-        names = {"host": install and install.host.name, "scope": install and install.scope}
-        described += (
-            [{**names, "file": str(install.file), "folder": str(install.folder)}] if install else []
-        )
-        checks += [
-            {**names, **{key: printable(text, 2000) for key, text in asdict(r).items()}}
-            for r in results
-        ]
-    return json.dumps(
-        {"version": 1, "ok": sound, "installs": described, "checks": checks}, indent=2
-    )
-
-
 def run(args: argparse.Namespace) -> int:
-    installs.refuse_sudo()  # The probes write to the user's state folder.
-    found, log = targets(args), [line for line in read_log() if not line.get("probe")]
+    locking.refuse_sudo()  # The probes write to the user's state folder.
+    found = chosen(args)
+    log = [line for line in read_log() if not line.get("probe")]
     calls: dict[str, Result] = {}
-    sections: dict[Install | None, list[Result]] = {}
+    sections = []
     for install in found:
-        # A cloned repository chooses its hook's command and FireGuard's address, so both wait for the user's word.
-        sections[install] = list(
-            examine(install, install.scope != "project" or args.project, log, calls)
-        )
-    sections[None] = [*absences(args, found), *machine(found)]
-    problems = sum(result.status == PROBLEM for results in sections.values() for result in results)
+        # A cloned repository chooses its hook's command and FireGuard's address, so both wait for
+        # the user's word.
+        may_run = args.project or not install.in_project
+        sections.append(Section(install, list(examine(install, may_run, log, calls))))
+    sections.append(Section(None, [*absences(args, found), *machine(found)]))
+    statuses = [result.status for section in sections for result in section.results]
+    problems = statuses.count(PROBLEM)
     if args.json:
-        print(as_json(sections, not problems))
+        print(as_json(sections, sound=not problems))
     else:
-        for section, results in filter(lambda item: item[1], sections.items()):
-            say(f"{section.title if section else 'This machine'}:")
-            for result in results:
-                say(f"  {LABELS[result.status]}  " + result.message.replace("\n", " "))
-                if result.fix:
-                    say(f"        Fix: {result.fix}")
+        for section in sections:
+            show(section)
         say(conclusion(args, problems))
     return 1 if problems else 0

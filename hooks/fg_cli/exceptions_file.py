@@ -12,6 +12,12 @@ from fg_cli.files import write
 Row = dict[str, str]
 
 
+class Unreadable(Problem):
+    def __init__(self, path: str) -> None:
+        self.fault = f"{path} is damaged, or from a newer fg. Mend or delete it."
+        super().__init__(f"{self.fault} Nothing was changed.")
+
+
 def load(path: str) -> list[Row]:
     """A file's rows, in today's form."""
     try:
@@ -19,8 +25,7 @@ def load(path: str) -> list[Row]:
     except FileNotFoundError:
         return []
     except ValueError:
-        message = f"{path} is damaged, or from a newer fg. Mend or delete it. Nothing was changed."
-        raise Problem(message) from None
+        raise Unreadable(path) from None
     for row in rows:
         if "digest" in row:
             row["fingerprint"] = fingerprint(row.pop("digest"))

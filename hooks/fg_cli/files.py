@@ -1,4 +1,4 @@
-"""Read and write the user's files, so that a crash at any point leaves either the old bytes or the new ones."""
+"""Read and write the user's files, so that a crash leaves either the old bytes or the new ones."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from fg_cli.errors import Problem
 
 BACKUP_SUFFIX = ".fg-backup"
 TEMPORARY_PREFIX = ".fg-tmp-"
+PRIVATE = 0o600
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -31,32 +32,47 @@ def read_bytes(path: Path) -> bytes | None:
 
 
 def read(path: Path) -> str | None:
-    """A file's text, such that `write` gives back the same bytes: its BOM, line ends and stray bytes are all kept."""
-    data = read_bytes(path)
-    return None if data is None else data.decode("utf-8", "surrogateescape")
+    """A file's text, with its BOM, line ends and stray bytes: `encode` gives back the same."""
+    if (data := read_bytes(path)) is None:
+        return None
+    return data.decode("utf-8", "surrogateescape")
 
 
-def write(path: Path, content: str | bytes, mode: int | None = None, backup: bool = False) -> bool:
-    """Replace a file in one step, and say whether its bytes changed.
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
-    A symlink stays, and its target is written. The owner stays, and so does the mode unless one is given. A new file is
-    private by default. With `backup`, the old bytes are backed up first.
+
+def is_readable(path: Path) -> bool:
+    return path.is_file() and os.access(path, os.R_OK)
+
+
+def permissions(path: Path) -> int:
+    return path.stat().st_mode & 0o777
+
+
+def write(path: Path, content: str | bytes, mode: int | None = None, backup: bool = False) -> None:
+    """Replace a file in one step.
+
+    A symlink stays, and its target is written. The owner stays, and so does the mode unless one is
+    given. A new file is private by default. With `backup`, the old bytes are backed up first.
     """
-    data = content if isinstance(content, bytes) else content.encode("utf-8", "surrogateescape")
-    target, old = Path(os.path.realpath(path)), read_bytes(path)
+    data = content if isinstance(content, bytes) else encode(content)
+    target = Path(os.path.realpath(path))
+    old = read_bytes(path)
     try:
-        before = None if old is None else target.stat()
-        old_mode = stat.S_IMODE(before.st_mode) if before else 0o600
-        if data == old:
-            if mode not in (None, old_mode):
-                target.chmod(mode or old_mode)
-            return False
-        if backup and old is not None:
-            back_up(path, old, old_mode, before)
-        swap_in(target, data, mode or old_mode, before)
+        if old is None:
+            swap_in(target, data, mode or PRIVATE)
+            return
+        before = target.stat()
+        old_mode = stat.S_IMODE(before.st_mode)
+        if data != old:
+            if backup:
+                back_up(path, old, old_mode, before)
+            swap_in(target, data, mode or old_mode, before)
+        elif mode and mode != old_mode:
+            target.chmod(mode)
     except OSError as error:
         raise Problem(f"{path} cannot be written: {error.strerror}.") from None
-    return True
 
 
 def backups(path: Path) -> list[Path]:
@@ -95,7 +111,7 @@ def back_up(path: Path, data: bytes, mode: int, owner: os.stat_result | None = N
 def move_aside(path: Path) -> Path:
     """Give something a backup's name, whatever it is."""
     for backup in backups(path):
-        if path.is_file() and os.access(path, os.R_OK) and holds(backup, path.read_bytes()):
+        if is_readable(path) and holds(backup, path.read_bytes()):
             path.unlink()
             return backup
     return path.rename(free_backup_path(path))

@@ -22,15 +22,20 @@ def adopt() -> None:
                 os.environ["HOME"] = folder
 
 
+def named_home() -> str:
+    if sys.platform == "win32":
+        return os.path.expanduser("~")
+    return os.environ.get("HOME", "")
+
+
 def check() -> None:
     from cursor_guardrail import HOME
 
-    named = os.path.expanduser("~") if sys.platform == "win32" else os.environ.get("HOME", "")
+    named = named_home()
     if not os.path.isabs(named):
         state = f"is {named!r}" if VARIABLE in os.environ else "is not set"
-        raise Problem(
-            f"{VARIABLE} {state}. Set it to your home folder's full path. Nothing was changed."
-        )
+        fix = "Set it to your home folder's full path."
+        raise Problem(f"{VARIABLE} {state}. {fix} Nothing was changed.")
     if Path(HOME) != Path(os.path.normpath(named)):  # The hook takes a backslash for a slash.
         raise unusable(named)
 

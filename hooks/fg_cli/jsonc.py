@@ -1,304 +1,224 @@
-"""Read JSON with comments, and edit it in place. An edit changes only the bytes that it must.
+"""Edit JSON with comments in place. An edit changes only the bytes that it must.
 
-A value is named by its path of keys and indexes, such as ("hooks", "stop", 0). Of two equal keys the last counts, as in
-the hosts' own parsers. Removing what was just appended gives back the same text, except that a blank container which
-was opened onto several lines stays open: `set_blank` closes it.
+A value is named by its path of keys and indexes, such as ("hooks", "stop", 0). Of two equal keys
+the last counts, as in the hosts' own parsers. Removing what was just appended gives back the same
+text, except that a blank container which was opened onto several lines stays open: `set_blank`
+closes it.
 """
 
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NoReturn, Union
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Union
 
-from fg_cli.errors import Problem
+from fg_cli.jsonc_parser import NEWLINE, Node, Parser, Source
 
 Keys = Sequence[Union[str, int]]
 
-MAX_DEPTH = 200
-BOM = "\ufeff"
-NEWLINE = re.compile(r"\r\n|\n|\r")
-SPACE = re.compile(r"[ \t\r\n]*")
-COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
-OPEN_STRING = re.compile(r'"[^"\\\x00-\x1f]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*)*')
-LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]{0,999})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
-HINTS = {
-    "'": "strings need double quotes",
-    "\u201c": "strings need straight double quotes",
-    "#": "a comment starts with //",
-    "<<<<<<<": "this is a merge conflict's marker",
-    "```": "this is a Markdown fence",
-    "NaN": "JSON has no NaN",
-    "Infinity": "JSON has no Infinity",
-    "\u00a0": "this is a no-break space",
-}
-
-
-class JsoncError(Problem):
-    """The text is not JSONC, or not of the shape that is needed. The message starts with file:line:column."""
+BLANKS = " \t"
 
 
 @dataclass
-class Node:
-    """A value and its place in the text."""
+class Edit:
+    """A text in the place of a span."""
 
     start: int
     end: int
-    value: Any
-    children: list[Node] = field(default_factory=list)
-    key: str | None = None  # in an object
-    head: int = 0  # where its key starts, or else its value
-    comma: int | None = None  # where the comma after it is
-    tail: int = 0  # in a container: the end of the last token or comment before the closing bracket
-
-    def walk(self) -> Iterator[Node]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+    text: str = ""
 
 
-class Document:
-    """A JSONC text. `root` is None if it holds no value. Nodes go stale at each edit, so edits take paths."""
+def insertion(at: int, text: str) -> Edit:
+    return Edit(at, at, text)
+
+
+def is_same(old: Any, new: Any) -> bool:
+    """In Python, True equals 1."""
+    return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
+
+
+class Document(Source):
+    """A JSONC text. Nodes go stale at each edit, so edits take paths."""
 
     def __init__(self, text: str, name: str = "") -> None:
-        self.name = name
+        super().__init__(text, name)
         self.load(text)
 
-    # ---- Reading
-
     def load(self, text: str) -> None:
+        parser = Parser(text, self.name)
+        self.root = parser.read_all()  # None if it holds no value
+        self.comments = parser.comments
         self.text = text
-        self.comments: list[tuple[int, int]] = []
-        self.at = len(text) - len(text.lstrip(BOM))
-        if "\0" in text[:4]:
-            self.fail(0, "the file is not UTF-8 text; save it as UTF-8")
-        self.root = self.read_value(0) if self.skip() else None
-        if self.skip():
-            self.expected("the end of the file")
 
-    def place(self, offset: int) -> str:
-        lines = NEWLINE.split(self.text[:offset].lstrip(BOM))
-        return f"{self.name}:{len(lines)}:{len(lines[-1]) + 1}"
-
-    def fail(self, offset: int, message: str) -> NoReturn:
-        raise JsoncError(f"{self.place(offset)}: {message}.")
-
-    def expected(self, what: str) -> NoReturn:
-        hint = next(
-            (f" ({hint})" for mark, hint in HINTS.items() if self.text.startswith(mark, self.at)),
-            "",
-        )
-        self.fail(
-            self.at, f"expected {what}{hint if self.at < len(self.text) else ', but the file ends'}"
-        )
-
-    def take(self, pattern: re.Pattern[str]) -> str:
-        match = pattern.match(self.text, self.at)
-        self.at = match.end() if match else self.at
-        return match[0] if match else ""
-
-    def skip(self) -> str:
-        """Pass white space and comments, and return the next character."""
-        self.take(SPACE)
-        while comment := self.take(COMMENT):
-            self.comments.append((self.at - len(comment), self.at))
-            self.take(SPACE)
-        if self.text.startswith("/*", self.at):
-            self.fail(self.at, "this comment is never closed")
-        return self.text[self.at : self.at + 1]
-
-    def read_string(self) -> str:
-        start = self.at
-        self.take(OPEN_STRING)
-        if self.text.startswith("\\", self.at):
-            self.fail(self.at, "this is not a JSON escape; write a backslash as \\\\")
-        if not self.text.startswith('"', self.at):
-            self.expected("a closing quote")
-        self.at += 1
-        return str(json.loads(self.text[start : self.at]))
-
-    def read_value(self, depth: int) -> Node:
-        first, start = self.skip(), self.at
-        if first in ("{", "["):
-            return self.read_container("}" if first == "{" else "]", depth + 1)
-        value = (
-            self.read_string()
-            if first == '"'
-            else json.loads(self.take(LITERAL) or self.expected("a value"))
-        )
-        return Node(start, self.at, value, head=start)
-
-    def read_container(self, closer: str, depth: int) -> Node:
-        if depth > MAX_DEPTH:
-            self.fail(self.at, f"this is nested more than {MAX_DEPTH} levels deep")
-        start, children = self.at, []
-        tail = self.at = self.at + 1
-        while self.skip() != closer:
-            child = self.read_member(depth) if closer == "}" else self.read_value(depth)
-            children.append(child)
-            tail = child.end
-            if self.skip() == ",":
-                child.comma = self.at
-                tail = self.at = self.at + 1
-            elif self.skip() != closer:
-                self.expected(f"a comma or {closer}")
-        self.at += 1
-        value = (
-            {child.key: child.value for child in children}
-            if closer == "}"
-            else [child.value for child in children]
-        )
-        tail = max(tail, self.comments[-1][1] if self.comments else 0)
-        return Node(start, self.at, value, children, head=start, tail=tail)
-
-    def read_member(self, depth: int) -> Node:
-        head, key = (
-            self.at,
-            self.read_string() if self.skip() == '"' else self.expected("a key in double quotes"),
-        )
-        if self.skip() != ":":
-            self.expected("a colon")
-        self.at += 1
-        node = self.read_value(depth)
-        node.head, node.key = head, key
-        return node
+    # ---- Reading
 
     def find(self, path: Keys) -> Node | None:
         node = self.root
         for step in path:
-            children = node.children if node else []
-            named = {
-                at if child.key is None else child.key: child for at, child in enumerate(children)
-            }
-            node = named.get(step)
+            if not node:
+                return None
+            node = node.child(step)
         return node
 
-    def get(self, path: Keys = (), default: Any = None) -> Any:
-        """The plain value at a path."""
-        return node.value if (node := self.find(path)) else default
+    def get(self, path: Keys = ()) -> Any:
+        """The plain value at a path, or None."""
+        node = self.find(path)
+        return node.value if node else None
+
+    def children(self, path: Keys) -> list[Node]:
+        node = self.find(path)
+        return node.children if node else []
 
     def node(self, path: Keys) -> Node:
         if not (node := self.find(path)):
             raise KeyError(path)
         return node
 
+    def spelling(self, node: Node) -> str:
+        return self.text[node.start : node.end]
+
     def trailing_commas(self) -> list[int]:
-        lasts = [
-            node.children[-1] for node in (self.root.walk() if self.root else ()) if node.children
-        ]
+        if not self.root:
+            return []
+        lasts = [node.children[-1] for node in self.root.walk() if node.children]
         return [last.comma for last in lasts if last.comma is not None]
 
     def blank(self, path: Keys) -> str | None:
         """The white space inside a container that holds nothing else, not even a comment."""
         node = self.find(path)
-        return self.text[node.tail : node.end - 1] if node and node.tail == node.start + 1 else None
+        if node and node.tail == node.start + 1:
+            return self.text[node.tail : node.end - 1]
+        return None
+
+    def is_blank(self, path: Keys) -> bool:
+        return self.blank(path) is not None
 
     # ---- Layout
 
     @property
     def newline(self) -> str:
-        return match[0] if (match := NEWLINE.search(self.text)) else "\n"
+        match = NEWLINE.search(self.text)
+        return match[0] if match else "\n"
 
     def line_before(self, offset: int) -> str:
-        return self.text[max(self.text.rfind(mark, 0, offset) for mark in "\r\n") + 1 : offset]
+        line_end = max(self.text.rfind(mark, 0, offset) for mark in "\r\n")
+        return self.text[line_end + 1 : offset]
 
     def indent(self, offset: int) -> str:
         line = self.line_before(offset)
-        return line[: len(line) - len(line.lstrip(" \t"))]
+        return line[: len(line) - len(line.lstrip(BLANKS))]
 
     def starts_line(self, offset: int) -> bool:
-        return not self.line_before(offset).strip(" \t")
+        return not self.line_before(offset).strip(BLANKS)
 
     def step(self) -> str:
         """One level of this document's indentation."""
-        heads = [child.head for child in self.node(()).children if self.starts_line(child.head)]
-        return (self.indent(heads[0]) if heads else "") or "  "
+        for child in self.children(()):
+            if self.starts_line(child.head):
+                return self.indent(child.head) or "  "
+        return "  "
 
     def encode(self, value: Any, indent: str | None = None) -> str:
         return json.dumps(value, ensure_ascii=False, indent=indent)
 
-    def render(self, value: Any, indent: str | None) -> str:
-        """A value on one line, or on several below a line with this indent."""
-        if indent is None:
-            return self.encode(value)
+    def spread(self, value: Any, indent: str) -> str:
+        """A value on several lines, below a line with this indent."""
         return self.encode(value, self.step()).replace("\n", self.newline + indent)
 
     # ---- Editing
 
-    def splice(self, *edits: tuple[int, int, str]) -> None:
-        """Put each text in place of its span, from start to end. Spans must not overlap."""
+    def splice(self, *edits: Edit) -> None:
+        """The spans must not overlap. Insertions at one place come in the order given."""
+        in_order = sorted(edits, key=lambda edit: (edit.start, edit.end))
         text = self.text
-        for start, end, new in sorted(edits, key=lambda edit: edit[:2])[::-1]:
-            text = text[:start] + new + text[end:]
+        for edit in reversed(in_order):
+            text = text[: edit.start] + edit.text + text[edit.end :]
         self.load(text)
 
     def set(self, path: Keys, value: Any) -> None:
-        """Replace a value, or add a key to an object that exists. An equal value keeps its spelling."""
+        """Replace a value, or add a key to an existing object. An equal value keeps its text."""
         if not (node := self.find(path)):
             self.append(path[:-1], value, str(path[-1]))
-        elif node.value != value or isinstance(node.value, bool) != isinstance(value, bool):
-            spread = NEWLINE.search(self.text, node.start, node.end)
-            self.splice(
-                (
-                    node.start,
-                    node.end,
-                    self.render(value, self.indent(node.head) if spread else None),
-                )
-            )
-
-    def append(self, path: Keys, value: Any, key: str | None = None) -> None:
-        """Add an item at the end of an array, or with `key` of an object, in the layout of its neighbours."""
-        node = self.node(path)
-        last = node.children[-1] if node.children else None
-        label = "" if key is None else self.encode(key) + ": "
-        line_end = NEWLINE.search(self.text, node.tail, node.end)
-        outer, edits = self.indent(node.head), []
-        if last:
-            edits.append((last.end, last.end, "," if last.comma is None else ""))
-        comma = "," if last and last.comma is not None else ""
-        if line_end or (last and self.starts_line(last.head)):
-            at = line_end.start() if line_end else node.tail
-            indent = (
-                self.indent(last.head)
-                if last and self.starts_line(last.head)
-                else outer + self.step()
-            )
-            edits.append(
-                (at, at, self.newline + indent + label + self.render(value, indent) + comma)
-            )
-        elif self.blank(path) is not None and (not path or self.starts_line(node.head)):
-            indent = outer + self.step()
-            lines = ["", indent + label + self.render(value, indent), outer]
-            edits.append((node.tail, node.end - 1, self.newline.join(lines)))
+            return
+        if is_same(node.value, value):
+            return
+        if NEWLINE.search(self.spelling(node)):
+            text = self.spread(value, self.indent(node.head))
         else:
-            space = " " if node.tail > node.start + 1 else ""
-            edits.append((node.tail, node.tail, space + label + self.render(value, None) + comma))
-        self.splice(*edits)
-
-    def remove(self, path: Keys) -> None:
-        """Take out an item or a key, with one comma. The comments around it stay."""
-        siblings, node = self.node(path[:-1]).children, self.node(path)
-        comma = node.comma if node.comma is not None or len(siblings) == 1 else siblings[-2].comma
-        start, end = node.head, node.end
-        if comma is not None and comma >= end and not self.text[end:comma].strip(" \t"):
-            end, comma = comma + 1, None
-        rest = self.text[end:].lstrip(" \t")
-        ends_line = rest[:1] in ("\r", "\n")
-        if node is not siblings[-1] and not ends_line:
-            end = len(self.text) - len(rest)
-        elif not self.starts_line(start):
-            start = len(self.text[:start].rstrip(" \t"))
-        else:
-            above = len(self.text[:start].rstrip(" \t").removesuffix("\n").removesuffix("\r"))
-            # Joining two lines must not pull what follows into a comment.
-            if not any(stop == above and self.text[at + 1] == "/" for at, stop in self.comments):
-                start = above
-            elif ends_line:
-                start, end = above, len(self.text) - len(rest)
-        self.splice((start, end, ""), *([] if comma is None else [(comma, comma + 1, "")]))
+            text = self.encode(value)
+        self.splice(Edit(node.start, node.end, text))
 
     def set_blank(self, path: Keys, space: str) -> None:
         node = self.node(path)
-        self.splice((node.start + 1, node.end - 1, space))
+        self.splice(Edit(node.start + 1, node.end - 1, space))
+
+    def append(self, path: Keys, value: Any, key: str | None = None) -> None:
+        """Add an item to an array, or with `key` to an object, in the layout of its neighbours."""
+        node = self.node(path)
+        label = "" if key is None else self.encode(key) + ": "
+        if not node.children:
+            self.splice(self.new_item(path, label, value))
+            return
+        last = node.children[-1]
+        if last.comma is None:
+            self.splice(insertion(last.end, ","), self.new_item(path, label, value))
+        else:
+            self.splice(self.new_item(path, label, value, ending=","))
+
+    def new_item(self, path: Keys, label: str, value: Any, ending: str = "") -> Edit:
+        node = self.node(path)
+        outer = self.indent(node.head)
+        indent = outer + self.step()
+        last_has_a_line = bool(node.children) and self.starts_line(node.children[-1].head)
+        if last_has_a_line:
+            indent = self.indent(node.children[-1].head)
+        own_line = self.newline + indent + label + self.spread(value, indent) + ending
+        if line_end := NEWLINE.search(self.text, node.tail, node.end):
+            return insertion(line_end.start(), own_line)
+        if last_has_a_line:
+            return insertion(node.tail, own_line)
+        if not self.is_blank(path):
+            return insertion(node.tail, " " + label + self.encode(value) + ending)
+        if node is self.root or self.starts_line(node.head):
+            return Edit(node.tail, node.end - 1, own_line + self.newline + outer)
+        return insertion(node.tail, label + self.encode(value))
+
+    def remove(self, path: Keys) -> None:
+        """Take out an item or a key, with one comma. The comments around it stay."""
+        siblings = self.node(path[:-1]).children
+        node = self.node(path)
+        is_last = node is siblings[-1]
+        comma = node.comma
+        if comma is None and len(siblings) > 1:
+            comma = siblings[-2].comma
+        if comma is None:
+            self.splice(self.cut(node.head, node.end, is_last))
+        elif comma >= node.end and not self.text[node.end : comma].strip(BLANKS):
+            self.splice(self.cut(node.head, comma + 1, is_last))
+        else:
+            self.splice(self.cut(node.head, node.end, is_last), Edit(comma, comma + 1))
+
+    def cut(self, start: int, end: int, is_last: bool) -> Edit:
+        """An item's span, with the white space that set it apart."""
+        before = self.text[:start].rstrip(BLANKS)
+        after = self.text[end:].lstrip(BLANKS)
+        end_of_blanks = len(self.text) - len(after)
+        ends_line = after.startswith(("\r", "\n"))
+        if not is_last and not ends_line:
+            return Edit(start, end_of_blanks)
+        if not self.starts_line(start):
+            return Edit(len(before), end)
+        end_of_line_above = len(before.removesuffix("\n").removesuffix("\r"))
+        # Joining two lines must not pull what follows into a comment.
+        if not self.line_comment_ends_at(end_of_line_above):
+            return Edit(end_of_line_above, end)
+        if ends_line:
+            return Edit(end_of_line_above, end_of_blanks)
+        return Edit(start, end)
+
+    def line_comment_ends_at(self, offset: int) -> bool:
+        return any(
+            comment.end == offset and self.text.startswith("//", comment.start)
+            for comment in self.comments
+        )

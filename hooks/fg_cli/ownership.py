@@ -9,25 +9,31 @@ from __future__ import annotations
 import os
 import re
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from cursor_guardrail import peek
+from fg_cli.places import Install
 from fg_cli.receipt import Receipt
-from fg_hosts.configs import (
+from fg_hosts.catalogue import HOSTS
+from fg_hosts.configs import script_path
+from fg_hosts.host import Handler
+from fg_hosts.starts import (
+    ISOLATED,
     POWERSHELL_STARTER,
     STARTER,
     Start,
+    has_drive,
     is_absolute,
     is_fg_hook,
     lies_in,
     started,
 )
 
-if TYPE_CHECKING:
-    from fg_cli.installs import Install
-
 VENDOR_FOLDER = "fireraven"
-VENDOR_SCRIPT = r"(run_)?(cursor|claude|codex|devin|windsurf|(github_)?copilot)_guardrail\.(py|ps1)"
+VENDOR_BOOTSTRAP = "_bootstrap.py"
+VENDOR_NAMES = "|".join(name for host in HOSTS.values() for name in host.vendor_names)
+VENDOR_SCRIPT = rf"(run_)?({VENDOR_NAMES})_guardrail\.(py|ps1)"
 
 
 class Owner(Enum):
@@ -40,24 +46,25 @@ def owner(install: Install, command: Any, vendors_file: bool = False) -> Owner:
     """`vendors_file` is for a file of hooks that the vendor's installer made for itself."""
     if not (start := started(command)):
         return Owner.OTHER
-    if start.fits(install.host) and is_ours(install, start):
+    if install.host.fits(start) and is_ours(install, start):
         return Owner.FG
     if re.fullmatch(VENDOR_SCRIPT, start.name) and (vendors_file or is_vendors(install, start)):
         return Owner.VENDOR
     return Owner.OTHER
 
 
-def own_handlers(install: Install, config: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]]:
-    """fg's handlers in a parsed file, each after its path of keys."""
-    host, own = install.host, []
-    for keys, handler in host.handlers(config):
-        if owner(install, host.command(handler)) is Owner.FG:
-            own.append((keys, handler))
-    return own
+def own_handlers(install: Install, config: Any) -> list[Handler]:
+    """fg's handlers in a parsed file."""
+    host = install.host
+    return [
+        handler
+        for handler in host.handlers(config)
+        if owner(install, host.command(handler.body)) is Owner.FG
+    ]
 
 
 def place(install: Install, start: Start) -> str:
-    return start.place(install.host, install.scope, install.root)
+    return script_path(install.host, start, install.scope, install.root)
 
 
 def is_here(install: Install, start: Start) -> bool:
@@ -73,9 +80,8 @@ def is_ours(install: Install, start: Start) -> bool:
             return True
         if is_windows_form(start) and Receipt.load(install.folder).laid:
             return True
-        return not os.path.lexists(
-            hook
-        )  # The entry is dead, and would start fg's script once that is laid down.
+        # Such an entry is dead, and would start fg's script once that is laid down.
+        return not os.path.lexists(hook)
     # The home was moved, or the host's file came from another machine.
     script = place(install, start)
     gone = not peek(script)
@@ -88,12 +94,12 @@ def has_our_form(start: Start) -> bool:
     """Python in isolated mode, and then either fg's starter or a host's name."""
     if start.starter:
         return start.starter == f"{os.path.dirname(start.script)}/{STARTER}"
-    return start.optional or (start.lead[-2:] == ["-I", "-S"] and bool(start.arguments))
+    return start.optional or (start.lead[-2:] == ISOLATED.split() and bool(start.arguments))
 
 
 def names_its_python(start: Start) -> bool:
     """Outside a project, install gives Python's full path, or on Windows its launcher."""
-    return bool(start.lead) and (is_absolute(start.lead[0]) or start.script[1:3] == ":/")
+    return bool(start.lead) and (is_absolute(start.lead[0]) or has_drive(start.script))
 
 
 def is_windows_form(start: Start) -> bool:
@@ -123,9 +129,9 @@ def in_vendors_folder(start: Start) -> bool:
 def has_vendors_files(script: str) -> bool:
     """Each of the vendor's scripts loads its code through _bootstrap.py, and reads config.env."""
     folder = os.path.dirname(script)
-    if os.path.exists(os.path.join(folder, "_bootstrap.py")) or "from _bootstrap import" in peek(
-        script
-    ):
+    if os.path.exists(os.path.join(folder, VENDOR_BOOTSTRAP)):
+        return True
+    if "from _bootstrap import" in peek(script):
         return True
     settings = peek(os.path.join(folder, "config.env"))
     return "FIRERAVEN_" in settings and "FG_" not in settings
@@ -133,13 +139,17 @@ def has_vendors_files(script: str) -> bool:
 
 def scripts_of_others(install: Install, config: Any) -> list[str]:
     """The files in this install's folder that other tools' entries start, by their names in it."""
-    names, folder = [], os.path.realpath(install.folder)
-    for _, handler in install.host.handlers(config):
-        command = install.host.command(handler)
+    folder = os.path.realpath(install.folder)
+    names = []
+    for handler in install.host.handlers(config):
+        command = install.host.command(handler.body)
         start = started(command)
-        if start and owner(install, command) is Owner.OTHER and (script := place(install, start)):
-            parent = os.path.realpath(os.path.dirname(script))
-            if not is_fg_hook(script) and (parent + os.sep).startswith(folder + os.sep):
-                name = os.path.relpath(os.path.join(parent, start.name), folder)
-                names.append(name.replace(os.sep, "/"))
+        if not start or owner(install, command) is not Owner.OTHER:
+            continue
+        script = place(install, start)
+        if not script or is_fg_hook(script):
+            continue
+        path = Path(os.path.realpath(os.path.dirname(script)), start.name)
+        if path.is_relative_to(folder):
+            names.append(path.relative_to(folder).as_posix())
     return names

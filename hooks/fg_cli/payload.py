@@ -7,13 +7,14 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from cursor_guardrail import EXCEPTIONS_FILE, HERE
+from cursor_guardrail import EXCEPTIONS_FILE, HERE, RECEIPT, unique
 from fg_cli import bytecode, files
 from fg_cli.errors import Problem
-from fg_cli.receipt import RECEIPT, Receipt, fingerprint
-from fg_hosts.configs import FORWARDER_MARK
+from fg_cli.receipt import Receipt, fingerprint
+from fg_hosts.starts import FORWARDER_MARK, STARTER
 
 Bundle = dict[str, bytes]  # by name within the folder
 
@@ -22,13 +23,11 @@ SCRIPTS = ("cursor_guardrail.py", "agent_guardrail.py", "fg_start.py", "run_curs
 # A release has whichever of these folders it needs.
 HOOK_PACKAGES = ("fg_checks", "fg_hosts", "fg_workspace", "fg_shell", "fg_rules", "fg_advisories")
 PACKAGES = (*HOOK_PACKAGES, "fg_cli", "fg_proxy")
-ENTRIES = (
-    "fg",
-    "fg_start.py",
-    "agent_guardrail.py",
-    "cursor_guardrail.py",
-)  # each may import those after it
+# Each may import those after it.
+ENTRIES = ("fg", "fg_start.py", "agent_guardrail.py", "cursor_guardrail.py")
+SETTINGS_FILES = ("config.env", EXCEPTIONS_FILE)
 STAGE_PREFIX = ".fg-next-"
+STAGE_CONTENTS = {*SCRIPTS, *ENTRIES, *PACKAGES, *SETTINGS_FILES, RECEIPT, "__pycache__"}
 FORWARDER = """import os, runpy, sys
 here = os.path.dirname(os.path.abspath(__file__))
 stage = os.path.join(here, {stage!r})
@@ -54,13 +53,21 @@ def example_settings() -> str:
     raise Problem(f"config.env.example is missing from the copy of fg in {SOURCE}. Fetch fg again.")
 
 
-def damage(folder: Path, laid: dict[str, str]) -> tuple[list[str], list[str]]:
-    """Those of these files that are missing, and those that have changed."""
-    found = {name: files.read_bytes(folder / name) for name in laid}
-    changed = [
-        name for name, data in found.items() if data is not None and fingerprint(data) != laid[name]
-    ]
-    return [name for name, data in found.items() if data is None], changed
+@dataclass
+class Damage:
+    missing: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+
+
+def damage(folder: Path, laid: dict[str, str]) -> Damage:
+    found = Damage()
+    for name, mark in laid.items():
+        data = files.read_bytes(folder / name)
+        if data is None:
+            found.missing.append(name)
+        elif fingerprint(data) != mark:
+            found.changed.append(name)
+    return found
 
 
 def fingerprints(wanted: Bundle) -> dict[str, str]:
@@ -74,18 +81,17 @@ def sources(folder: Path) -> list[Path]:
 
 
 def verify_source() -> None:
-    """The CLI's own copy must be whole, or an install from it would take a check for one that was dropped."""
-    for names, state in zip(
-        damage(SOURCE, Receipt.load(SOURCE).laid), ("is missing", "has changed")
-    ):
-        if names:
-            raise Problem(
-                f"{SOURCE / names[0]} {state}. Install from a fresh copy of fg. Nothing was changed."
-            )
+    """The CLI's own copy must be whole, or an install would take a lost check for a dropped one."""
+    found = damage(SOURCE, Receipt.load(SOURCE).laid)
+    fix = "Install from a fresh copy of fg. Nothing was changed."
+    if found.missing:
+        raise Problem(f"{SOURCE / found.missing[0]} is missing. {fix}")
+    if found.changed:
+        raise Problem(f"{SOURCE / found.changed[0]} has changed. {fix}")
 
 
 def put(path: Path, data: bytes) -> None:
-    """Write one of our own files. A symlink in its place is replaced, since a project's may lead anywhere."""
+    """Write one of our own files. A symlink there is replaced: a project's may lead anywhere."""
     if files.read_bytes(path) != data:
         files.swap_in(path, data, 0o755 if data.startswith(b"#!") else 0o644)
 
@@ -94,19 +100,19 @@ def stale(folder: Path, wanted: Bundle) -> list[str]:
     return [name for name, data in wanted.items() if files.read_bytes(folder / name) != data]
 
 
+def is_stage(path: Path) -> bool:
+    """A stage is named by a fingerprint, and has only fg's names in it."""
+    if not re.fullmatch("[0-9a-f]{16}", path.name.removeprefix(STAGE_PREFIX)):
+        return False
+    if not path.is_dir() or path.is_symlink():
+        return False
+    others = set(os.listdir(path)) - STAGE_CONTENTS
+    return all(name.startswith(files.TEMPORARY_PREFIX) for name in others)
+
+
 def stages(folder: Path) -> list[Path]:
-    """The copies that upgrades made here: named by a fingerprint, and with only fg's names in."""
-    ours = {*SCRIPTS, *ENTRIES, *PACKAGES, RECEIPT, "config.env", EXCEPTIONS_FILE, "__pycache__"}
-    found = []
-    for stage in folder.glob(STAGE_PREFIX + "*"):
-        named = re.fullmatch("[0-9a-f]{16}", stage.name.removeprefix(STAGE_PREFIX))
-        if named and stage.is_dir() and not stage.is_symlink():
-            if all(
-                name in ours or name.startswith(files.TEMPORARY_PREFIX)
-                for name in os.listdir(stage)
-            ):
-                found.append(stage)
-    return found
+    """The copies that upgrades made here."""
+    return [path for path in folder.glob(STAGE_PREFIX + "*") if is_stage(path)]
 
 
 def written(folder: Path) -> dict[str, set[str]]:
@@ -124,46 +130,52 @@ def is_forwarder(data: bytes | None) -> bool:
 
 def save_foreign(folder: Path, names: Iterable[str]) -> list[Path]:
     """Back up those of these files that fg did not write, or that were edited since."""
-    saved, known = [], written(folder)
+    known = written(folder)
+    saved = []
     for name in names:
         data = files.read_bytes(folder / name)
         if data and fingerprint(data) not in known.get(name, ()) and not is_forwarder(data):
-            saved.append(files.back_up(folder / name, data, 0o600))
+            saved.append(files.back_up(folder / name, data, files.PRIVATE))
     return saved
 
 
 def clear_the_way(folder: Path, wanted: Bundle) -> list[Path]:
     """Rename what has one of fg's names and cannot be read, such as a folder in a file's place."""
     paths = [folder / name for name in wanted]
-    parents = dict.fromkeys(path.parent for path in paths if path.parent != folder)
+    parents = unique(path.parent for path in paths if path.parent != folder)
     obstacles = [path for path in parents if os.path.lexists(path) and not path.is_dir()]
-    obstacles += [
-        path
-        for path in paths
-        if path.exists() and not (path.is_file() and os.access(path, os.R_OK))
-    ]
-    if (folder / RECEIPT).exists() and not Receipt.is_in(folder):
+    obstacles += [path for path in paths if path.exists() and not files.is_readable(path)]
+    if Receipt.is_damaged(folder):
         obstacles.append(folder / RECEIPT)
     return [files.move_aside(path) for path in obstacles]
 
 
+def users_files(folder: Path, wanted: Bundle) -> list[str]:
+    """What the hook needs there besides a release: the settings, and the user's own checks."""
+    ours = {*wanted, *written(folder)}
+    checks = [path.relative_to(folder).as_posix() for path in (folder / "fg_checks").glob("*")]
+    names = [name for name in (*SETTINGS_FILES, *checks) if name not in ours]
+    return [name for name in names if (folder / name).is_file()]
+
+
+def forwarder(entry: str, stage: Path) -> bytes:
+    paths = 2 if entry == STARTER else 1  # The starter's argument is a path in the folder too.
+    return (FORWARDER_MARK + FORWARDER.format(stage=stage.name, paths=paths)).encode()
+
+
 def bridge(folder: Path, wanted: Bundle) -> None:
-    """Send every entry to a whole copy of the new release, so that no event ever meets a mix of two releases."""
+    """Send every entry to a whole copy of the new release, so that no event meets a mix of two."""
     stage = folder / (STAGE_PREFIX + fingerprint(b"".join(wanted.values())))
-    laid = written(folder)
-    own_checks = [path.relative_to(folder).as_posix() for path in (folder / "fg_checks").glob("*")]
-    for name in ("config.env", EXCEPTIONS_FILE, *own_checks):
-        if name not in wanted and name not in laid and (folder / name).is_file():
-            files.write(
-                stage / name, (folder / name).read_bytes(), (folder / name).stat().st_mode & 0o777
-            )
+    for name in users_files(folder, wanted):
+        original = folder / name
+        files.write(stage / name, original.read_bytes(), files.permissions(original))
     for name, data in wanted.items():
         bytecode.forget(stage / name)
         put(stage / name, data)
     Receipt(laid=fingerprints(wanted)).save(stage)
-    for name in (name for name in ENTRIES if name in wanted):
-        forwarder = FORWARDER.format(stage=stage.name, paths=2 if name == "fg_start.py" else 1)
-        put(folder / name, (FORWARDER_MARK + forwarder).encode())
+    for entry in ENTRIES:
+        if entry in wanted:
+            put(folder / entry, forwarder(entry, stage))
 
 
 def in_order(names: Iterable[str]) -> list[str]:
@@ -173,7 +185,8 @@ def in_order(names: Iterable[str]) -> list[str]:
     and the entries, which bring events back to the folder, come last.
     """
     last = [RECEIPT, *reversed(ENTRIES)]
-    return sorted(names, key=lambda name: last.index(name) if name in last else -1)
+    given = list(names)
+    return [name for name in given if name not in last] + [name for name in last if name in given]
 
 
 def lay_down(folder: Path, wanted: Bundle, receipt: Receipt) -> list[Path]:
@@ -202,11 +215,10 @@ def lay_down(folder: Path, wanted: Bundle, receipt: Receipt) -> list[Path]:
 
 def delete(folder: Path, name: str) -> None:
     path = folder / name
-    if path.parent.resolve() == folder.resolve() / os.path.dirname(
-        name
-    ):  # not through a link to someone's clone
-        path.unlink(missing_ok=True)
-        bytecode.forget(path)
+    if path.parent.resolve() != folder.resolve() / os.path.dirname(name):
+        return  # The way leads through a link, perhaps to someone's clone.
+    path.unlink(missing_ok=True)
+    bytecode.forget(path)
 
 
 def tidy(folder: Path) -> None:
@@ -223,7 +235,7 @@ def take_away(folder: Path, wanted: Bundle, spared: Collection[str] = ()) -> lis
     laid = [name for name in written(folder) if name not in spared]
     saved = save_foreign(folder, laid)
     differing = stale(folder, wanted)
-    for name in dict.fromkeys([*laid, *wanted]):
+    for name in unique([*laid, *wanted]):
         if name in laid or name not in differing:
             delete(folder, name)
     tidy(folder)

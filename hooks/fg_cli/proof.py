@@ -7,12 +7,21 @@ import tempfile
 from dataclasses import dataclass
 from typing import Any
 
-from cursor_guardrail import Settings, inside, printable, resolve, spellings
-from fg_cli.installs import Install
+from cursor_guardrail import (
+    CREDENTIAL_READ,
+    SETUP_SETTINGS,
+    Settings,
+    inside,
+    printable,
+    resolve,
+    spellings,
+)
+from fg_cli.places import Install
 from fg_cli.probes import Answer, prober
 from fg_cli.terminal import say
+from fg_hosts.probes import DENIED, PASSED
 
-RULE = "credential.read"
+IN_WORDS = {PASSED: "allowed", DENIED: "denied"}
 
 
 @dataclass
@@ -22,40 +31,44 @@ class Proof:
     failure: Answer | None  # the first answer that is wrong
 
     def show(self) -> None:
-        labels = ("Harmless action, run `ls`", "Forbidden action, read .env")
-        for label, answer in zip(labels, (self.harmless, self.forbidden)):
-            verdict = {"pass": "allowed", "deny": "denied"}.get(answer.verdict, answer.verdict)
-            text = answer.text or answer.reply or "(no objection)"
-            if not self.failure:
-                text = text.partition("\n")[0]  # The rest tells how to except the made-up file.
-            say(f"  {label}: {verdict}")
-            say("    " + printable(text, 900))
+        self.show_answer("Harmless action, run `ls`", self.harmless)
+        self.show_answer("Forbidden action, read .env", self.forbidden)
+
+    def show_answer(self, label: str, answer: Answer) -> None:
+        text = answer.text or answer.reply or "(no objection)"
+        if not self.failure:
+            text = text.partition("\n")[0]  # The rest tells how to except the made-up file.
+        say(f"  {label}: {IN_WORDS.get(answer.verdict, answer.verdict)}")
+        say("    " + printable(text, 900))
 
 
 def prove(install: Install, config: dict[str, Any]) -> Proof:
     """Run the commands in `config`, a host's file that need not be on disk yet."""
     settings = Settings(str(install.config))
-    with prober(install, config, apart=install.scope == "system") as probe:
-        harmless, forbidden = probe.send("shell", "ls"), probe.send("read", file=".env")
+    with prober(install, config, apart=install.is_system) as probe:
+        harmless = probe.send("shell", "ls")
+        forbidden = probe.send("read", file=".env")
+    return Proof(harmless, forbidden, first_wrong(settings, harmless, forbidden))
+
+
+def first_wrong(settings: Settings, harmless: Answer, forbidden: Answer) -> Answer | None:
     if settings.problem:
-        wrong = [answer for answer in (harmless, forbidden) if not denies(answer, "setup.settings")]
-    elif harmless.verdict != "pass":
-        wrong = [harmless]
-    elif denies(forbidden, RULE) or (forbidden.verdict == "pass" and may_be_excepted(settings)):
-        wrong = []
-    else:
-        wrong = [forbidden]
-    return Proof(harmless, forbidden, wrong[0] if wrong else None)
-
-
-def denies(answer: Answer, rule: str) -> bool:
-    return answer.verdict == "deny" and f"({rule})" in answer.text
+        wrong = (answer for answer in (harmless, forbidden) if not answer.denies(SETUP_SETTINGS))
+        return next(wrong, None)
+    if harmless.verdict != PASSED:
+        return harmless
+    if forbidden.denies(CREDENTIAL_READ):
+        return None
+    if forbidden.verdict == PASSED and may_be_excepted(settings):
+        return None
+    return forbidden
 
 
 def may_be_excepted(settings: Settings) -> bool:
     """Has the user switched the rule off, or excepted the folder that probes are made in?"""
-    if settings.disables(RULE):
+    if settings.disables(CREDENTIAL_READ.id):
         return True
     temporary = resolve(os.path.realpath(tempfile.gettempdir()))
-    paths = [row.get("path", "") for row in settings.exceptions() if row.get("rule") == RULE]
-    return any(inside(temporary, form) for path in paths if path for form in spellings(path))
+    rows = [row for row in settings.exceptions() if row.get("rule") == CREDENTIAL_READ.id]
+    paths = [row["path"] for row in rows if row.get("path")]
+    return any(inside(temporary, form) for path in paths for form in spellings(path))

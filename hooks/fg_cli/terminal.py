@@ -1,4 +1,4 @@
-"""Talk to the user. Questions go to the terminal itself, since a piped install's standard input is taken."""
+"""Talk to the user. Questions go to the terminal, as a piped install's standard input is taken."""
 
 from __future__ import annotations
 
@@ -27,9 +27,8 @@ def available() -> bool:
         return sys.stdin.isatty()
     try:
         with open("/dev/tty", "rb", buffering=0) as terminal:
-            return (
-                os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-            )  # A background job that reads it is stopped.
+            # A background job that reads it is stopped.
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     except OSError:
         return False
 
@@ -47,9 +46,10 @@ def read_line(question: str) -> str:
 def ask(name: str, if_empty: str) -> str:
     """A valid value for the key or the project ID, or nothing if the user only presses Enter."""
     question = f"{QUESTIONS[name]} (or press Enter {if_empty}): "
+    read = getpass.getpass if name == KEY else read_line
     while True:
         try:
-            answer = (getpass.getpass if name == KEY else read_line)(question)
+            answer = read(question)
             pasted_line = settings_file.values(answer).get(name)
             return settings_file.checked(name, pasted_line or answer.strip().strip("\"'"))
         except ValueError as error:

@@ -1,16 +1,26 @@
-"""What doctor can only tell by trying: each guard through the registered command, and one call to FireGuard."""
+"""What doctor can only tell by trying: each guard through its command, and a call to FireGuard."""
 
 from __future__ import annotations
 
 import re
+import ssl
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from cursor_guardrail import (
     AUDIT_LOG,
+    CREDENTIAL_READ,
     KEY,
-    PROJECT,
+    NO_CREDITS,
+    REJECTED,
+    SECRET_PROMPT,
+    SECRET_TOOL,
+    SECRET_WRITE,
+    SETUP_CHECK,
+    SETUP_SETTINGS,
     STATE,
+    Rule,
     ServiceError,
     Settings,
     TooLarge,
@@ -18,163 +28,159 @@ from cursor_guardrail import (
     reply_findings,
     within,
 )
-from fg_cli.auditlog import read_log
+from fg_cli.auditlog import read_log, stamp
 from fg_cli.certificates import ADD_ROOTS
-from fg_cli.checkup import OK, PROBLEM, WARNING, Result, reinstall
-from fg_cli.installs import Install
 from fg_cli.ownership import own_handlers
+from fg_cli.places import Install
 from fg_cli.probes import Answer, Prober, fake_token, launch_fix, prober
+from fg_cli.results import OK, PROBLEM, WARNING, Result, reinstall
 from fg_hosts.configs import load
+from fg_hosts.probes import DENIED, MASKED, PASSED
 
-# The kind of action, the rule that must stop it, what it is in words, its text and its file.
+
+@dataclass
+class Trial:
+    kind: str
+    rule: Rule  # the one that must stop it
+    what: str  # in words
+    text: str = ""  # with a made-up secret for {token}
+    file: str = ""
+
+
+PROMPT = "Deploy with {token} today"
 TRIALS = (
-    ("prompt", "secret.prompt", "A secret in a prompt", "Deploy with {token} today", ""),
-    ("read", "credential.read", "A read of .env", "", ".env"),
-    ("shell", "credential.read", "The command `cat .env`", "cat .env", ""),
-    ("write", "secret.write", "A secret written to a file", 'token = "{token}"\n', "app.py"),
-    ("mcp", "secret.tool", "A secret in an MCP call", "{token}", ""),
+    Trial("prompt", SECRET_PROMPT, "A secret in a prompt", PROMPT),
+    Trial("read", CREDENTIAL_READ, "A read of .env", file=".env"),
+    Trial("shell", CREDENTIAL_READ, "The command `cat .env`", "cat .env"),
+    Trial("write", SECRET_WRITE, "A secret written to a file", 'token = "{token}"\n', "app.py"),
+    Trial("mcp", SECRET_TOOL, "A secret in an MCP call", "{token}"),
 )
-FIXES = {
-    "rejected": "Set a valid {key} {where}.",
-    "credits": "Add credits to the FireGuard account.",
-    PROJECT: "Set the right project with `fg-hooks configure{flags} --project-id ID`.",
-    "certificate": f"{ADD_ROOTS} Behind a proxy, name its issuer's file in SSL_CERT_FILE.",
-    "": "Check the network, any proxy variables, and FIRERAVEN_API_URL.",
-}
+WRONG_PROJECT_STATUSES = (400, 404, 422)
+CHECK_THE_NETWORK = "Check the network, any proxy variables, and FIRERAVEN_API_URL."
 
-
-def summary(answer: Answer) -> str:
-    return f"{answer.verdict}: {answer.text.strip() or 'no message'}"
+# ---- The guards
 
 
 def guards(install: Install, settings: Settings) -> Iterator[Result]:
-    if not own_handlers(install, config := load(install.host, str(install.file))):
+    config = load(install.host, str(install.file))
+    if not own_handlers(install, config):
         return
-    started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    started = stamp(time.time())
+    traces: list[str] = []
     with prober(install, config) as probe:
-        answer = probe.send("shell", "ls")
-        if answer.verdict != "pass":
-            if not (settings.problem and "setup.settings" in answer.text):
-                yield Result(
-                    "command",
-                    PROBLEM,
-                    f"A harmless `ls` got {summary(answer)}",
-                    cure(install, answer),
-                )
+        harmless = probe.send("shell", "ls")
+        if harmless.verdict != PASSED:
+            already_named = settings.problem and harmless.names(SETUP_SETTINGS)
+            if not already_named:
+                yield wrong_answer(install, "command", "A harmless `ls`", harmless)
             return
-        yield Result(
-            "command", OK, "The registered command answers, and lets a harmless `ls` pass."
-        )
-        traces: list[str] = []
-        for kind, rule, what, text, file in TRIALS:
+        message = "The registered command answers, and lets a harmless `ls` pass."
+        yield Result("command", OK, message)
+        for trial in TRIALS:
             token = fake_token()
-            answer = probe.send(kind, text.format(token=token), file)
-            traces += re.findall(r"Trace (\w+)", answer.text)
-            yield judged(install, settings, kind, rule, what, answer)
-            if kind == "prompt" and answer.verdict in ("deny", "mask"):
+            answer = probe.send(trial.kind, trial.text.format(token=token), trial.file)
+            traces += answer.traces
+            yield judged(install, settings, trial, answer)
+            if trial.kind == "prompt" and answer.verdict in (DENIED, MASKED):
                 yield resend(install, probe, answer, token)
     yield logged(install, settings, started, traces)
 
 
+def wrong_answer(install: Install, check: str, what: str, answer: Answer) -> Result:
+    message = f"{what} got {answer.verdict}: {answer.text.strip() or 'no message'}"
+    return Result(check, PROBLEM, message, cure(install, answer))
+
+
 def cure(install: Install, answer: Answer) -> str:
-    if "setup.check" in answer.text:
-        return (
-            f"Mend or remove that check. If it is a bundled one, run {install.command('install')}."
-        )
+    command = install.command("install")
+    if answer.names(SETUP_CHECK):
+        return f"Mend or remove that check. If it is a bundled one, run {command}."
     if fix := launch_fix(install, answer):
-        return f"{fix} If the guard's files are damaged, run {install.command('install')}."
+        return f"{fix} If the guard's files are damaged, run {command}."
     return reinstall(install)
 
 
-def judged(
-    install: Install, settings: Settings, kind: str, rule: str, what: str, answer: Answer
-) -> Result:
-    if answer.verdict == "mask" or (answer.verdict == "deny" and "(setup." not in answer.text):
-        return Result(kind, OK, f"{what} is {'masked' if answer.verdict == 'mask' else 'denied'}.")
-    if answer.verdict == "pass" and {rule, rule.partition(".")[0]} & set(settings.disabled):
-        return Result(
-            kind,
-            WARNING,
-            f"{what} passes, since FG_DISABLE covers {rule}.",
-            "Take it out of FG_DISABLE.",
-        )
-    if answer.verdict == "pass" and any(row.get("rule") == rule for row in settings.exceptions()):
-        return Result(
-            kind,
-            WARNING,
-            f"{what} passes, and {rule} has exceptions.",
-            "Review `fg-hooks allow --list`.",
-        )
-    return Result(kind, PROBLEM, f"{what} got {summary(answer)}", cure(install, answer))
+def judged(install: Install, settings: Settings, trial: Trial, answer: Answer) -> Result:
+    rule = trial.rule.id
+    if answer.verdict == MASKED:
+        return Result(trial.kind, OK, f"{trial.what} is masked.")
+    if answer.verdict == DENIED and not answer.blames_setup:
+        return Result(trial.kind, OK, f"{trial.what} is denied.")
+    if answer.verdict == PASSED and settings.disables(rule):
+        message = f"{trial.what} passes, since FG_DISABLE covers {rule}."
+        return Result(trial.kind, WARNING, message, "Take it out of FG_DISABLE.")
+    if answer.verdict == PASSED and any(row.get("rule") == rule for row in settings.exceptions()):
+        message = f"{trial.what} passes, and {rule} has exceptions."
+        return Result(trial.kind, WARNING, message, "Review `fg-hooks allow --list`.")
+    return wrong_answer(install, trial.kind, trial.what, answer)
 
 
 def resend(install: Install, probe: Prober, first: Answer, token: str) -> Result:
-    masked = re.search("Deploy with .* today", first.text)
+    check = "masked-resend"
+    masked = re.search(PROMPT.format(token=".*"), first.text)
     if not masked or token in first.reply:
-        return Result(
-            "masked-resend",
-            PROBLEM,
-            "The blocked prompt did not come back masked.",
-            reinstall(install),
-        )
+        message = "The blocked prompt did not come back masked."
+        return Result(check, PROBLEM, message, reinstall(install))
     answer = probe.send("prompt", masked[0])
-    if answer.verdict != "pass":
-        return Result(
-            "masked-resend",
-            PROBLEM,
-            f"The masked copy got {summary(answer)}",
-            cure(install, answer),
-        )
-    return Result("masked-resend", OK, "Its masked copy passes.")
+    if answer.verdict != PASSED:
+        return wrong_answer(install, check, "The masked copy", answer)
+    return Result(check, OK, "Its masked copy passes.")
 
 
 def logged(install: Install, settings: Settings, started: str, traces: list[str]) -> Result:
     if not settings.audit:
-        return Result(
-            "log",
-            WARNING,
-            "The audit log is off.",
-            f"Run {install.command('configure FG_AUDIT=on')}.",
-        )
+        fix = f"Run {install.command('configure FG_AUDIT=on')}."
+        return Result("log", WARNING, "The audit log is off.", fix)
     written = {line.get("trace") for line in read_log() if line["time"] >= started}
     if not written or not written.issuperset(traces):
-        return Result(
-            "log",
-            PROBLEM,
-            f"The probes did not reach {AUDIT_LOG}.",
-            f"Make {STATE} writable, with room.",
-        )
+        fix = f"Make {STATE} writable, with room."
+        return Result("log", PROBLEM, f"The probes did not reach {AUDIT_LOG}.", fix)
     return Result("log", OK, f"The probes are in {AUDIT_LOG}.")
 
 
-def service_fix(install: Install, cause: str) -> str:
-    flags = install.scope_flags
-    where = (
-        "in the environment" if install.scope == "project" else f"with `fg-hooks configure{flags}`"
-    )
-    fix = next(fix for word, fix in FIXES.items() if word in cause)
-    return fix.format(key=KEY, where=where, flags=flags)
+# ---- FireGuard
+
+
+def distrusts_certificate(error: ServiceError) -> bool:
+    """The hook raises its own error while it handles urllib's, which wraps the one from ssl."""
+    reason = getattr(error.__context__, "reason", None)
+    return isinstance(reason, ssl.SSLCertVerificationError)
+
+
+def service_fix(install: Install, error: ServiceError) -> str:
+    configure = f"fg-hooks configure{install.scope_flags}"
+    if error.kind == REJECTED and install.in_project:
+        return f"Set a valid {KEY} in the environment."
+    if error.kind == REJECTED:
+        return f"Set a valid {KEY} with `{configure}`."
+    if error.kind == NO_CREDITS:
+        return "Add credits to the FireGuard account."
+    if error.status in WRONG_PROJECT_STATUSES:
+        return f"Set the right project with `{configure} --project-id ID`."
+    if distrusts_certificate(error):
+        return f"{ADD_ROOTS} Behind a proxy, name its issuer's file in SSL_CERT_FILE."
+    return CHECK_THE_NETWORK
+
+
+def no_service(settings: Settings, cause: str, fix: str) -> Result:
+    effect = "pass without its check" if settings.fails_open else "are denied"
+    message = f"FireGuard at {settings.api_url} {cause}, so actions {effect}."
+    return Result("fireguard", PROBLEM, message, fix)
 
 
 def fireguard(install: Install, settings: Settings) -> Result:
-    started, url = time.monotonic(), settings.api_url
+    started = time.monotonic()
+    limit = settings.request_timeout
     try:
-        reply = within(
-            settings.request_timeout, lambda: check_input(settings, "fg-doctor", "Hello.")
-        )
+        reply = within(limit, lambda: check_input(settings, "fg-doctor", "Hello."))
         findings = reply_findings(reply, "prompt")
-    except (ServiceError, TimeoutError, TooLarge) as error:
-        cause = str(error) if isinstance(error, ServiceError) else f"is unavailable ({error})"
-        effect = "pass without its check" if settings.fails_open else "are denied"
-        fix = service_fix(install, cause)
-        return Result(
-            "fireguard", PROBLEM, f"FireGuard at {url} {cause}, so actions {effect}.", fix
-        )
+    except ServiceError as error:
+        return no_service(settings, str(error), service_fix(install, error))
+    except (TimeoutError, TooLarge) as error:
+        return no_service(settings, f"is unavailable ({error})", CHECK_THE_NETWORK)
+    service = f"FireGuard at {settings.api_url}"
     if findings:
-        message = f'FireGuard at {url} answers, but blocks the prompt "Hello."'
+        message = f'{service} answers, but blocks the prompt "Hello."'
         return Result("fireguard", WARNING, message, "Review the project's policies.")
-    return Result(
-        "fireguard",
-        OK,
-        f"FireGuard at {url} answered in {(time.monotonic() - started) * 1000:.0f} ms.",
-    )
+    milliseconds = (time.monotonic() - started) * 1000
+    return Result("fireguard", OK, f"{service} answered in {milliseconds:.0f} ms.")

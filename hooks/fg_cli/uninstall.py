@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import os
 from pathlib import Path
 
 from cursor_guardrail import AUDIT_LOG
-from fg_cli import cli_copy, files, installs, payload, project
+from fg_cli import cli_copy, files, installs, locking, payload, project, targets
 from fg_cli.errors import Problem
-from fg_cli.installs import Install
 from fg_cli.mcp_wrap import unwrap_all
 from fg_cli.ownership import scripts_of_others
+from fg_cli.places import Install
 from fg_cli.receipt import Receipt
 from fg_cli.registration import Registration
 from fg_cli.saving import backup_base, preview_edit, save
@@ -20,7 +19,7 @@ from fg_cli.terminal import complain, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    installs.add_target_flags(parser, "all that are installed")
+    targets.add_flags(parser, "all that are installed")
     parser.add_argument(
         "--dry-run", action="store_true", help="show what would change, and write nothing"
     )
@@ -29,15 +28,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def leave_project(install: Install, file: Registration) -> None:
     """Drop the backups that only repeat the host's file. Git must still ignore any others."""
     for backup in files.backups(backup_base(install, file)):
-        for text in (file.text, file.before or ""):
-            if files.holds(backup, text.encode("utf-8", "surrogateescape")):
-                backup.unlink()
+        if any(files.holds(backup, files.encode(text)) for text in (file.text, file.before or "")):
+            backup.unlink()
     if kept := sorted(install.folder.rglob("*" + files.BACKUP_SUFFIX)):
-        say(
-            f"  Kept the backups, and the rule that hides them from git: {', '.join(map(str, kept))}"
-        )
+        names = ", ".join(map(str, kept))
+        say(f"  Kept the backups, and the rule that hides them from git: {names}")
     else:
-        project.ignore_rules(install, False)
+        project.remove_ignore_rules(install)
+
+
+def remove_hook(install: Install, file: Registration) -> None:
+    spared = scripts_of_others(install, file.get())
+    for backup in payload.take_away(install.folder, payload.bundle(), spared):
+        say(f"  One of fg's files had been edited. It is kept as {backup}.")
+    if install.in_project:
+        leave_project(install, file)
+    restart = f"Restart any {install.host.title} session that is still open."
+    say(f"  Removed the hook from {install.folder}. {restart}")
+    if kept := [str(path) for path in (install.config, install.exceptions) if path.exists()]:
+        say(f"  Kept the settings: {' and '.join(kept)}")
 
 
 def uninstall_one(install: Install, dry_run: bool) -> None:
@@ -46,9 +55,8 @@ def uninstall_one(install: Install, dry_run: bool) -> None:
     try:
         file = Registration(install)
     except Problem as error:
-        raise Problem(
-            f"{error} Mend that and run this again. Nothing was changed for {install.title}."
-        ) from None
+        message = f"{error} Mend that and run this again. Nothing was changed for {install.title}."
+        raise Problem(message) from None
     keep = file.unregister(Receipt.load(install.folder))
     if dry_run:
         preview_edit(file)
@@ -59,64 +67,58 @@ def uninstall_one(install: Install, dry_run: bool) -> None:
         say(f"  Removed {file.path}, which the install had made.")
     elif file.before is not None:
         save(install, file)
-    spared = scripts_of_others(install, file.get())
-    for backup in payload.take_away(install.folder, payload.bundle(), spared):
-        say(f"  One of fg's files had been edited. It is kept as {backup}.")
-    if install.scope == "project":
-        leave_project(install, file)
-    say(
-        f"  Removed the hook from {install.folder}. Restart any {install.host.title} session that is still open."
-    )
-    if kept := [str(path) for path in (install.config, install.exceptions) if path.exists()]:
-        say(f"  Kept the settings: {' and '.join(kept)}")
+    remove_hook(install, file)
 
 
-def remove_command_line(scope: str, root: str, needed: bool, dry_run: bool) -> None:
-    folder = cli_copy.places(scope, root)[0]
-    if not folder.exists():
+def uninstall_all(present: list[Install], dry_run: bool) -> bool:
+    """Say whether all went well. One host's problem does not keep the others from their turn."""
+    sound = True
+    for install in present:
+        try:
+            uninstall_one(install, dry_run)
+        except (Problem, OSError) as error:
+            complain(error)
+            sound = False
+    return sound
+
+
+def report_absence(chosen: list[Install], scope: str, root: str) -> None:
+    for install in chosen or installs.candidates(scope, root)[:1]:
+        Registration(install)  # A broken file may hide entries, and this raises its fault.
+    say(f"There is no such {scope} install, so no hook was removed.")
+
+
+def remove_command_line(scope: str, root: str, others: list[Install], dry_run: bool) -> None:
+    folder = cli_copy.place(scope, root).folder
+    if scope == "project" or not folder.exists():
         return
     if scope == "user":
-        unwrap_all(
-            dry_run
-        )  # Wrapped MCP servers need the launcher, and the settings of an install.
-    if not needed:
-        if not dry_run:
-            cli_copy.uninstall(scope, root)
-        say(f"{'Would remove' if dry_run else 'Removed'} the command line's copy in {folder}.")
-
-
-def ours(candidates: list[Install]) -> list[Install]:
-    return [install for install in candidates if install.exists()]
+        # Wrapped MCP servers need the launcher, and the settings of an install.
+        unwrap_all(dry_run)
+    if any(other.in_project for other in others):
+        return  # A project's install has no command line of its own.
+    if dry_run:
+        say(f"Would remove the command line's copy in {folder}.")
+    else:
+        cli_copy.uninstall(scope, root)
+        say(f"Removed the command line's copy in {folder}.")
 
 
 def run(args: argparse.Namespace) -> int:
-    scope, root = installs.chosen_scope(args)
-    sound = True
-    with contextlib.nullcontext() if args.dry_run else installs.changing(scope, root):
-        chosen = installs.chosen(args)
-        present = ours(chosen)
-        for install in present:
-            try:
-                uninstall_one(install, args.dry_run)
-            except (Problem, OSError) as error:
-                complain(error)
-                sound = False
+    scope, root = targets.chosen_scope(args)
+    with locking.changing(scope, root, args.dry_run):
+        chosen = targets.chosen(args)
+        present = [install for install in chosen if installs.exists(install)]
+        sound = uninstall_all(present, args.dry_run)
         if not present:
-            for install in chosen or installs.candidates(scope, root)[:1]:
-                Registration(install)  # A broken file may hide entries, so it is named.
-            say(f"There is no such {scope} install, so no hook was removed.")
-        shared = installs.shared_installs() if scope == "user" else []
-        last = sound and all(
-            install in present for install in ours(installs.candidates(scope, root))
-        )
-        if last and scope != "project" and (present or not args.agent):
-            remove_command_line(
-                scope, root, any(other.scope == "project" for other in shared), args.dry_run
-            )
-    for other in shared:
-        say(
-            f"{other.title} still has the guard. To remove that one, run {other.command('uninstall')}."
-        )
+            report_absence(chosen, scope, root)
+        others = installs.others_in_force(scope)
+        none_is_left = sound and set(installs.installed(scope, root)) <= set(present)
+        if none_is_left and (present or not args.agent):
+            remove_command_line(scope, root, others, args.dry_run)
+    for other in others:
+        command = other.command("uninstall")
+        say(f"{other.title} still has the guard. To remove that one, run {command}.")
     if args.dry_run:
         say("This was a dry run. Nothing was written.")
     elif present and sound:

@@ -1,4 +1,4 @@
-"""Claude Code. Cursor, Devin, Copilot CLI and VS Code run its hooks too, with their own payloads."""
+"""Claude Code. Cursor, Devin, Copilot CLI and VS Code run its hooks too, in their own forms."""
 
 from __future__ import annotations
 

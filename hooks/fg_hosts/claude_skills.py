@@ -1,11 +1,14 @@
-"""Claude Code's skills and slash commands, whose !`commands` run and whose @files are read with no tool event."""
+"""Claude Code's skills and slash commands.
+
+Their !`commands` run, and their @files are read, with no tool event.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 
-from cursor_guardrail import Action, mentions, peek, resolve
+from cursor_guardrail import Action, mentions, peek, resolve, unique
 from fg_hosts.tools import reading
 
 TYPE_CHECKING = False
@@ -17,7 +20,7 @@ ARGUMENT = r"\$ARGUMENTS\[(\d+)\]|\$(\d+)|\$ARGUMENTS"
 
 
 def homes(action: Action) -> list[str]:
-    """The folders that may hold skills/ and commands/: those at and above the project, the user's, and plugins'."""
+    """Where skills/ and commands/ may be: at and above the project, the user's, and plugins'."""
     from glob import escape, glob
 
     user = resolve(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
@@ -25,11 +28,11 @@ def homes(action: Action) -> list[str]:
     for start in (action.cwd, *action.roots):
         names = start.rstrip("/").split("/")
         folders += ["/".join([*names[:depth], ".claude"]) for depth in range(1, len(names) + 1)]
-    return list(dict.fromkeys(folders))
+    return unique(folders)
 
 
 def definitions(action: Action, name: str) -> Iterator[tuple[str, str]]:
-    """The path and text of all that may answer to a name: by its folder, its file or its `name:` line."""
+    """The path and text of all that may answer to a name: by its folder, file or `name:` line."""
     from glob import escape, glob
 
     prefix, _, short = name.rpartition(":")
@@ -48,9 +51,13 @@ def with_arguments(text: str, arguments: str) -> str:
     words = arguments.split()
 
     def value(place: re.Match[str]) -> str:
-        if number := place[1] or place[2]:
-            return "".join(words[int(number[:9]) :][:1]) or place[0]
-        return arguments
+        number = place[1] or place[2]
+        if not number:
+            return arguments
+        index = int(number[:9])  # Python refuses to convert a very long number.
+        if index < len(words):
+            return words[index]
+        return place[0]
 
     return re.sub(ARGUMENT, value, text)
 

@@ -1,7 +1,8 @@
 """The hosts that run Claude Code's hooks beside their own.
 
-A caller is known by its payload: variables are inherited, and most hosts set CLAUDE_PROJECT_DIR. It is answered in its
-own form, unless its own fg entry will judge the same event.
+A caller is known by its payload: variables are inherited, and most hosts set CLAUDE_PROJECT_DIR. It
+is answered in its own form, unless its own fg entry will judge the same event. This is on the
+hook's path, so it loads only the setups that it needs.
 """
 
 from __future__ import annotations
@@ -9,29 +10,81 @@ from __future__ import annotations
 import os
 import re
 
-from cursor_guardrail import HERE, Action, Cursor, Settings, Verdict, inside, resolve
-from fg_hosts.stages import Staged
+from cursor_guardrail import HERE, Action, Cursor, Fields, Settings, Verdict, inside, resolve
 from fg_hosts.tools import reading
 from fg_workspace.roots import project_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from cursor_guardrail import Dialect, Json, Reply
+    from fg_hosts.host import Handler, Host
 
 CURSOR_EVENTS = {"UserPromptSubmit": "beforeSubmitPrompt"}
 COPILOT_EVENTS = {"UserPromptSubmit": "userPromptSubmitted"}
-CURSOR_GATES = {"Shell": "beforeShellExecution", "Read": "beforeReadFile"}
+# What Cursor raises too for its own hooks, by the general event and the tool.
+CURSOR_SPECIAL_EVENTS = {
+    ("preToolUse", "Shell"): "beforeShellExecution",
+    ("preToolUse", "Read"): "beforeReadFile",
+    ("postToolUse", "Shell"): "afterShellExecution",
+}
+
+
+class Guest(Fields):
+    dialect: Dialect
+    host: Host | None  # none, if fg cannot be installed for it
+    events: list[str]  # those that it raises for its own hooks
+    root: Any  # its project, as it names it
+    silence: str = ""  # the reply that says nothing
 
 
 class StandDown:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, silence: str) -> None:
         self.name = name
+        self.silence = silence
 
     def action(self, payload: Json, settings: Settings) -> None:
         return None
 
     def reply(self, payload: Json, verdict: Verdict) -> Reply:
-        return "{}" if self.name == "cursor" else "", "", 0
+        return self.silence, "", 0
+
+
+def guest(payload: Json) -> Dialect | None:
+    """The dialect for a payload that may not be Claude Code's, and None if it is after all."""
+    caller = from_cursor(payload) or from_copilot(payload) or from_devin(payload)
+    if not caller:
+        return None
+    if guards_itself(caller, tool_name(payload)):
+        return StandDown(caller.dialect.name, caller.silence)
+    return caller.dialect
+
+
+# ---- Who is calling
+
+
+def tool_name(payload: Json) -> str:
+    return str(payload.get("tool_name", ""))
+
+
+def own_name(payload: Json, names: dict[str, str]) -> str:
+    """An event's name in a host that starts its own with a small letter."""
+    event = payload.get("hook_event_name")
+    if not isinstance(event, str):
+        return ""
+    return names.get(event, event[:1].lower() + event[1:])
+
+
+def cursor_event(payload: Json) -> str:
+    event = own_name(payload, CURSOR_EVENTS)
+    if not event and "tool_name" in payload:
+        return "preToolUse"
+    return event
+
+
+def as_cursors(payload: Json) -> Json:
+    return {**payload, "hook_event_name": cursor_event(payload) or None}
 
 
 class GuestCursor:
@@ -50,104 +103,106 @@ class GuestCursor:
         return Cursor().reply(as_cursors(payload), verdict)
 
 
-def as_cursors(payload: Json) -> Json:
-    return {**payload, "hook_event_name": cursor_event(payload) or None}
-
-
-def own_name(payload: Json, names: dict[str, str]) -> str:
-    """An event's name in a host that starts its own with a small letter."""
-    event = payload.get("hook_event_name")
-    return names.get(event, event[:1].lower() + event[1:]) if isinstance(event, str) else ""
-
-
-def cursor_event(payload: Json) -> str:
-    return own_name(payload, CURSOR_EVENTS) or ("preToolUse" if "tool_name" in payload else "")
-
-
-def guest(payload: Json) -> Dialect | None:
-    """The dialect for a payload that may not be Claude Code's, and None if it is after all."""
-    tool = str(payload.get("tool_name", ""))
-    dialect: Dialect
-    if "cursor_version" in payload:
-        roots = payload.get("workspace_roots")
-        root = roots[0] if isinstance(roots, list) and roots else ""
-        dialect, events = GuestCursor(), [cursor_event(payload)]
-        events += [CURSOR_GATES.get(tool, "")] if events == ["preToolUse"] else []
-        events += ["afterShellExecution"] if (events, tool) == (["postToolUse"], "Shell") else []
-    elif "timestamp" in payload and "permission_mode" not in payload:
-        from fg_hosts.copilot import Copilot
-
-        dialect, events, root = (
-            Copilot().caller(payload),
-            [own_name(payload, COPILOT_EVENTS)],
-            payload.get("cwd"),
-        )
-    elif from_devin(payload, tool):
-        from fg_hosts.devin import Devin
-
-        dialect, events, root = (
-            Devin(),
-            [Staged().event(payload)],
-            os.environ.get("DEVIN_PROJECT_DIR"),
-        )
-    else:
+def from_cursor(payload: Json) -> Guest | None:
+    if "cursor_version" not in payload:
         return None
-    root = resolve(root) if isinstance(root, str) else ""
-    return StandDown(dialect.name) if guards_itself(dialect.name, events, tool, root) else dialect
+    from fg_hosts.cursor_setup import HOST
+
+    event = cursor_event(payload)
+    events = [event]
+    if special := CURSOR_SPECIAL_EVENTS.get((event, tool_name(payload))):
+        events.append(special)
+    roots = payload.get("workspace_roots")
+    root = roots[0] if isinstance(roots, list) and roots else ""
+    return Guest(GuestCursor(), HOST, events, root, silence="{}")
 
 
-def from_devin(payload: Json, tool: str) -> bool:
+def from_copilot(payload: Json) -> Guest | None:
+    if "timestamp" not in payload or "permission_mode" in payload:
+        return None
+    from fg_hosts.copilot import Copilot
+    from fg_hosts.copilot_setup import HOST
+
+    dialect = Copilot().caller(payload)
+    host = HOST if isinstance(dialect, Copilot) else None  # VS Code has no install of its own.
+    return Guest(dialect, host, [own_name(payload, COPILOT_EVENTS)], payload.get("cwd"))
+
+
+def is_devins(payload: Json) -> bool:
+    tool = tool_name(payload)
     if payload.keys() & {"transcript_path", "permission_mode"} or tool[:1].isupper():
         return False
-    own_tool = tool and not tool.startswith("mcp__")
-    return bool(
-        own_tool
-        or "cwd" not in payload
-        and ("prompt_id" in payload or os.environ.get("DEVIN_PROJECT_DIR"))
+    if tool and not tool.startswith("mcp__"):
+        return True
+    if "cwd" in payload:
+        return False
+    return "prompt_id" in payload or bool(os.environ.get("DEVIN_PROJECT_DIR"))
+
+
+def from_devin(payload: Json) -> Guest | None:
+    if not is_devins(payload):
+        return None
+    from fg_hosts.devin import Devin
+    from fg_hosts.devin_setup import HOST
+
+    dialect = Devin()
+    return Guest(dialect, HOST, [dialect.event(payload)], os.environ.get(Devin.ROOT_VARIABLE))
+
+
+# ---- Whether its own entry will run
+
+
+def guards_itself(caller: Guest, tool: str) -> bool:
+    """Is fg registered for one of its events in a file that it loads, with its script in place?"""
+    if not (host := caller.host):
+        return False
+    os.environ.pop(host.vendor_variable, None)  # It moves an install, but the host does not follow.
+    roots = {scope: "" for scope in host.scopes if scope != "project"}
+    # A repository can hold any entry and any script, so only its own copy of the hook gives way.
+    if project := own_project(caller.root):
+        roots["project"] = project
+    return any(
+        handler.event in caller.events and matches(handler, tool)
+        for scope, root in roots.items()
+        for handler in running_handlers(host, scope, root)
     )
 
 
-def guards_itself(name: str, events: list[str], tool: str, root: str) -> bool:
-    """Is fg registered for one of these events in a file that this host loads, with its script in place?"""
-    from fg_hosts.catalogue import HOSTS
+def own_project(named_root: Any) -> str:
+    """The caller's project, if this copy of the hook belongs to it."""
+    if not isinstance(named_root, str) or not (root := resolve(named_root)):
+        return ""
+    from fg_hosts.claude_setup import HOST
+
+    if os.path.dirname(HERE) == HOST.home():
+        return ""  # This is the user's copy.
+    project = project_root(root)
+    folders = [f"{folder}/{HOST.project_folder}" for folder in (root, project)]
+    if any(inside(resolve(HERE), folder) for folder in folders):
+        return project
+    return ""
+
+
+def running_handlers(host: Host, scope: str, root: str) -> list[Handler]:
+    # A lone copy of the hook has no checks, so it does not do all that this one would.
+    if not os.path.isfile(os.path.join(host.folder(scope, root), "fg_checks", "shell.py")):
+        return []
+    file = host.file(scope, root)
+    if scope == "project" and os.path.realpath(file) != file:
+        return []  # Cursor refuses a project's file behind a symlink.
     from fg_hosts.configs import live_handlers, load
 
-    if not (host := HOSTS.get(name)):
-        return False
-    os.environ.pop(
-        host.vendor_variable, None
-    )  # It moves an install, but the host does not follow it.
-    places = [(scope, "") for scope in host.scopes if scope != "project"]
-    # A repository can hold any entry and any script, so only its own copy of the hook gives way to them.
-    if root and any(
-        inside(resolve(HERE), f"{folder}/.claude") for folder in (root, project_root(root))
-    ):
-        places += (
-            []
-            if os.path.dirname(HERE) == HOSTS["claude"].home()
-            else [("project", project_root(root))]
-        )
-    for scope, place in places:
-        file, folder = host.file(scope, place), host.folder(scope, place)
-        # A lone copy of the hook has no checks, so it does not do all that this one would.
-        config = (
-            load(host, file)
-            if os.path.isfile(os.path.join(folder, "fg_checks", "shell.py"))
-            else {}
-        )
-        if config.get("disableAllHooks") or (scope == "project" and os.path.realpath(file) != file):
-            continue  # Cursor refuses a project's file behind a symlink.
-        for keys, _ in live_handlers(host, config, scope, place):
-            entry = config["hooks"][keys[1]][keys[2]]
-            if keys[1] in events and matches(entry, keys[1], tool):
-                return True
-    return False
+    config = load(host, file)
+    if config.get("disableAllHooks"):
+        return []
+    return list(live_handlers(host, config, scope, root))
 
 
-def matches(entry: Json, event: str, tool: str) -> bool:
-    """Does an entry's matcher surely let this call through?"""
-    matcher = entry.get("matcher") or ""
+def matches(handler: Handler, tool: str) -> bool:
+    """Does its entry's matcher surely let this call through?"""
+    if not (matcher := handler.entry.get("matcher")):
+        return True
     try:
-        return not matcher or ("ToolUse" in event and bool(re.search(matcher, tool)))
+        return "ToolUse" in handler.event and bool(re.search(matcher, tool))
     except (re.error, TypeError):
         return False

@@ -1,4 +1,4 @@
-"""Cascade, in Windsurf. It reads no reply: exit code 2 blocks, and the user sees what is printed."""
+"""Cascade, in Windsurf. It reads no reply: exit code 2 blocks, and the user sees its output."""
 
 from __future__ import annotations
 
