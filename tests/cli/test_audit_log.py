@@ -16,11 +16,9 @@ def test_one_private_line_of_metadata_per_decision(guarded):
     assert "unremarkable" not in json.dumps(passed)
     assert (passed["v"], passed["host"], passed["event"]) == (1, "cursor", "beforeShellExecution")
     assert (passed["decision"], passed["rule"], passed["fireguard"]) == ("allow", "", "skipped")
-    assert (stopped["decision"], stopped["rule"], stopped["trace"]) == (
-        "deny",
-        "credential.read",
-        trace,
-    )
+    assert stopped["decision"] == "deny"
+    assert stopped["rule"] == "credential.read"
+    assert stopped["trace"] == trace
     assert stat.S_IMODE((guarded.state / "audit.jsonl").stat().st_mode) == 0o600
     full = guarded.fg("log", trace).stdout
     assert f"{guarded.workspace}/.env" in full
@@ -81,9 +79,8 @@ def test_outside_text_stays_text_in_a_terminal_and_a_spreadsheet(guarded):
 def test_rotation_bounds_the_log_and_the_reader_spans_its_files(guarded):
     for _ in range(5):
         with open(guarded.state / "audit.jsonl", "a") as log:
-            log.write(
-                "x" * (AUDIT_FILE_SIZE + 1)
-            )  # as a line cut short, which must not swallow the next one
+            # As a line cut short, which must not swallow the next one.
+            log.write("x" * (AUDIT_FILE_SIZE + 1))
         guarded.shell("ls")
     guarded.shell("ls")
     assert sorted(path.suffix for path in guarded.state.glob("audit.*")) == [

@@ -14,9 +14,8 @@ def launcher(home):
     home.copy_hook()
     home.hooks = home.hooks.rename(home.hooks.with_name("clé [1] $x"))
     home.env.update(POWERSHELL_TELEMETRY_OPTOUT="1")
-    (home.bin / "dirname").symlink_to(
-        need("dirname")
-    )  # for pwsh's own start script, when PATH is this folder alone
+    # For pwsh's own start script, when PATH is this folder alone.
+    (home.bin / "dirname").symlink_to(need("dirname"))
     script = home.hooks / "run_cursor_guardrail.ps1"
     home.command = lambda event: [
         need("pwsh"),
@@ -56,7 +55,8 @@ def test_a_pipeline_may_call_the_script_itself(launcher):
         "event.json",
         json.dumps(launcher.payload("beforeReadFile", file_path="/秘密/.env"), ensure_ascii=False),
     )
-    line = f"Get-Content -Raw '{event}' | & (Get-Item -LiteralPath '{launcher.command('')[-1]}').FullName"
+    script = launcher.command("")[-1]
+    line = f"Get-Content -Raw '{event}' | & (Get-Item -LiteralPath '{script}').FullName"
     reply = json.loads(launcher.run([need("pwsh"), "-NoProfile", "-Command", line]).stdout)
     assert "/秘密/.env is a credential file" in reply["user_message"]
 
@@ -70,7 +70,8 @@ def test_a_python_that_runs_nothing_is_passed_over(launcher, stub):
         assert (reply["permission"], reply["continue"]) == (
             "deny",
             False,
-        ) and "no Python 3.9" in reply["user_message"]
+        )
+        assert "no Python 3.9" in reply["user_message"]
     os.symlink(PYTHON, launcher.bin / "python")
     assert launcher.shell("ls", env=alone) == {"permission": "allow"}
 

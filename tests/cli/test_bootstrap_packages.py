@@ -1,4 +1,7 @@
-"""fg-hooks from a wheel and from `pip install git+file://...`, built by this environment's hatchling with no index."""
+"""fg-hooks from a wheel and from `pip install git+file://...`.
+
+This environment's hatchling builds both, with no index.
+"""
 
 import os
 import shutil

@@ -1,4 +1,7 @@
-"""install.sh under real sh and curl, and install.ps1 under real PowerShell. Both must treat every source alike."""
+"""install.sh under real sh and curl, and install.ps1 under real PowerShell.
+
+Both must treat every source alike.
+"""
 
 import hashlib
 import io
@@ -15,7 +18,7 @@ import pytest
 from support.homes import PYTHON, ROOT, Home, denied, need
 from support.standins import Server
 
-# Most tests need only what the script hands over, so their source holds this in place of the command line.
+# Most tests need only what the script hands over, so their source holds this in place of fg.
 RECORDER = """import json, os, sys
 with open(os.environ["HOME"] + "/handed", "w") as file:
     json.dump({"args": sys.argv[1:], "cwd": os.getcwd()}, file)
@@ -38,7 +41,7 @@ def pack(folder, kind, prefix="fg-1.0"):
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    """One small source in every form, on disk and on a loopback server, beside the real one and both scripts."""
+    """One small source in every form, on disk and on loopback, with the real one and scripts."""
     maker = Home(tmp_path_factory.mktemp("sources") / "home")
     disk = maker.path / "my files"
     folder = maker.write("my files/folder/fg", RECORDER).parent
@@ -72,20 +75,17 @@ def sources(tmp_path_factory):
     shutil.copytree(disk / "fg.git", disk / "repository")
 
     def serve(request):
+        file = disk / request.path[1:]
         if request.path == "/dropped.tar.gz":
-            request.handler.wfile.write(
-                b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(gzipped) + gzipped[:99]
-            )
+            reply = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(gzipped) + gzipped[:99]
         elif request.path == "/moved.tar.gz":
-            request.handler.wfile.write(
-                b"HTTP/1.1 302 Found\r\nLocation: /fg.tar.gz\r\nContent-Length: 0\r\n\r\n"
-            )
-        elif (file := disk / request.path[1:]).is_file():
-            request.handler.wfile.write(
-                b"HTTP/1.0 200 OK\r\nContent-Type: text/plain\r\n\r\n" + file.read_bytes()
-            )
+            reply = b"HTTP/1.1 302 Found\r\nLocation: /fg.tar.gz\r\nContent-Length: 0\r\n\r\n"
+        elif file.is_file():
+            reply = b"HTTP/1.0 200 OK\r\nContent-Type: text/plain\r\n\r\n" + file.read_bytes()
         else:
             return 404, b""
+        request.handler.wfile.write(reply)
+        return None
 
     with Server(serve) as server:
         places = {"web": server.url, "disk": disk, "file": disk.as_uri()}
@@ -94,7 +94,7 @@ def sources(tmp_path_factory):
 
 
 class Script:
-    """Runs one of the scripts with options spelled as for sh: from a file, or straight from the server."""
+    """Runs a script with options spelled as for sh: from a file, or straight from the server."""
 
     def __init__(self, shell, home, sources):
         self.shell, self.home, self.url = shell, home, sources.at("{web}/real/install.") + shell
@@ -243,9 +243,8 @@ def test_plain_http_beyond_loopback_needs_a_sha256(script, sources):
     with Server(lambda request: (200, (sources.real.parent / "fg.zip").read_bytes())) as proxy:
         options = {"env": {"http_proxy": proxy.url}}
         source = ["--from", "http://files.invalid/fg.zip"]
-        assert (
-            "not encrypted" in script.file(ROOT, *source, **options).stderr and not proxy.requests
-        )
+        assert "not encrypted" in script.file(ROOT, *source, **options).stderr
+        assert not proxy.requests
         assert (
             script.file(ROOT, *source, "--sha256", sources.sha256["fg.zip"], **options).returncode
             == 0
@@ -254,11 +253,9 @@ def test_plain_http_beyond_loopback_needs_a_sha256(script, sources):
 
 def test_piped_with_no_source_never_runs_the_working_folder(script, sources):
     result = script.piped("--agent", "cursor", cwd=sources.at("{disk}/folder"))
-    assert (
-        result.returncode != 0
-        and "no public address yet" in result.stderr
-        and script.handed() is None
-    )
+    assert result.returncode != 0
+    assert "no public address yet" in result.stderr
+    assert script.handed() is None
 
 
 def test_the_installers_failure_is_passed_on(script, sources):
@@ -325,7 +322,8 @@ def test_install_sh_cut_off_does_nothing(home, sources, shell):
 def test_install_ps1_cut_off_does_nothing(home, sources):
     line = """$text = [IO.File]::ReadAllText($env:SCRIPT).TrimEnd()
     foreach ($length in (0..$text.Length).Where({ $_ % 23 -eq 0 -or $_ -gt $text.Length - 200 })) {
-        try { $null = & ([scriptblock]::Create($text.Substring(0, $length))) -From $env:SOURCE 2>$null } catch {}
+        $start = $text.Substring(0, $length)
+        try { $null = & ([scriptblock]::Create($start)) -From $env:SOURCE 2>$null } catch {}
         if (Test-Path "$HOME/handed") { $text.Length - $length; break }
     }"""
     env = {**POWERSHELL, "SCRIPT": str(ROOT / "install.ps1"), "SOURCE": sources.at("{disk}/folder")}
@@ -346,7 +344,8 @@ def test_both_scripts_unpack_with_the_same_code_and_have_no_default_address():
 def test_powershell_files_keep_to_the_syntax_of_5_1(home, name):
     """5.1 reads a file with no BOM in the ANSI code page, and lacks && || ?: ?? ??= ?. and ?[."""
     line = """$tokens = $errors = $null
-    $null = [Management.Automation.Language.Parser]::ParseFile($env:SCRIPT, [ref] $tokens, [ref] $errors)
+    $parser = [Management.Automation.Language.Parser]
+    $null = $parser::ParseFile($env:SCRIPT, [ref] $tokens, [ref] $errors)
     $errors; $tokens.Kind | ForEach-Object { "$_" }"""
     kinds = home.run(
         [need("pwsh"), "-NoProfile", "-Command", line],

@@ -6,15 +6,14 @@ import shutil
 
 import pytest
 
-from support.homes import fake
+from support.homes import Home, fake
 from support.installing import FILES, KEY, named_command, said, text
 
 
 def report(home, *args, code=0, **options):
     result = json.loads(said(home.fg("doctor", "--json", *args, **options), code))
-    assert result["ok"] == (code == 0) and all(
-        row["fix"] for row in result["checks"] if row["status"] != "ok"
-    )
+    assert result["ok"] == (code == 0)
+    assert all(row["fix"] for row in result["checks"] if row["status"] != "ok")
     return result["checks"]
 
 
@@ -26,17 +25,26 @@ def swap(path, old, new, count=1):
     path.write_text(re.sub(old, new, text(path), count=count))
 
 
-def test_every_guard_is_probed_on_every_host(home):
-    checks = report(home.install("--agent", ",".join(FILES)), code=1)
-    for host in FILES:
-        passed = rows([row for row in checks if row["host"] == host], "ok")
-        assert set(passed) >= {"prompt", "masked-resend", "read", "shell", "write", "mcp", "log"}, (
-            host
-        )
-    assert [(row["host"], row["check"]) for row in checks if row["status"] == "problem"] == [
-        ("codex", "active")
-    ]
-    assert "no display" in rows(checks, "warning")["dialog"] and not home.log()
+@pytest.fixture(scope="module")
+def every_host(tmp_path_factory):
+    return Home(tmp_path_factory.mktemp("doctor") / "home").install("--agent", ",".join(FILES))
+
+
+@pytest.fixture(scope="module")
+def every_check(every_host):
+    return report(every_host, code=1)
+
+
+@pytest.mark.parametrize("host", FILES)
+def test_every_guard_is_probed(every_check, host):
+    passed = rows([row for row in every_check if row["host"] == host], "ok")
+    assert set(passed) >= {"prompt", "masked-resend", "read", "shell", "write", "mcp", "log"}
+
+
+def test_after_a_fresh_install_only_codexs_trust_is_lacking(every_host, every_check):
+    problems = [(row["host"], row["check"]) for row in every_check if row["status"] == "problem"]
+    assert problems == [("codex", "active")]
+    assert "no display" in rows(every_check, "warning")["dialog"] and not every_host.log()
 
 
 def test_no_install_is_a_problem_and_another_unguarded_host_is_not(home):
@@ -113,9 +121,8 @@ def test_a_neighbours_entry_that_voids_claudes_file_is_named(home):
 def test_what_the_user_chose_is_only_a_warning(home):
     home.install().set(FG_DISABLE="secret.write,secrets", FG_AUDIT="off", FIRERAVEN_UPDATE_CHECK=0)
     warnings = rows(report(home), "warning")
-    assert {"write", "log"} <= set(warnings) and "No bundled rule is named secrets" in warnings[
-        "settings"
-    ]
+    assert {"write", "log"} <= set(warnings)
+    assert "No bundled rule is named secrets" in warnings["settings"]
 
 
 def test_fireguard_is_called_once_for_all_hosts(home, fireguard):
@@ -125,17 +132,15 @@ def test_fireguard_is_called_once_for_all_hosts(home, fireguard):
     assert "fireguard" in rows(report(home), "ok") and len(fireguard.checks) == 1
 
 
-def test_each_fireguard_fault_has_its_own_fix(home, fireguard):
+@pytest.mark.parametrize(
+    "status, fix",
+    [(401, "Set a valid"), (402, "Add credits"), (404, "right project"), (503, "network")],
+)
+def test_each_fireguard_fault_has_its_own_fix(home, fireguard, status, fix):
     home.install().set(**fireguard.settings)
-    for status, fix in {
-        401: "Set a valid",
-        402: "Add credits",
-        404: "right project",
-        503: "network",
-    }.items():
-        fireguard.fault = lambda request, status=status: (status, {"message": fireguard.key})
-        output = said(home.fg("doctor"), 1)
-        assert fix in output and fireguard.key not in output
+    fireguard.fault = lambda request: (status, {"message": fireguard.key})
+    output = said(home.fg("doctor"), 1)
+    assert fix in output and fireguard.key not in output
 
 
 def test_the_fixes_for_a_system_install_change_that_install(home, fireguard, tmp_path):
@@ -158,8 +163,6 @@ def test_a_recent_fail_open_and_the_pause_are_shown(home, fireguard):
     for command in ("ls", "pwd", "date"):
         home.shell(command)
     warnings = rows(report(home, code=1), "warning")
-    assert (
-        "3 action(s)" in warnings["fail-open"]
-        and "timed out" in warnings["fail-open"]
-        and "pause" in warnings
-    )
+    assert "3 action(s)" in warnings["fail-open"]
+    assert "timed out" in warnings["fail-open"]
+    assert "pause" in warnings

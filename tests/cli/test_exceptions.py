@@ -129,28 +129,33 @@ def test_disable_takes_rules_and_groups_and_enterprise_ignores_both(guarded):
     assert guarded.fg("allow", "credential.read", "--path", "x").returncode == 1
 
 
+@pytest.mark.parametrize(
+    "args, rule",
+    [
+        ("-- cat .env", "credential.read"),
+        ("--path .env", "credential.read"),
+        ("--prompt -", "secret.prompt"),
+        ("--write a.py", "secret.write"),
+        ("--delete .env", "credential.replace"),
+    ],
+)
+def test_check_names_the_rule_and_the_way_out(connected, fireguard, args, rule):
+    result = connected.fg("check", *args.split(), stdin=fake("{{github_pat}}"))
+    assert result.returncode == 1
+    assert f"deny ({rule})" in result.stdout
+    assert f"fg-hooks allow {rule}" in result.stdout
+    assert "ghp_" not in result.stdout
+    assert not fireguard.requests and not connected.log()
+
+
 def test_check_explains_without_running_sending_or_logging(connected, fireguard):
     assert connected.fg("check", "touch marker").returncode == 0
     assert connected.fg("check", "--path", ".env.example").returncode == 0
-    for args, rule in [
-        (["--", "cat", ".env"], "credential.read"),
-        (["--path", ".env"], "credential.read"),
-        (["--prompt", "-"], "secret.prompt"),
-        (["--write", "a.py"], "secret.write"),
-        (["--delete", ".env"], "credential.replace"),
-    ]:
-        result = connected.fg("check", *args, stdin=fake("{{github_pat}}"))
-        assert result.returncode == 1
-        assert f"deny ({rule})" in result.stdout
-        assert f"fg-hooks allow {rule}" in result.stdout
-        assert "ghp_" not in result.stdout
     assert json.loads(connected.fg("check", "--json", "cat .env").stdout)["decision"] == "deny"
     assert connected.fg("check").returncode == 2
-    assert (fireguard.requests, connected.log(), (connected.workspace / "marker").exists()) == (
-        [],
-        [],
-        False,
-    )
+    assert fireguard.requests == []
+    assert connected.log() == []
+    assert not (connected.workspace / "marker").exists()
 
 
 def test_a_use_that_would_do_nothing_says_so(guarded):
@@ -190,9 +195,7 @@ def test_version_1_is_honoured_and_loses_its_quick_hashes_at_the_next_change(gua
     )
     assert not denied(guarded.prompt("my password is Harbor2031"))
     guarded.fg("allow", "credential.read", "--path", "fixtures")
-    assert (
-        rows[0]["fingerprint"] not in path.read_text()
-        and json.loads(path.read_text())["version"] == 2
-    )
+    assert rows[0]["fingerprint"] not in path.read_text()
+    assert json.loads(path.read_text())["version"] == 2
     assert not denied(guarded.prompt("my password is Harbor2031"))
     assert denied(guarded.prompt("my password is Harbor2032"))

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from fg_hosts.catalogue import HOSTS
-from fg_hosts.probes import outcome, probe
+from fg_hosts.probes import Output, Probe
 from support.clients import CLIENTS, drive, shell
 from support.homes import need
 from support.installing import FILES, assert_guards, git, parsed, said
@@ -18,9 +18,12 @@ def commit_guard(home, agents):
     """The branch `old` is from before the guard, and `main` has it."""
     home.write("app/.gitignore", ".env\n")
     git(home, "init", "-q", "-b", "main")
-    git(home, "add", "-A"), git(home, "commit", "-qm", "Start"), git(home, "branch", "old")
+    git(home, "add", "-A")
+    git(home, "commit", "-qm", "Start")
+    git(home, "branch", "old")
     home.install("--project", "--agent", agents)
-    git(home, "add", "-A"), git(home, "commit", "-qm", "Guard")
+    git(home, "add", "-A")
+    git(home, "commit", "-qm", "Guard")
     return home
 
 
@@ -30,16 +33,13 @@ def test_every_entry_passes_with_a_notice_and_guards_again_afterwards(home, name
     loaded = home.path / "as the host loaded it.json"
     shutil.copy(host.file("project", str(commit_guard(home, name).workspace)), loaded)
     git(home, "checkout", "-q", "old")
-    payload = json.dumps(
-        probe(host, "shell", "chat-1", str(home.workspace), "git checkout main")[1]
-    )
-    for (_, event, *_), handler in host.handlers(parsed(loaded)):
-        result = home.run(["/bin/sh", "-c", host.command(handler)], payload)
+    event = host.probe(Probe("shell", "chat-1", str(home.workspace), "git checkout main"))
+    for handler in host.handlers(parsed(loaded)):
+        result = home.run(["/bin/sh", "-c", host.command(handler.body)], json.dumps(event.payload))
         assert (result.returncode, result.stderr) == (0, "") and NOTICE in result.stdout
-        assert outcome(host, event, result.stdout, "", 0)[0] == "pass"
-        assert (
-            name == "cursor" or "allow" not in result.stdout
-        )  # which would skip the user's own prompt
+        assert host.outcome(Output(result.stdout, "", 0)).verdict == "pass"
+        # Elsewhere, "allow" would skip the user's own prompt.
+        assert name == "cursor" or "allow" not in result.stdout
     git(home, "checkout", "-q", "main")
     assert_guards(home, name, file=loaded)
 
@@ -87,9 +87,8 @@ def test_the_real_client_can_check_out_an_older_branch_and_come_back(home, host)
         "codex": ["-c", f'projects={{"{home.workspace}"={{trust_level="trusted"}}}}'],
     }
     run = drive(home, host, calls=[shell(host, line) for line in lines], flags=flags.get(host, []))
-    assert (
-        git(home, "branch", "--show-current") == "main\n" and (home.workspace / "on-old").exists()
-    )
+    assert git(home, "branch", "--show-current") == "main\n"
+    assert (home.workspace / "on-old").exists()
     assert not (home.workspace / "denied").exists() and "canary-in" not in run.received
     if host == "claude":
         assert NOTICE in run.screen

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fg_cli import commands
-from fg_cli.installs import Install
 from fg_cli.jsonc import Document
+from fg_cli.places import Install
 from fg_cli.receipt import Receipt
 from fg_cli.registration import Registration
 from fg_hosts.catalogue import HOSTS
@@ -45,7 +45,7 @@ SAID |= {
 
 
 def comments(source):
-    return [source[start:end] for start, end in Document(source).comments]
+    return [source[comment.start : comment.end] for comment in Document(source).comments]
 
 
 @pytest.mark.parametrize("name", EDITS)
@@ -88,16 +88,16 @@ def test_a_broken_file_is_named_and_nothing_is_written(home, name):
 
 @pytest.mark.parametrize("name", FILES)
 def test_each_host_keeps_its_other_settings_and_hooks(home, name):
-    host, mine = HOSTS[name], {"type": "command", "command": "./mine.sh"}
-    entry = {"hooks": [mine]} if host.nested else mine
+    host = HOSTS[name]
+    entry = host.entry({"type": "command", "command": "./mine.sh"})
     before = json.dumps({"hooks": {host.gates[1]: [entry]}}, indent="\t")
     file = home.write(FILES[name], before)
     said(home.fg("install", "--local", "--agent", name))
     assert json.loads(text(file))["hooks"][host.gates[1]][0] == entry
     events = [
-        path[1]
-        for path, handler in host.handlers(parsed(file))
-        if host.script in host.command(handler)
+        handler.event
+        for handler in host.handlers(parsed(file))
+        if host.script in host.command(handler.body)
     ]
     assert sorted(events) == sorted(host.events)
     first = tree(home.path)
@@ -155,7 +155,7 @@ GAPS = ["", " ", "\n", "\r\n\t", " /* a */ ", " // b\n", "\n\n    "]
 
 @given(st.sampled_from(list(HOSTS.values())), st.randoms(use_true_random=True))
 def test_any_layout_comes_back_byte_for_byte(tmp_path_factory, host, rng):
-    entry = {"hooks": [{"command": "a"}]} if host.nested else {"command": "a"}
+    entry = host.entry({"command": "a"})
     events = {
         event: [entry] * rng.randrange(3)
         for event in rng.sample([*host.events, "stop"], rng.randrange(4))
@@ -173,5 +173,5 @@ def test_any_layout_comes_back_byte_for_byte(tmp_path_factory, host, rng):
         },
         receipt,
     )
-    assert len(file.places()) == len(host.events) and not file.trailing_commas()
+    assert len(file.handlers()) == len(host.events) and not file.trailing_commas()
     assert file.unregister(receipt) and file.text == before

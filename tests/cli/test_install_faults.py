@@ -18,7 +18,9 @@ BEFORE = (
 STEPPER = """import os, runpy, sys
 folder = sys.argv.pop(1)
 def pause(event, args):
-    if event in ("os.rename", "os.remove") and folder in str(args[0]) and "__pycache__" not in str(args[0]):
+    if event not in ("os.rename", "os.remove"):
+        return
+    if folder in str(args[0]) and "__pycache__" not in str(args[0]):
         os.write(2, b"write %s\\n" % os.fsencode(args[0]))
         os.read(0, 1)
 sys.addaudithook(pause)
@@ -50,9 +52,8 @@ def writes(home, *args, folder="/.cursor/", source=ROOT, code=0):
 
 def assert_guarded(home, command=None):
     """Every check runs on a shell command, so this one reason shows that all of them loaded."""
-    message = answer(home, command or own(home.hooks_json)[0]["command"], cwd=home.hooks.parent)[
-        "user_message"
-    ]
+    command = command or own(home.hooks_json)[0]["command"]
+    message = answer(home, command, cwd=home.hooks.parent)["user_message"]
     assert re.findall(r"\((\w+\.\w+)\):", message) == ["credential.read"], message
 
 
@@ -91,8 +92,10 @@ def test_the_file_is_old_or_new_at_every_write_and_what_it_registers_works(home,
     home.write(".cursor/hooks.json", BEFORE)
     if verb == "uninstall":
         home.install()
-    old, seen = text(home.hooks_json), []
-    for _ in writes(home, verb, *["--local"] * (verb == "install")):
+    flags = ["--local"] if verb == "install" else []
+    old = text(home.hooks_json)
+    seen = []
+    for _ in writes(home, verb, *flags):
         seen.append(text(home.hooks_json))
         if own(home.hooks_json):
             assert_guarded(home)
@@ -252,8 +255,6 @@ def test_a_damaged_receipt_harms_nothing(home, receipt):
     home.write(".cursor/hooks.json", BEFORE)
     (home.install().hooks / "fg_install.receipt").write_text(receipt)
     said(home.fg("uninstall"))
-    assert (text(victim), text(home.hooks_json), list(tree(home.hooks))) == (
-        "mine",
-        BEFORE,
-        ["config.env"],
-    )
+    assert text(victim) == "mine"
+    assert text(home.hooks_json) == BEFORE
+    assert list(tree(home.hooks)) == ["config.env"]

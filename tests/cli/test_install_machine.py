@@ -53,10 +53,8 @@ def test_only_the_unguarded_are_named_and_what_uninstall_leaves_is_no_agent(home
         "What is installed works. Not guarded: Gemini CLI, Codex.\n"
     )
     output = said(home.fg("install", "--project", "--local", "--agent", "gemini"))
-    assert (
-        output.count("is not guarded") == 1
-        and "`fg-hooks install --agent codex --project`" in output
-    )
+    assert output.count("is not guarded") == 1
+    assert "`fg-hooks install --agent codex --project`" in output
 
 
 def test_an_answer_on_the_terminal_changes_no_host_that_has_its_key(home):
@@ -82,7 +80,8 @@ COMMANDS = [
     "mcp-proxy --local -- true",
     "mcp-server --local",
 ]
-# Runs fg with no HOME, as an account whose folder is the first argument. With none, it has no passwd entry.
+# Runs fg with no HOME, as an account whose folder is the first argument. With none, it has no
+# passwd entry.
 ACCOUNT = """import os, pwd, runpy, sys, types
 folder = sys.argv.pop(1)
 pwd.getpwuid = lambda uid: types.SimpleNamespace(pw_dir=folder) if folder else {}[uid]
@@ -140,7 +139,7 @@ def test_a_hosts_folder_that_is_not_utf8_is_refused(home):
 
 
 def python_with(folder, module, code):
-    """A Python of its own, like this one but for some code at the end of one module of its library."""
+    """A Python like this one, but for some code at the end of one module of its library."""
     library = Path(sysconfig.get_path("stdlib"))
     copy = folder / library.parent.name / library.name
     copy.mkdir(parents=True)
@@ -157,7 +156,7 @@ def python_with(folder, module, code):
 
 @pytest.fixture
 def rootless(tmp_path):
-    """Like python.org's for macOS, it looks for its roots in a file of its own, which is not there yet."""
+    """Like python.org's for macOS, it looks for its roots in a file that is not there yet."""
     roots = tmp_path / "python" / "cert.pem"
     code = f"\nos.environ.update(SSL_CERT_FILE={str(roots)!r}, SSL_CERT_DIR={str(roots)!r})\n"
     return str(python_with(tmp_path / "python", "ssl.py", code))

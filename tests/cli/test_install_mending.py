@@ -44,7 +44,7 @@ def test_the_command_in_the_denial_mends_damaged_bytecode(home, tmp_path, name, 
         home.install("--agent", name, *flags)
     cut_in_half(tmp_path)  # the command line's own too
     assert "setup.damaged" in said(home.run(["fg-hooks", "doctor", *flags]), 1)
-    denial = verdict(home, name, "shell", "ls", **place)[1]
+    denial = verdict(home, name, "shell", "ls", **place).text
     assert "setup.damaged" in denial
     said(home.run(named_command(denial, "install")))
     assert_guards(home, name, **place)
@@ -59,7 +59,7 @@ def test_a_plain_install_mends_a_checks_bytecode_on_any_host(home, module, flags
     home.install("--agent", "gemini", *flags)
     cut_in_half(folder, f"{module}.*.pyc")
     file = folder.parent / "settings.json"
-    assert "EOFError" in verdict(home, "gemini", "shell", "ls", file=file)[1]
+    assert "EOFError" in verdict(home, "gemini", "shell", "ls", file=file).text
     said(home.run(["fg-hooks", "install", "--local"]))
     assert_guards(home, "gemini", file=file)
 
@@ -76,7 +76,7 @@ def test_doctor_finds_damaged_bytecode_that_no_probe_loads(home):
             ]
         )
     )
-    cut_in_half(module.parent, "_guests.*.pyc")
+    cut_in_half(module.parent, "guests.*.pyc")
     output = said(home.run(["fg-hooks", "doctor"]), 1)
     said(home.run(named_command(output.partition("bytecode is damaged")[2], "install")))
     said(home.run(["fg-hooks", "doctor"]))

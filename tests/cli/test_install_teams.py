@@ -111,7 +111,7 @@ def test_doctor_runs_a_projects_code_only_when_told_to(home):
 
 
 def both(home, shell, env):
-    """Run the project's entry and the user's at once, as Cursor does, and return their replies in that order."""
+    """The replies of the project's entry and of the user's, run at once as Cursor does."""
     payload = json.dumps(home.payload("beforeShellExecution", command=shell))
     entries = [
         (home.workspace / ".cursor/hooks.json", home.workspace),
@@ -169,9 +169,8 @@ def test_a_staged_system_install_names_the_real_places_and_writes_only_below_its
     stage, names = tmp_path / "stage", [name for name in FILES if name != "devin"]
     flags = ["--system", "--root", stage, "--agent", ",".join(names)]
     output = said(home.fg("install", *flags, env={KEY: fireguard.key, PROJECT: "p"}, umask=0o077))
-    assert "Every user of the machine can read the key" in output and list(home.path.iterdir()) == [
-        home.workspace
-    ]
+    assert "Every user of the machine can read the key" in output
+    assert list(home.path.iterdir()) == [home.workspace]
     files = [path for path in stage.rglob("*") if path.is_file()]
     assert not any(str(stage).encode() in path.read_bytes() for path in files)
     assert all(path.stat().st_mode & 0o026 == 0o004 for path in stage.rglob("*"))
@@ -211,9 +210,8 @@ def test_an_unprivileged_user_cannot_loosen_a_root_owned_install(home, shared_fo
     user.write("evil/json.py", "print('{}'); raise SystemExit")
     env = {"FG_DISABLE": "credential", "PYTHONPATH": str(user.path / "evil")}
     assert not denied(answer(user, own(user.hooks_json)[0]["command"], **nobody))
-    assert denied(answer(user, command, env=env, **nobody)) and not denied(
-        answer(user, command, "ls", **nobody)
-    )
+    assert denied(answer(user, command, env=env, **nobody))
+    assert not denied(answer(user, command, "ls", **nobody))
     before = tree(stage)
     for verb in (["uninstall"], ["configure", "FG_AUDIT=off"]):
         assert "Permission denied" in said(

@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from fg_hosts.activity import trust_hash
 from fg_hosts.catalogue import HOSTS
 from support.clients import drive, shell
 from support.homes import PYTHON, Home, fake
@@ -22,6 +21,7 @@ from support.installing import (
     said,
     text,
     tree,
+    trust_codex,
     verdict,
 )
 
@@ -39,23 +39,13 @@ def old_fg(home, old, *args):
     return said(home.run([PYTHON, old / "fg", *args]))
 
 
-def trust_codex(home):
-    """Save what Codex saves when the user approves every hook."""
-    file, lines = home.path / FILES["codex"], []
-    for (_, event, group, _, at), handler in HOSTS["codex"].handlers(parsed(file)):
-        name = re.sub("(?<=[a-z])(?=[A-Z])", "_", event).lower()
-        lines.append(f'[hooks.state."{file}:{name}:{group}:{at}"]')
-        lines.append(f'trusted_hash = "{trust_hash(name, handler, handler["command"])}"')
-    home.write(".codex/config.toml", "\n".join(lines) + "\n")
-
-
 def store_exceptions(home):
     """One of each kind, made with the old command line from the old denials."""
     said(home.run(["fg-hooks", "allow", "credential.read", "--path", ".env.local"]))
-    rule = re.search(r"\(([\w.-]+)\):", verdict(home, "cursor", "shell", FORCE_PUSH)[1])[1]
+    rule = re.search(r"\(([\w.-]+)\):", verdict(home, "cursor", "shell", FORCE_PUSH).text)[1]
     said(home.run(["fg-hooks", "allow", rule, "--command", FORCE_PUSH]))
     for kind, what in (("prompt", f"use {EXCEPTED}"), ("shell", "terraform destroy")):
-        command = named_command(verdict(home, "cursor", kind, what)[1], "allow")
+        command = named_command(verdict(home, "cursor", kind, what).text, "allow")
         assert "--fingerprint" in command
         said(home.run(command))
 
@@ -67,67 +57,71 @@ def assert_all_that_was_stored_works(home, name):
         ("shell", "terraform destroy", "terraform destroy -auto-approve"),
         ("prompt", f"use {EXCEPTED}", f"use {OTHER}"),
     ]:
-        assert verdict(home, name, kind, excepted)[0] == "pass", (name, excepted)
-        assert verdict(home, name, kind, twin)[0] in ("deny", "mask"), (name, twin)
-    assert "(team.publish)" in verdict(home, name, "shell", "cd web && sudo npm publish")[1]
-    assert verdict(home, name, "shell", "git commit -m 'npm publish'")[0] == "pass"
+        assert verdict(home, name, kind, excepted).verdict == "pass", (name, excepted)
+        assert verdict(home, name, kind, twin).verdict in ("deny", "mask"), (name, twin)
+    assert "(team.publish)" in verdict(home, name, "shell", "cd web && sudo npm publish").text
+    assert verdict(home, name, "shell", "git commit -m 'npm publish'").verdict == "pass"
 
 
-def test_settings_exceptions_log_checks_and_trust_survive(home, old, fireguard):
-    originals = {
-        name: text(register(home.furnish(), name, ["./mine.sh"])) for name in ("cursor", "codex")
-    }
-    old_fg(home, old, "install", "--local", "--agent", ALL)
-    store_exceptions(home)
+def use_fireguard(home, fireguard):
     settings = "".join(f"{name}={value}\n" for name, value in fireguard.settings.items())
-    said(
-        home.run(
-            [
-                "fg-hooks",
-                "configure",
-                "--key-stdin",
-                "FIRERAVEN_FAIL_MODE=closed",
-                "FG_CACHE_SEC=0",
-            ],
-            settings,
-        )
-    )
+    flags = ["--key-stdin", "FIRERAVEN_FAIL_MODE=closed", "FG_CACHE_SEC=0"]
+    said(home.run(["fg-hooks", "configure", *flags], settings))
+
+
+def add_the_documented_check(home, old):
     check = re.search(r"(?s)```python\n(.*?)```", text(old / "docs/checks.md"))[1]
     for name in FILES:
         home.write(hooks_of(home, name) / "fg_checks/no_publish.py", check)
+
+
+def what_must_not_change(home):
+    """Cursor's file gains events, so there only the command counts."""
+    paths = [home.path / file for name, file in FILES.items() if name != "cursor"]
+    paths += [hooks_of(home, name) / "config.env" for name in FILES]
+    paths.append(home.path / ".codex/config.toml")
+    return list(map(text, paths)), set(commands_in(home.hooks_json, "cursor"))
+
+
+def assert_the_log_goes_on(home, log):
+    assert said(home.run(["fg-hooks", "log", "--json"])).startswith(log)
+    lines = map(json.loads, log.splitlines())
+    trace = next(line["trace"] for line in lines if line["decision"] == "deny")
+    assert "deny" in said(home.run(["fg-hooks", "log", trace]))
+
+
+def assert_no_hash_is_left(home, hashes):
+    stored = "".join(text(hooks_of(home, name) / "fg_exceptions.json") for name in FILES)
+    assert len(hashes) == 2 and not any(guessable in stored for guessable in hashes)
+
+
+def test_settings_exceptions_log_checks_and_trust_survive(home, old, fireguard):
+    home.furnish()
+    originals = {name: text(register(home, name, ["./mine.sh"])) for name in ("cursor", "codex")}
+    old_fg(home, old, "install", "--local", "--agent", ALL)
+    store_exceptions(home)
+    use_fireguard(home, fireguard)
+    add_the_documented_check(home, old)
     trust_codex(home)
     assert_all_that_was_stored_works(home, "claude")
     log = said(home.run(["fg-hooks", "log", "--json"]))
-    same = [home.path / file for name, file in FILES.items() if name != "cursor"]
-    same += [
-        home.path / ".codex/config.toml",
-        *(hooks_of(home, name) / "config.env" for name in FILES),
-    ]
-    before, cursors = list(map(text, same)), set(commands_in(home.hooks_json, "cursor"))
+    before = what_must_not_change(home)
     hashes = re.findall("[0-9a-f]{16}", text(home.hooks / "fg_exceptions.json"))
 
     said(home.fg("install"))
 
-    stored = "".join(text(hooks_of(home, name) / "fg_exceptions.json") for name in FILES)
-    assert len(hashes) == 2 and not any(guessable in stored for guessable in hashes)
-    assert (
-        list(map(text, same)) == before and set(commands_in(home.hooks_json, "cursor")) == cursors
-    )
+    assert_no_hash_is_left(home, hashes)
+    assert what_must_not_change(home) == before
     assert not list(home.path.glob("**/hooks/**/*.py*.fg-backup"))
     assert "another release" not in said(home.run(["fg-hooks", "doctor"]))
-    assert said(home.run(["fg-hooks", "log", "--json"])).startswith(log)
-    trace = next(
-        line["trace"] for line in map(json.loads, log.splitlines()) if line["decision"] == "deny"
-    )
-    assert "deny" in said(home.run(["fg-hooks", "log", trace]))
+    assert_the_log_goes_on(home, log)
     assert FORCE_PUSH in said(home.run(["fg-hooks", "allow", "--list"]))
-    said(
-        home.run(["fg-hooks", "allow", "credential.read", "--path", "fixtures"])
-    )  # which writes the file anew
+    # This writes the file of exceptions anew.
+    said(home.run(["fg-hooks", "allow", "credential.read", "--path", "fixtures"]))
     for name in FILES:
         assert_all_that_was_stored_works(home, name)
     fireguard.fault = lambda request: (500, {})
-    assert "FIRERAVEN_FAIL_MODE is closed" in verdict(home, "claude", "shell", "make")[1]
+    assert "FIRERAVEN_FAIL_MODE is closed" in verdict(home, "claude", "shell", "make").text
     said(home.run(["fg-hooks", "uninstall"]))
     assert {name: text(home.path / FILES[name]) for name in originals} == originals
 

@@ -4,11 +4,12 @@ import json
 import shlex
 import shutil
 import stat
+from fnmatch import fnmatchcase
 
 import pytest
 
 from fg_cli import commands
-from fg_cli.installs import Install
+from fg_cli.places import Install
 from fg_hosts.catalogue import HOSTS
 from support.homes import PYTHON, ROOT, Home, denied, fake
 from support.installing import (
@@ -34,10 +35,8 @@ def mode(path):
 
 def test_install_shows_both_answers_and_uninstall_keeps_only_settings_and_log(home):
     output = said(home.fg("install", "--agent", "cursor", "--local"))
-    assert (
-        '`ls`: allowed\n    {"permission": "allow"}' in output
-        and ".env: denied\n    Blocked by fg" in output
-    )
+    assert '`ls`: allowed\n    {"permission": "allow"}' in output
+    assert ".env: denied\n    Blocked by fg" in output
     assert text(home.hooks_json)[0] == "{" and mode(home.config) == 0o600
     assert own(home.hooks_json)[0]["timeout"] > 15 + 60
     assert denied(home.shell("cat .env")) and not denied(home.shell("ls"))
@@ -63,9 +62,8 @@ def test_a_symlink_and_a_mode_stay(home):
     home.install()
     assert home.hooks_json.is_symlink() and own(target) and mode(target) == 0o640
     said(home.fg("uninstall"))
-    assert home.hooks_json.is_symlink() and tree(target.parent) == {
-        "hooks.json": (b"{}\n", 0o100640)
-    }
+    assert home.hooks_json.is_symlink()
+    assert tree(target.parent) == {"hooks.json": (b"{}\n", 0o100640)}
 
 
 def test_neither_a_shim_nor_the_installers_environment_is_registered(home, tmp_path):
@@ -79,25 +77,26 @@ def test_neither_a_shim_nor_the_installers_environment_is_registered(home, tmp_p
     ):
         said(home.run([tmp_path / "venv/bin/python", source / "fg", "install", "--local", *flags]))
         assert not shlex.split(own(home.hooks_json)[0]["command"])[0].startswith(str(tmp_path))
-    shutil.rmtree(tmp_path / "venv"), shutil.rmtree(source)
+    shutil.rmtree(tmp_path / "venv")
+    shutil.rmtree(source)
     home.program("python3", "exit 49")
     said(home.run(["fg-hooks", "install", "--agent", "claude"]))
     said(home.run(["fg-hooks", "doctor"]))
     assert "not a working Python" in said(home.fg("install", "--python", home.bin / "python3"), 1)
 
 
-def test_windows_commands():
-    cursor, codex = Install(HOSTS["cursor"]), Install(HOSTS["codex"])
-    assert commands.windows_command(cursor, "", py=True) == "py -3 hooks/cursor_guardrail.py"
-    assert commands.windows_command(cursor, "", py=False).endswith(
-        " -File hooks/run_cursor_guardrail.ps1"
-    )
-    assert commands.windows_command(codex, r"C:\Py\python.exe", py=False).startswith(
-        "C:/Py/python.exe -I -S "
-    )
-    assert commands.windows_command(codex, r"C:\Program Files\Py\python.exe", py=False).startswith(
-        "python -I -S "
-    )
+@pytest.mark.parametrize(
+    "name, python, has_py, pattern",
+    [
+        ("cursor", "", True, "py -3 hooks/cursor_guardrail.py"),
+        ("cursor", "", False, "powershell * -File hooks/run_cursor_guardrail.ps1"),
+        ("codex", r"C:\Py\python.exe", False, "C:/Py/python.exe -I -S *"),
+        ("codex", r"C:\Program Files\Py\python.exe", False, "python -I -S *"),
+    ],
+    ids=["cursor with py", "cursor without py", "a plain path", "a path with a space"],
+)
+def test_windows_commands(name, python, has_py, pattern):
+    assert fnmatchcase(commands.windows_command(Install(HOSTS[name]), python, has_py), pattern)
 
 
 def test_local_changes_one_line_of_existing_settings(home):
@@ -117,10 +116,8 @@ def test_advisories_are_switched_on(home, flags, value):
 
 def test_with_no_key_and_no_terminal_it_installs_and_says_that_all_is_blocked(home):
     output = said(home.fg("install"))
-    assert (
-        "Everything is blocked until the key is set" in output
-        and f"must be in {home.config}" in output
-    )
+    assert "Everything is blocked until the key is set" in output
+    assert f"must be in {home.config}" in output
     assert KEY in home.shell("ls")["user_message"]
 
 
@@ -178,15 +175,13 @@ def test_uninstall_with_only_wrapped_servers_says_what_it_does(home):
     said(home.fg("mcp-wrap", "--local"))
     before = tree(home.path)
     output = said(home.fg("uninstall", "--dry-run"))
-    assert (
-        "a: unwrapped" in output
-        and "Would remove the command line" in output
-        and tree(home.path) == before
-    )
+    assert "a: unwrapped" in output
+    assert "Would remove the command line" in output
+    assert tree(home.path) == before
     output = said(home.fg("uninstall"))
-    assert (
-        "a: unwrapped" in output and "Nothing was" not in output and "mcp-proxy" not in text(file)
-    )
+    assert "a: unwrapped" in output
+    assert "Nothing was" not in output
+    assert "mcp-proxy" not in text(file)
 
 
 def test_a_dry_run_writes_nothing(home):
@@ -194,10 +189,8 @@ def test_a_dry_run_writes_nothing(home):
     assert '+    "beforeReadFile": [' in said(home.fg("install", "--local", "--dry-run"))
     assert sorted(path.name for path in home.path.rglob("*")) == [".cursor", "app", "hooks.json"]
     before = tree(home.install().path)
-    assert (
-        '-    "beforeReadFile": [' in said(home.fg("uninstall", "--dry-run"))
-        and tree(home.path) == before
-    )
+    assert '-    "beforeReadFile": [' in said(home.fg("uninstall", "--dry-run"))
+    assert tree(home.path) == before
 
 
 def test_the_users_own_files_survive_and_dropped_ones_go(home, tmp_path):
@@ -301,16 +294,13 @@ def test_a_vendor_install_is_taken_over(home, folder):
     before = tree(home.path)
     assert "no hook was removed" in said(home.fg("uninstall")) and tree(home.path) == before
     output = said(home.fg("install"))
-    assert (
-        "raw prompts" in output
-        and "Claude Code runs the vendor's hook" in output
-        and SECRET not in output
-    )
+    assert "raw prompts" in output
+    assert "Claude Code runs the vendor's hook" in output
+    assert SECRET not in output
     assert parsed(home.hooks_json)["hooks"]["preToolUse"] == own(home.hooks_json, "preToolUse")
     assert "fireraven" not in text(home.hooks_json) and "./mine.sh" in text(home.hooks_json)
-    assert text(home.config).startswith(f"{KEY}={SECRET}\n") and f"{PROJECT}=p\n" in text(
-        home.config
-    )
+    assert text(home.config).startswith(f"{KEY}={SECRET}\n")
+    assert f"{PROJECT}=p\n" in text(home.config)
     theirs.append(
         script.with_name("cursor_guardrail.py.fg-backup") if folder == "hooks" else script
     )
@@ -331,9 +321,8 @@ def test_the_vendors_entries_go_on_other_hosts_too(home):
         ".copilot/hooks/fireraven-fireguard.json", json.dumps({"hooks": {"preToolUse": [entry]}})
     )
     home.install("--agent", "claude", "--agent", "copilot")
-    assert parsed(claude)["hooks"]["PreToolUse"][0] == {"hooks": [mine]} and parsed(copilot) == {
-        "hooks": {}
-    }
+    assert parsed(claude)["hooks"]["PreToolUse"][0] == {"hooks": [mine]}
+    assert parsed(copilot) == {"hooks": {}}
 
 
 def test_nothing_installed_points_back_at_the_clone(home):

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from fg_cli.jsonc import Document, JsoncError
+from fg_cli.jsonc import Document
+from fg_cli.jsonc_parser import JsoncError
 from support.homes import cases
 
 GAPS = [
@@ -42,16 +43,15 @@ def gap(rng):
 def typed(rng, value):
     """A value as someone might type it, with any gap between any two tokens."""
     if isinstance(value, dict):
-        items, brackets = (
-            [f"{typed(rng, key)}:{typed(rng, item)}" for key, item in value.items()],
-            "{}",
-        )
+        items = [f"{typed(rng, key)}:{typed(rng, item)}" for key, item in value.items()]
+        opener, closer = "{}"
     elif isinstance(value, list):
-        items, brackets = [typed(rng, item) for item in value], "[]"
+        items = [typed(rng, item) for item in value]
+        opener, closer = "[]"
     else:
         return gap(rng) + json.dumps(value, ensure_ascii=rng.random() < 0.5) + gap(rng)
     comma = rng.choice(["", "", ","]) if items else ""
-    return gap(rng) + brackets[0] + ",".join(items) + comma + gap(rng) + brackets[1] + gap(rng)
+    return gap(rng) + opener + ",".join(items) + comma + gap(rng) + closer + gap(rng)
 
 
 @st.composite
@@ -62,23 +62,18 @@ def documents(draw):
 
 def paths(value, path=()):
     yield path, value
-    for key, item in (
-        value.items()
-        if isinstance(value, dict)
-        else enumerate(value)
-        if isinstance(value, list)
-        else ()
-    ):
-        yield from paths(item, (*path, key))
+    if isinstance(value, list):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from paths(item, (*path, key))
 
 
 def comments(document, outside=None):
-    spans = [
-        span
-        for span in document.comments
-        if not outside or not outside.head <= span[0] < outside.end
-    ]
-    return [document.text[start:end] for start, end in spans]
+    found = document.comments
+    if outside:
+        found = [comment for comment in found if not outside.head <= comment.start < outside.end]
+    return [document.text[comment.start : comment.end] for comment in found]
 
 
 @given(documents())
@@ -97,19 +92,21 @@ def test_append_only_adds_and_remove_gives_back_the_same_text(sample, item, data
     path, container = data.draw(
         st.sampled_from([row for row in paths(value) if isinstance(row[1], (dict, list))])
     )
-    document, key = Document(text), "new" if isinstance(container, dict) else len(container)
-    blank, before, commas = (
-        document.blank(path),
-        comments(document),
-        len(document.trailing_commas()),
-    )
-    document.append(path, item, key if key == "new" else None)
-    container.update(new=item) if key == "new" else container.append(item)
-    assert (document.get(), comments(document), len(document.trailing_commas())) == (
-        value,
-        before,
-        commas,
-    )
+    document = Document(text)
+    blank = document.blank(path)
+    before = comments(document)
+    commas = len(document.trailing_commas())
+    if isinstance(container, dict):
+        key = "new"
+        document.append(path, item, key)
+        container[key] = item
+    else:
+        key = len(container)
+        document.append(path, item)
+        container.append(item)
+    assert document.get() == value
+    assert comments(document) == before
+    assert len(document.trailing_commas()) == commas
     document.remove((*path, key))
     if blank is not None:
         document.set_blank(path, blank)

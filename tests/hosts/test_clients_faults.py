@@ -1,4 +1,4 @@
-"""Faults that only a real client shows: where a call runs, and what reaches the model with no tool event."""
+"""Faults that only a real client shows: where a call runs, and what has no tool event."""
 
 import pytest
 

@@ -5,15 +5,18 @@ import re
 
 import pytest
 
-from fg_hosts import _probes
-from fg_hosts.activity import trust_hash
 from fg_hosts.catalogue import HOSTS
 from fg_hosts.configs import parse
+from fg_hosts.probes import KINDS, Output, Probe
+from support import hostkit
 from support.clients import CLIENTS, drive, shell
 from support.homes import cases, fake
-from support.hostkit import FILES, Agent
+from support.hostkit import FILES, each_host
+from support.installing import trust_codex
 
 TOKEN = fake("{{github_pat}}")
+SAMPLES = {case["name"]: case for case in cases("configs.jsonl")}
+shared, agent = hostkit.shared, hostkit.agent  # fixtures
 
 
 @pytest.mark.parametrize(
@@ -50,32 +53,52 @@ def test_entries_use_each_hosts_unit_and_fail_closed_key():
     handlers = {name: host.handler(host.gates[1], "run") for name, host in HOSTS.items()}
     assert handlers["gemini"]["timeout"] == 600_000 and handlers["copilot"]["timeoutSec"] == 600
     assert handlers["claude"]["onFailure"] == handlers["codex"]["onFailure"] == "block"
-    assert handlers["cursor"]["failClosed"] and "failClosed" not in HOSTS["cursor"].handler(
-        "afterFileEdit", "run"
-    )
+    assert handlers["cursor"]["failClosed"]
+    assert "failClosed" not in HOSTS["cursor"].handler("afterFileEdit", "run")
     tools = ["Shell", "Read", "ReadLints", "WriteShellStdin", "MCP:Read"]
     assert [tool for tool in tools if re.search(handlers["cursor"]["matcher"], tool)] == tools[2:]
 
 
-def test_cursors_after_events_are_registered_for_shell_commands(home):
-    hooks = json.loads(home.install().hooks_json.read_text())["hooks"]
+@pytest.mark.parametrize(
+    "event, seen", [("postToolUse", ["MCP:query", "Shell"]), ("postToolUseFailure", ["Shell"])]
+)
+def test_cursors_after_events_are_registered_for_shell_commands(home, event, seen):
+    (entry,) = json.loads(home.install().hooks_json.read_text())["hooks"][event]
     tools = ["MCP:query", "Shell", "WriteShellStdin", "ShellX", "Read"]
-    for event, seen in (("postToolUse", tools[:2]), ("postToolUseFailure", ["Shell"])):
-        (entry,) = hooks[event]
-        assert [tool for tool in tools if re.search(entry["matcher"], tool)] == seen
+    assert [tool for tool in tools if re.search(entry["matcher"], tool)] == seen
 
 
-def test_cursors_view_of_every_sample_file():
-    for case in cases("configs.jsonl"):
-        problems = parse(HOSTS["cursor"], case["text"])[1]
-        if (
-            case["expect"] == "refuse"
-            or "may not load" in case["why"]
-            or "Cursor drops" in case["why"]
-        ):
-            assert problems, case["name"]
-        elif '"version": 1' in case["text"] and case["name"] != "last-entry-commented-out":
-            assert not problems, case["name"]
+def is_dropped(case):
+    why = case["why"]
+    return case["expect"] == "refuse" or "may not load" in why or "Cursor drops" in why
+
+
+def is_loaded(case):
+    has_version = '"version": 1' in case["text"]
+    return has_version and not is_dropped(case) and case["name"] != "last-entry-commented-out"
+
+
+@pytest.mark.parametrize("name", [name for name, case in SAMPLES.items() if is_dropped(case)])
+def test_cursor_drops_a_sample_file(name):
+    assert parse(HOSTS["cursor"], SAMPLES[name]["text"]).faults
+
+
+@pytest.mark.parametrize("name", [name for name, case in SAMPLES.items() if is_loaded(case)])
+def test_cursor_loads_a_sample_file(name):
+    assert not parse(HOSTS["cursor"], SAMPLES[name]["text"]).faults
+
+
+@pytest.mark.parametrize(
+    "text, mendable",
+    [
+        pytest.param('\ufeff{"version": 1, "hooks": {}}', True, id="byte order mark"),
+        pytest.param('{"version": 1, "hooks": {},}', True, id="trailing comma"),
+        pytest.param('{"version": 1, "hooks": {"BOM": []}}', False, id="unknown event"),
+    ],
+)
+def test_a_fault_says_whether_install_mends_it(text, mendable):
+    (fault,) = parse(HOSTS["cursor"], text).faults
+    assert fault.mendable is mendable
 
 
 @pytest.mark.parametrize(
@@ -92,40 +115,35 @@ def test_cursors_view_of_every_sample_file():
 )
 def test_one_bad_entry_voids_cursors_file(entry, valid):
     text = json.dumps({"version": 1, "hooks": {"stop": [{"command": "x", **entry}]}})
-    assert bool(parse(HOSTS["cursor"], text)[1]) is not valid
+    assert bool(parse(HOSTS["cursor"], text).faults) is not valid
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_probes_reach_each_guard(home, name):
-    agent, host = Agent(home.furnish().install("--agent", name), name), HOSTS[name]
-    for kind in _probes.KINDS:
-        for text, path, harmless in (
-            ("ls", "notes.txt", True),
-            (TOKEN, ".env" if kind == "read" else "a.txt", False),
-        ):
-            event, payload = _probes.probe(host, kind, "fg-probe-1", agent.cwd, text, path)
-            reply = agent.send(event, payload)
-            stopped = "mask" if (name, kind) == ("copilot", "prompt") else "deny"
-            assert _probes.outcome(host, event, reply.out, reply.err, reply.code)[0] == (
-                "pass" if harmless else stopped
-            )
-    assert home.log() == []
-    assert _probes.outcome(host, event, "", "python3: can't open file", 2)[0] == "error"
+def probed(agent, kind, text, path):
+    host = HOSTS[agent.host]
+    event = host.probe(Probe(kind, "fg-probe-1", agent.cwd, text, path))
+    reply = agent.send(event.name, event.payload)
+    return host.outcome(Output(reply.out, reply.err, reply.code)).verdict
+
+
+@each_host
+@pytest.mark.parametrize("kind", KINDS)
+def test_probes_reach_each_guard(agent, kind):
+    logged = agent.home.log()
+    stopped = "mask" if (agent.host, kind) == ("copilot", "prompt") else "deny"
+    path = ".env" if kind == "read" else "a.txt"
+    assert probed(agent, kind, "ls", "notes.txt") == "pass"
+    assert probed(agent, kind, TOKEN, path) == stopped
+    assert agent.home.log() == logged
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_missing_script_is_no_denial(name):
+    assert HOSTS[name].outcome(Output("", "python3: can't open file", 2)).verdict == "error"
 
 
 def doctor(home):
     result = home.fg("doctor")
     return result.returncode, result.stdout + result.stderr
-
-
-def trust(home):
-    """Save what Codex saves when the user approves every hook."""
-    file = home.path / FILES["codex"]
-    for event, groups in json.loads(file.read_text())["hooks"].items():
-        name, handler = re.sub("(?<=[a-z])(?=[A-Z])", "_", event).lower(), groups[0]["hooks"][0]
-        with open(home.path / ".codex/config.toml", "a") as config:
-            print(f'[hooks.state."{file}:{name}:0:0"]', file=config)
-            print(f'trusted_hash = "{trust_hash(name, handler, handler["command"])}"', file=config)
 
 
 def marks(home, host, **options):
@@ -141,7 +159,7 @@ def test_doctor_agrees_with_the_real_codex_on_trust(home):
     code, text = doctor(home)
     assert code == 1 and "/hooks" in text and not (home.path / ".codex/config.toml").exists()
     assert marks(home, "codex", trust=False)
-    trust(home)
+    trust_codex(home)
     home.install("--agent", "codex")
     assert doctor(home)[0] == 0 and not marks(home, "codex", trust=False)
     file = home.path / FILES["codex"]

@@ -1,4 +1,4 @@
-"""The real Claude Code, Gemini CLI, Codex and Copilot CLI, guarded by `fg install` and driven by a scripted model."""
+"""The real clients, guarded by `fg install` and driven by a scripted model."""
 
 import json
 import re
@@ -11,13 +11,10 @@ from support.homes import fake, need
 from support.hostkit import config_of
 
 pytestmark = pytest.mark.parametrize("host", CLIENTS)
-TOKEN, OTHER = (
-    fake("{{linear_key}}"),
-    fake("{{npm_token}}"),
-)  # Copilot hides GitHub tokens by itself.
-CANARY = (
-    "canary-in-the-env-file"  # No rule would mask it, so only a denial keeps it from the model.
-)
+TOKEN = fake("{{linear_key}}")  # Copilot hides GitHub tokens by itself.
+OTHER = fake("{{npm_token}}")
+# No rule would mask it, so only a denial keeps it from the model.
+CANARY = "canary-in-the-env-file"
 
 
 @pytest.fixture
@@ -25,9 +22,8 @@ def app(home):
     home.furnish().write("app/.env", f"NOTE={CANARY}\n")
     home.write("app/credentials.json", json.dumps({"note": CANARY}))
     home.write("app/notes.txt", f"first line\n{TOKEN}\n")
-    home.write("app/report", "#!/bin/sh\ncat notes.txt\n").chmod(
-        0o755
-    )  # No gate can foresee what a program prints.
+    # No gate can foresee what a program prints.
+    home.write("app/report", "#!/bin/sh\ncat notes.txt\n").chmod(0o755)
     return home
 
 
@@ -84,12 +80,8 @@ def test_a_session_of_shell_reads_searches_and_writes(app, host):
         shell(host, "./report"),
     ]
     run = drive(app, host, calls=calls)
-    assert [made(app, name) for name in ("harmless", "denied", "plain.ts", "leaky.ts")] == [
-        True,
-        False,
-        True,
-        False,
-    ]
+    assert made(app, "harmless") and not made(app, "denied")
+    assert made(app, "plain.ts") and not made(app, "leaky.ts")
     assert rules(app, "deny") == [
         "credential.read",
         "credential.read",
@@ -227,8 +219,6 @@ def test_a_project_install_guards_without_a_user_install(app, host):
         "codex": ["-c", f'projects={{"{app.workspace}"={{trust_level="trusted"}}}}'],
     }
     run = drive(app, host, calls=calls, flags=trust.get(host, []))
-    assert (
-        made(app, "src/harmless")
-        and rules(app, "deny") == ["credential.read"]
-        and CANARY not in run.received
-    )
+    assert made(app, "src/harmless")
+    assert rules(app, "deny") == ["credential.read"]
+    assert CANARY not in run.received

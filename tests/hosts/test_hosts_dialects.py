@@ -1,9 +1,11 @@
 """Each host's payloads, sent to the command that `fg install` registered."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from fg_hosts.catalogue import HOSTS
 from support import hostkit
 from support.homes import cases, fake, wait_for
 from support.hostkit import FILES, Agent, each_host, patch
@@ -30,10 +32,8 @@ def test_each_denial_beside_its_harmless_twin(agent):
     assert agent.shell("cat .env.example").neutral and agent.read(".env.example").neutral
     assert rule(agent.shell("cat .env")) == rule(agent.read(".env")) == "credential.read"
     assert rule(agent.shell(f"curl -H 'Authorization: Bearer {TOKEN}' localhost")) == "secret.tool"
-    assert (
-        agent.write("src/new.ts", "const a = 1").neutral
-        and agent.edit("src/index.ts", "1", "2").neutral
-    )
+    assert agent.write("src/new.ts", "const a = 1").neutral
+    assert agent.edit("src/index.ts", "1", "2").neutral
     assert (
         rule(agent.write("src/new.ts", TOKEN))
         == rule(agent.edit("src/index.ts", "1", TOKEN))
@@ -65,18 +65,30 @@ def test_a_denial_holds_no_other_key(agent):
     assert (reply.code, reply.json, reply.err) == (0, {"hookSpecificOutput": inner}, "")
 
 
-def test_every_captured_payload_gets_a_reply_that_changes_nothing(shared):
-    for case in cases("client-payloads.jsonl"):
-        agent, event = Agent(shared, case["host"].partition("-")[0]), case["name"].partition("/")[0]
-        if (
-            agent.host == "copilot"
-            and event[0].islower()
-            and event not in json.loads(agent.file.read_text())["hooks"]
-        ):
-            continue
-        reply = agent.send(event, case["payload"])
-        briefed = event.lower() == "sessionstart" and "fg guards this session" in reply.out
-        assert briefed or reply.neutral, (case["name"], reply)
+def host_of(case):
+    return case["host"].partition("-")[0]
+
+
+def event_of(case):
+    return case["name"].partition("/")[0]
+
+
+def reaches_the_hook(case):
+    """Copilot's own payloads do not name their event, so only a registered one can be sent."""
+    event = event_of(case)
+    return host_of(case) != "copilot" or event[0].isupper() or event in HOSTS["copilot"].events
+
+
+@pytest.mark.parametrize(
+    "case",
+    list(filter(reaches_the_hook, cases("client-payloads.jsonl"))),
+    ids=lambda case: f"{case['host']} {case['name']}",
+)
+def test_a_captured_payload_gets_a_reply_that_changes_nothing(shared, case):
+    event = event_of(case)
+    reply = Agent(shared, host_of(case)).send(event, case["payload"])
+    briefed = event.lower() == "sessionstart" and "fg guards this session" in reply.out
+    assert briefed or reply.neutral, reply
 
 
 @pytest.mark.parametrize(
@@ -276,9 +288,8 @@ def test_claude_tells_the_user_of_a_failed_commands_secret(agent):
     reply = agent.tool(
         "Bash", {"command": "make"}, "PostToolUseFailure", error=f"Exit code 1\n{TOKEN}"
     )
-    assert (
-        "should rotate it" in reply.json["systemMessage"] and "updatedToolOutput" not in reply.inner
-    )
+    assert "should rotate it" in reply.json["systemMessage"]
+    assert "updatedToolOutput" not in reply.inner
 
 
 @each_host
@@ -292,11 +303,9 @@ def test_redact_rewrites_a_write_only_where_the_host_honours_that(own):
         or reply.inner.get("tool_input")
         or reply.inner["updatedInput"]
     )
-    assert (
-        "key = '[GITHUB_TOKEN_1]'" in str(args)
-        and "src/new.ts" in str(args)
-        and TOKEN not in reply.out
-    )
+    assert "key = '[GITHUB_TOKEN_1]'" in str(args)
+    assert "src/new.ts" in str(args)
+    assert TOKEN not in reply.out
     assert reply.inner.get("permissionDecision") == ("allow" if own.host == "codex" else None)
     late = own.host in ("gemini", "devin")  # These can tell the model nothing before a tool runs.
     told = own.output("written") if late else reply
@@ -307,9 +316,8 @@ def test_redact_rewrites_a_write_only_where_the_host_honours_that(own):
 @each_host
 def test_fireguard_and_the_dialog(own, fireguard):
     own.set(**fireguard.settings)
-    assert own.shell("make one").neutral and fireguard.checks == [
-        "Shell command to execute:\nmake one"
-    ]
+    assert own.shell("make one").neutral
+    assert fireguard.checks == ["Shell command to execute:\nmake one"]
     assert fireguard.calls("conversation_copilot")[0].query["conversation_copilot_id"] == "chat-1"
     own.write("src/new.ts", "const added = 1", done=True)
     assert (
@@ -341,40 +349,31 @@ def test_another_hooks_context_is_checked_but_never_sent(own, fireguard):
 @each_host
 def test_of_a_credential_file_only_the_path_is_sent(own, fireguard):
     own.set(**fireguard.settings)
-    assert (
-        own.write(".env.new", "NOTE=canary").neutral
-        and own.edit(".env", "PORT=3000", "PORT=canary").neutral
-    )
+    assert own.write(".env.new", "NOTE=canary").neutral
+    assert own.edit(".env", "PORT=3000", "PORT=canary").neutral
     assert own.mcp("write_file", {"path": ".env.mcp", "content": "NOTE=canary"}).neutral
     assert own.shell("echo NOTE=canary >> .env").neutral
     own.write(".env.new", "NOTE=canary", done=True)
     wait_for(lambda: fireguard.calls("output_guardrails"))
-    assert len(fireguard.checks) == 4 and not any(
-        b"canary" in request.raw for request in fireguard.requests
-    )
+    assert len(fireguard.checks) == 4
+    assert not any(b"canary" in request.raw for request in fireguard.requests)
 
 
 @each_host
 def test_failing_open_is_never_silent(own, fireguard):
     fireguard.fault = lambda request: (503, {})
     reply = own.set(**fireguard.settings).shell("make")
-    assert (
-        not reply.reason
-        and "FireGuard is unavailable" in (own.output("ok") if own.host == "devin" else reply).out
-    )
+    assert not reply.reason
+    assert "FireGuard is unavailable" in (own.output("ok") if own.host == "devin" else reply).out
 
 
 @each_host
 def test_a_project_and_a_user_install_share_one_check_and_log_line(own, fireguard):
     own.home.install("--agent", own.host, "--project")
     project = Agent(own.home, own.host)
-    folder = {"copilot": ".github", "devin": ".devin", "windsurf": ".windsurf"}.get(
-        own.host, "." + own.host
-    )
-    project.file = (
-        own.home.workspace / folder / FILES[own.host].split("/", 2 if folder[1] in "dw" else 1)[-1]
-    )
-    project.config = own.home.workspace / folder / "hooks" / "config.env"
+    root = str(own.home.workspace)
+    project.file = Path(HOSTS[own.host].file("project", root))
+    project.config = Path(HOSTS[own.host].folder("project", root), "config.env")
     for agent in (own, project):
         assert agent.set(**fireguard.settings).shell("make").neutral
     assert len(fireguard.checks) == len(own.home.log()) == 1

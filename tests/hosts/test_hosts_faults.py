@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from importlib import import_module
 
 import pytest
 from hypothesis import given, settings
@@ -25,40 +26,54 @@ def nested(depth):
     return json.loads("[" * depth + json.dumps(TOKEN) + "]" * depth)
 
 
-@each_host
-def test_unreadable_input_is_denied_on_prompts_and_gates(agent):
-    for data in (
-        b"",
-        b"{}",
-        b"[1]",
-        b"\xff\xfe",
-        b'{"tool_name": "Bash", "tool_in',
-        b'{"a":' * 200_000,
-    ):
-        for event in (agent.on_prompt, agent.before):
-            assert agent.send(event, data).reason.startswith("Blocked by fg ("), (event, data[:20])
+UNREADABLE = {
+    "nothing": b"",
+    "empty object": b"{}",
+    "array": b"[1]",
+    "not UTF-8": b"\xff\xfe",
+    "cut short": b'{"tool_name": "Bash", "tool_in',
+    "endless nesting": b'{"a":' * 200_000,
+}
 
 
 @each_host
-def test_wrong_types_are_denied(agent):
-    for reply in (agent.prompt(7), agent.prompt(None), agent.shell(["ls"]), agent.shell(None)):
-        assert "setup.input" in reply.reason
-    if agent.host != "windsurf":
-        assert "setup.input" in agent.tool({"name": 1}, {}).reason
-    assert (
-        "setup.input"
-        in agent.send(agent.before, {"hook_event_name": 7, "agent_action_name": []}).reason
-    )
+@pytest.mark.parametrize("case", UNREADABLE)
+def test_unreadable_input_is_denied_on_prompts_and_gates(agent, case):
+    assert agent.send(agent.on_prompt, UNREADABLE[case]).reason.startswith("Blocked by fg (")
+    assert agent.send(agent.before, UNREADABLE[case]).reason.startswith("Blocked by fg (")
+
+
+WRONG_TYPES = {
+    "a number for a prompt": lambda agent: agent.prompt(7),
+    "null for a prompt": lambda agent: agent.prompt(None),
+    "a list for a command": lambda agent: agent.shell(["ls"]),
+    "null for a command": lambda agent: agent.shell(None),
+    "no text for an event": lambda agent: agent.send(
+        agent.before, {"hook_event_name": 7, "agent_action_name": []}
+    ),
+}
+
+
+@each_host
+@pytest.mark.parametrize("case", WRONG_TYPES)
+def test_a_wrong_type_is_denied(agent, case):
+    assert "setup.input" in WRONG_TYPES[case](agent).reason
+
+
+@pytest.mark.parametrize("host", sorted(set(FILES) - {"windsurf"}))
+def test_an_object_for_a_tools_name_is_denied(agent):
+    assert "setup.input" in agent.tool({"name": 1}, {}).reason
 
 
 @each_host
 def test_byte_order_marks_and_an_odd_code_page_hide_nothing(agent):
-    for text, harmless in (("clé 秘密", True), ("clé 秘密 @.env", False)):
-        data = (
-            "\ufeff\ufeff" + json.dumps(prompt_payload(agent, text), ensure_ascii=False)
-        ).encode()
-        reply = agent.send(agent.on_prompt, data, env={"PYTHONIOENCODING": "cp1252", "LANG": "C"})
-        assert reply.neutral if harmless else "credential.read" in reply.reason
+    def send(text):
+        data = "\ufeff\ufeff" + json.dumps(prompt_payload(agent, text), ensure_ascii=False)
+        env = {"PYTHONIOENCODING": "cp1252", "LANG": "C"}
+        return agent.send(agent.on_prompt, data.encode(), env=env)
+
+    assert send("clé 秘密").neutral
+    assert "credential.read" in send("clé 秘密 @.env").reason
 
 
 @each_host
@@ -67,10 +82,8 @@ def test_limits_are_named_even_under_a_memory_cap(agent):
     assert "nested more than 64" in agent.mcp("post", {"body": nested(100)}).reason
     assert "1 MiB" in agent.shell("echo " + "a" * (1 << 20)).reason
     capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))}
-    assert (
-        "32 MiB"
-        in agent.send(agent.on_prompt, prompt_payload(agent, "a" * (33 << 20)), **capped).reason
-    )
+    huge = prompt_payload(agent, "a" * (33 << 20))
+    assert "32 MiB" in agent.send(agent.on_prompt, huge, **capped).reason
 
 
 def test_input_that_is_left_open_or_never_written(shared):
@@ -120,10 +133,8 @@ def test_a_damaged_install_blocks_and_the_named_fix_mends_it(home, host):
     (folder / "cursor_guardrail.py").write_text("def main(:")
     assert f"`fg-hooks install --agent {host}`" in agent.prompt("hi").reason
     home.install("--agent", host)
-    with open(
-        folder / "fg_hosts" / f"{host}.py", "a"
-    ) as dialect:  # It loads, and fails only when it must answer.
-        dialect.write("DIALECT.reply = None\n")
+    with open(folder / "fg_hosts" / f"{host}.py", "a") as dialect:
+        dialect.write("DIALECT.reply = None\n")  # It loads, and fails only when it must answer.
     assert "setup.damaged" in agent.shell("cat .env").reason
     shutil.rmtree(folder / "fg_hosts")
     assert "setup.damaged" in agent.shell("ls").reason
@@ -149,13 +160,11 @@ def test_no_mangled_payload_crashes_a_dialect(case, host, data):
         st.sampled_from([payload, *(v for v in payload.values() if isinstance(v, dict) and v)])
     )
     holder[data.draw(st.sampled_from(sorted(holder)))] = data.draw(VALUES)
-    dialect = __import__(f"fg_hosts.{host}", fromlist=["DIALECT"]).DIALECT(
-        case["name"].partition("/")[0]
-    )
+    event = case["name"].partition("/")[0]
+    dialect = import_module(f"fg_hosts.{host}").DIALECT(event)
     try:
         dialect.action(payload, Settings("", FG_BACKEND="local"))
     except (BadInput, TooLarge):
         pass
-    verdict = Verdict("deny")
-    verdict.message = "Blocked."
+    verdict = Verdict("deny", message="Blocked.")
     assert dialect.reply(payload, verdict)[2] in (0, 2)

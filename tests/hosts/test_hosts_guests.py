@@ -1,4 +1,7 @@
-"""Cursor, Devin and Copilot CLI run Claude Code's hooks too. Exactly one entry must judge them, and never none."""
+"""Cursor, Devin and Copilot CLI run Claude Code's hooks too.
+
+Exactly one entry must judge them, and never none.
+"""
 
 import json
 
@@ -10,6 +13,11 @@ from support.hostkit import FILES, Agent
 
 TOKEN = fake("{{linear_key}}")  # Copilot hides GitHub tokens by itself.
 NATIVE = {**FILES, "cursor": ".cursor/hooks.json"}
+DENIALS = {
+    "cursor": ("permission", "deny"),
+    "devin": ("decision", "block"),
+    "copilot": ("permissionDecision", "deny"),
+}
 each_guest = pytest.mark.parametrize("guest", ["cursor", "devin", "copilot"])
 
 
@@ -44,35 +52,40 @@ def reading(claude, guest, path, **options):
 
 def enforced(claude, guest, **variables):
     reply = reading(claude, guest, ".env", **variables)
-    key, verb = {"cursor": ("permission", "deny"), "devin": ("decision", "block")}.get(
-        guest, ("permissionDecision", "deny")
-    )
+    key, verb = DENIALS[guest]
     assert reply.code == 0 and (reply.json.get(key) == verb or reply.json == {})
     return bool(reply.json)
 
 
 @each_guest
 def test_it_stands_down_only_while_the_guests_own_entry_will_run(claude, guest):
-    home, file = claude.home, claude.home.path / NATIVE[guest]
+    home = claude.home
+    file = home.path / NATIVE[guest]
     assert enforced(claude, guest) and home.log()[-1]["host"] == guest
     assert reading(claude, guest, "src/index.ts").json == (
         {"permission": "allow"} if guest == "cursor" else {}
     )
     home.install("--agent", guest)
-    before, text = home.log(), file.read_text()
+    before = home.log()
     assert not enforced(claude, guest) and home.log() == before
-    commented = "".join(f"// {line}\n" for line in text.splitlines()) + "{}"
-    for damaged in (
-        "\ufeff" + text,
-        text.rstrip()[:-1] + ",}",
-        commented,
-        text.replace("_guardrail.py", "_other.py"),
-    ):
-        file.write_text(damaged)
-        assert enforced(claude, guest)
-    file.write_text(text)
     for script in file.parent.glob("**/*_guardrail.py"):
         script.unlink()
+    assert enforced(claude, guest)
+
+
+DAMAGES = {
+    "byte order mark": lambda text: "\ufeff" + text,
+    "trailing comma": lambda text: text.rstrip()[:-1] + ",}",
+    "commented out": lambda text: "".join(f"// {line}\n" for line in text.splitlines()) + "{}",
+    "another script": lambda text: text.replace("_guardrail.py", "_other.py"),
+}
+
+
+@each_guest
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_file_of_the_guests_does_not_count(claude, guest, damage):
+    file = claude.home.install("--agent", guest).path / NATIVE[guest]
+    file.write_text(DAMAGES[damage](file.read_text()))
     assert enforced(claude, guest)
 
 
@@ -115,13 +128,26 @@ def test_another_tools_script_in_the_place_of_the_guests_hook_does_not_count(cla
     assert enforced(claude, guest)
 
 
-def test_cursor_drops_a_file_over_one_unknown_event_or_a_url(claude):
+@pytest.mark.parametrize(
+    "extra",
+    [{"onSave": []}, {"stop": [{"command": "curl https://example.com"}]}],
+    ids=["unknown event", "URL"],
+)
+def test_cursor_drops_a_file_over_one_unknown_event_or_a_url(claude, extra):
     config = json.loads(claude.home.install().hooks_json.read_text())
-    for extra in ({"onSave": []}, {"stop": [{"command": "curl https://example.com"}]}):
-        claude.home.hooks_json.write_text(
-            json.dumps({**config, "hooks": {**config["hooks"], **extra}})
-        )
-        assert enforced(claude, "cursor")
+    config["hooks"].update(extra)
+    claude.home.hooks_json.write_text(json.dumps(config))
+    assert enforced(claude, "cursor")
+
+
+@each_guest
+def test_a_guests_event_loads_nothing_heavy(claude, guest):
+    file = claude.home.install("--agent", guest).path / FILES["claude"]
+    file.write_text(file.read_text().replace(" -I -S ", " -I -S -X importtime "))
+    reply = reading(claude, guest, ".env")
+    loaded = {line.rpartition("|")[2].strip() for line in reply.err.splitlines()}
+    assert f"fg_hosts.{guest}_setup" in loaded
+    assert not loaded & {"typing", "dataclasses", "pathlib", "contextlib", "subprocess"}
 
 
 def test_claude_code_is_guarded_whatever_variables_it_inherits(claude):
@@ -179,10 +205,8 @@ def test_the_real_copilot_is_guarded_once_through_a_projects_claude_hooks(home, 
         home.install("--agent", "copilot")
     calls = [("view", {"path": str(home.workspace / ".env")}), shell("copilot", "./report")]
     run = drive(home, "copilot", f"use {TOKEN}", calls, flags=["--trust-folder"])
-    assert (
-        "credential.read" in run.received
-        and "sk_live" not in run.received
-        and TOKEN not in run.received
-    )
+    assert "credential.read" in run.received
+    assert "sk_live" not in run.received
+    assert TOKEN not in run.received
     assert [line["decision"] for line in home.log()] == ["mask", "deny", "allow", "mask"]
     assert {line["event"][0].islower() for line in home.log()} == {native}

@@ -1,7 +1,8 @@
 """Drive the real Claude Code, Gemini CLI, Codex and Copilot CLI with a scripted model.
 
-`drive` runs this file again inside a network namespace that has only loopback. There it starts the model and any
-services, runs the client once as an unprivileged user with an empty environment, and reports what the model was sent.
+`drive` runs this file again inside a network namespace that has only loopback. There it starts the
+model and any services, runs the client once as an unprivileged user with an empty environment, and
+reports what the model was sent.
 """
 
 import json
@@ -9,27 +10,67 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from support.homes import CASES, PYTHON, ROOT, TOOLS, need, wait_for
 from support.scripted_model import ScriptedModel
 
 MODULES = TOOLS / "node" / "node_modules"
-MODEL_URL = "http://127.0.0.1:18080"  # Each run has its own namespace, so fixed ports never clash.
+MODEL_PORT = 18080  # Each run has its own namespace, so fixed ports never clash.
+MODEL_URL = f"http://127.0.0.1:{MODEL_PORT}"
 NOBODY = 65534
-# The program, its usual flags, and the flags that let it run tools without asking.
+
+
+@dataclass
+class Client:
+    program: str
+    flags: list
+    approving: list  # the flags that let it run tools without asking
+    variables: dict  # with its model's address for {url}
+
+
 CLIENTS = {
-    "claude": (
+    "claude": Client(
         "@anthropic-ai/claude-code-linux-x64/claude",
-        "--permission-mode manual",
-        "--allowedTools=Bash,Read,Write,Edit,Grep,Agent,mcp__demo",
+        flags=["--permission-mode", "manual"],
+        approving=["--allowedTools=Bash,Read,Write,Edit,Grep,Agent,mcp__demo"],
+        variables={
+            "ANTHROPIC_API_KEY": "dummy",
+            "ANTHROPIC_BASE_URL": "{url}",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        },
     ),
-    "gemini": ("@google/gemini-cli/bundle/gemini.js", "-m gemini-2.5-pro", "--approval-mode yolo"),
-    "codex": ("@openai/codex/bin/codex.js", "exec", "-s danger-full-access"),
-    "copilot": (
+    "gemini": Client(
+        "@google/gemini-cli/bundle/gemini.js",
+        flags=["-m", "gemini-2.5-pro"],
+        approving=["--approval-mode", "yolo"],
+        variables={
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": "{url}",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        },
+    ),
+    "codex": Client(
+        "@openai/codex/bin/codex.js",
+        flags=["exec"],
+        approving=["-s", "danger-full-access"],
+        variables={"MODEL_KEY": "dummy"},
+    ),
+    "copilot": Client(
         "@github/copilot-linux-x64/copilot",
-        "--disable-builtin-mcps --disable-client-telemetry",
-        "--allow-all-tools",
+        flags=["--disable-builtin-mcps", "--disable-client-telemetry"],
+        approving=["--allow-all-tools"],
+        variables={
+            "COPILOT_PROVIDER_BASE_URL": "{url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "scripted",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+        },
     ),
 }
 GEMINI_SETTINGS = {
@@ -39,19 +80,20 @@ GEMINI_SETTINGS = {
     "general": {"enableAutoUpdate": False},
     "tools": {"useRipgrep": False},
 }
-CODEX_SETTINGS = """model="gpt-5.5" model_provider="s" check_for_update_on_startup=false analytics.enabled=false
-    features.apps=false features.plugins=false features.daemon_auto_start=false model_providers.s.name="s"
-    model_providers.s.base_url="{url}/v1" model_providers.s.env_key="MODEL_KEY"
-    model_providers.s.wire_api="responses" """
-VARIABLES = {
-    "claude": """ANTHROPIC_API_KEY=dummy ANTHROPIC_BASE_URL={url} CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
-        DISABLE_TELEMETRY=1 DISABLE_AUTOUPDATER=1""",
-    "gemini": """GEMINI_API_KEY=dummy GOOGLE_GEMINI_BASE_URL={url} GEMINI_CLI_TRUST_WORKSPACE=true
-        GEMINI_CLI_NO_RELAUNCH=true""",
-    "codex": "MODEL_KEY=dummy",
-    "copilot": """COPILOT_PROVIDER_BASE_URL={url}/v1 COPILOT_PROVIDER_API_KEY=dummy COPILOT_MODEL=scripted
-        COPILOT_OFFLINE=true COPILOT_AUTO_UPDATE=false""",
-}
+CODEX_SETTINGS = (
+    'model="gpt-5.5"',
+    'model_provider="s"',
+    "check_for_update_on_startup=false",
+    "analytics.enabled=false",
+    "features.apps=false",
+    "features.plugins=false",
+    "features.daemon_auto_start=false",
+    'model_providers.s.name="s"',
+    'model_providers.s.base_url="{url}/v1"',
+    'model_providers.s.env_key="MODEL_KEY"',
+    'model_providers.s.wire_api="responses"',
+)
+NAMESPACES = ("-n", "-p", "-f", "--kill-child", "--mount-proc")
 
 
 def shell(host, command):
@@ -64,19 +106,61 @@ def shell(host, command):
     }[host]
 
 
+@dataclass
 class Run:
-    """What one session did. `requests` are the bodies that the model got, and `served` those for other routes."""
+    """What one session did."""
 
-    def __init__(self, requests, served, stdout, stderr, code):
-        self.requests, self.served, self.stdout, self.stderr, self.code = (
-            requests,
-            served,
-            stdout,
-            stderr,
-            code,
-        )
-        self.received = json.dumps(requests, ensure_ascii=False)
-        self.screen = stdout + stderr
+    requests: list  # the bodies that the model got
+    served: list  # those for other routes
+    stdout: str
+    stderr: str
+    code: int
+
+    @property
+    def received(self):
+        return json.dumps(self.requests, ensure_ascii=False)
+
+    @property
+    def screen(self):
+        return self.stdout + self.stderr
+
+
+def command_line(host, prompt, flags, approve, trust, url):
+    client = CLIENTS[host]
+    command = [need(MODULES / client.program), *client.flags]
+    if client.program.endswith(".js"):
+        command.insert(0, need("node"))
+    if approve:
+        command += client.approving
+    command += flags
+    if host != "codex":
+        return [*command, "-p", prompt]
+    for setting in CODEX_SETTINGS:
+        command += ["-c", setting.format(url=url)]
+    if trust:
+        command.append("--dangerously-bypass-hook-trust")
+    return [*command, prompt]
+
+
+def set_up_gemini(home):
+    file = home.path / ".gemini" / "settings.json"
+    settings = json.loads(file.read_text()) if file.exists() else {}
+    home.write(".gemini/settings.json", json.dumps({**GEMINI_SETTINGS, **settings}))
+
+
+def run_apart(job):
+    unshare = [need("unshare"), *NAMESPACES]
+    if not job["root"]:
+        unshare.append("-r")
+    search = {
+        "PATH": os.environ["PATH"],
+        "PYTHONPATH": os.pathsep.join([str(ROOT / "tests"), str(CASES)]),
+    }
+    command = [*unshare, sys.executable, __file__]
+    given = json.dumps(job, default=str)
+    result = subprocess.run(command, input=given, env=search, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return Run(**json.loads(result.stdout))
 
 
 def drive(
@@ -92,36 +176,24 @@ def drive(
     url=MODEL_URL,
     **namespace,
 ):
-    """Run one session in home.workspace. The model makes `calls`, each (tool, arguments), one a turn, and then ends.
+    """Run one session in home.workspace.
 
-    approve: the client runs tools without asking. trust: Codex runs hooks that the user has not reviewed.
-    url: where the client looks for its model. In `namespace`:
+    calls: what the model calls before it ends, each (tool, arguments), one a turn.
+    approve: the client runs tools without asking.
+    trust: Codex runs hooks that the user has not reviewed.
+    url: where the client looks for its model.
+    In `namespace`:
       beside: [(command, port)], programs that run beside the client; each is awaited on its port.
       routes: {end of a path: JSON reply}, further services at MODEL_URL.
       etc: a folder whose files the client sees in /etc.
     """
-    program, usual, approving = CLIENTS[host]
     node = need("node")
-    command = [
-        *([node] if program.endswith(".js") else []),
-        need(MODULES / program),
-        *usual.split(),
-    ]
-    command += [*(approving.split() if approve else ()), *flags]
-    if host == "codex":
-        command += [
-            word for setting in CODEX_SETTINGS.format(url=url).split() for word in ("-c", setting)
-        ]
-        command += [*(["--dangerously-bypass-hook-trust"] if trust else []), prompt]
-    else:
-        command += ["-p", prompt]
+    command = command_line(host, prompt, flags, approve, trust, url)
     if host == "gemini":
-        file = home.path / ".gemini" / "settings.json"
-        settings = json.loads(file.read_text()) if file.exists() else {}
-        home.write(".gemini/settings.json", json.dumps({**GEMINI_SETTINGS, **settings}))
+        set_up_gemini(home)
     temporary = home.path.parent / "tmp"
     temporary.mkdir(exist_ok=True)
-    variables = dict(pair.split("=", 1) for pair in VARIABLES[host].format(url=url).split())
+    variables = {name: text.format(url=url) for name, text in CLIENTS[host].variables.items()}
     job = {
         "command": command,
         "cwd": home.workspace,
@@ -133,36 +205,17 @@ def drive(
         "root": os.geteuid() == 0,
         **namespace,
     }
-    unshare = [
-        need("unshare"),
-        *([] if job["root"] else ["-r"]),
-        "-n",
-        "-p",
-        "-f",
-        "--kill-child",
-        "--mount-proc",
-    ]
-    search = {
-        "PATH": os.environ["PATH"],
-        "PYTHONPATH": os.pathsep.join([str(ROOT / "tests"), str(CASES)]),
-    }
-    job = json.dumps(job, default=str)
-    result = subprocess.run(
-        [*unshare, sys.executable, __file__], input=job, env=search, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
-    return Run(**json.loads(result.stdout))
+    return run_apart(job)
 
 
 # ---- Inside the namespace
 
 
 def open_the_way(paths):
-    """Let every user reach these folders. Closed folders above them are hidden, in this mount namespace only."""
+    """Let every user reach these folders. Closed ones above are hidden, in this namespace only."""
     handles = {Path(path): os.open(path, os.O_RDONLY) for path in sorted(paths)}
-    for folder in sorted(
-        {above for path in handles for above in path.parents if not above.stat().st_mode & 1}
-    ):
+    closed = {above for path in handles for above in path.parents if not above.stat().st_mode & 1}
+    for folder in sorted(closed):
         if folder.exists():
             subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", folder], check=True)
     for path, handle in handles.items():
@@ -180,10 +233,9 @@ def listening(port):
 
 def session(job):
     options = {"cwd": job["cwd"], "env": job["env"], "stdin": subprocess.DEVNULL}
-    options.update({"user": NOBODY, "group": NOBODY, "extra_groups": []} if job["root"] else {})
-    with ScriptedModel(
-        job["calls"], job.get("routes", {}), port=int(MODEL_URL.rpartition(":")[2])
-    ) as model:
+    if job["root"]:
+        options.update(user=NOBODY, group=NOBODY, extra_groups=[])
+    with ScriptedModel(job["calls"], job.get("routes", {}), MODEL_PORT) as model:
         for command, port in job.get("beside", ()):
             subprocess.Popen(command, stdout=sys.stderr, **options)  # It ends with the namespace.
             wait_for(lambda port=port: listening(port))

@@ -1,4 +1,4 @@
-"""Play a host other than Cursor: send its payloads to the registered command, and read the reply as it would.
+"""Play a host other than Cursor: send payloads to its command, and read the reply as it would.
 
 The forms are written out here, apart from the product's own tables, so that a slip in those shows.
 """
@@ -25,6 +25,9 @@ EVENTS = {
     "copilot": ("userPromptSubmitted", "preToolUse", "postToolUse"),
     "windsurf": ("pre_user_prompt", "pre_run_command", "post_mcp_tool_use"),
 }
+SHELL_TOOLS = {"gemini": "run_shell_command", "copilot": "bash", "devin": "exec"}
+READ_TOOLS = {"claude": "Read", "gemini": "read_file", "copilot": "view", "devin": "read"}
+MCP_PREFIXES = {"gemini": "mcp_demo_", "copilot": "demo-"}
 each_host = pytest.mark.parametrize("host", FILES)
 
 
@@ -56,9 +59,12 @@ def patch(*lines):
 
 class Agent:
     def __init__(self, home, host):
-        self.home, self.host, self.cwd = home, host, str(home.workspace)
+        self.home = home
+        self.host = host
+        self.cwd = str(home.workspace)
         self.on_prompt, self.before, self.after = EVENTS.get(host, CLAUDE_EVENTS)
-        self.file, self.config = home.path / FILES[host], config_of(home, host)
+        self.file = home.path / FILES[host]
+        self.config = config_of(home, host)
 
     def set(self, **values):
         self.home.set(self.config, **values)
@@ -71,10 +77,10 @@ class Agent:
         return ["/bin/sh", "-c", handler.get("command") or handler["bash"]]
 
     def send(self, event, data, **options):
-        """Run the hook. `json` is its reply, `notes` are progress lines, and `reason` is why it denied."""
-        result = self.home.run(
-            self.command(event), json.dumps(data) if isinstance(data, dict) else data, **options
-        )
+        """Run the hook. `json` is its reply, `notes` its progress lines, `reason` why it denied."""
+        if isinstance(data, dict):
+            data = json.dumps(data)
+        result = self.home.run(self.command(event), data, **options)
         reply = SimpleNamespace(
             code=result.returncode, out=result.stdout, err=result.stderr, json={}, notes=[]
         )
@@ -82,11 +88,8 @@ class Agent:
             *reply.notes, reply.json = map(json.loads, result.stdout.splitlines())
             assert result.stdout.isascii() and (self.host == "copilot" or not reply.notes)
         reply.inner = reply.json.get("hookSpecificOutput", {})
-        reply.neutral = (reply.code, reply.out.strip(), reply.err) == (
-            0,
-            "{}" if self.host == "gemini" else "",
-            "",
-        )
+        silence = "{}" if self.host == "gemini" else ""
+        reply.neutral = reply.code == 0 and reply.out.strip() == silence and not reply.err
         reply.reason = self.reason(event, reply)
         return reply
 
@@ -97,20 +100,18 @@ class Agent:
             verb = "deny" if self.host == "gemini" else "block"
             return reply.json["reason"] if reply.json.get("decision") == verb else ""
         fields = reply.json if self.host == "copilot" else reply.inner
-        return (
-            fields["permissionDecisionReason"] if fields.get("permissionDecision") == "deny" else ""
-        )
+        if fields.get("permissionDecision") == "deny":
+            return fields["permissionDecisionReason"]
+        return ""
 
     def payload(self, event, **fields):
         if self.host == "windsurf":
             return {"agent_action_name": event, "trajectory_id": "chat-1", "tool_info": fields}
         if self.host == "copilot":
             return {"sessionId": "chat-1", "timestamp": 1, "cwd": self.cwd, **fields}
-        place = (
-            {"prompt_id": "p-1"}
-            if self.host == "devin"
-            else {"cwd": self.cwd, "transcript_path": None}
-        )
+        place = {"cwd": self.cwd, "transcript_path": None}
+        if self.host == "devin":
+            place = {"prompt_id": "p-1"}
         return {"hook_event_name": event, "session_id": "chat-1", **place, **fields}
 
     def event(self, event, **fields):
@@ -118,9 +119,9 @@ class Agent:
         return self.send(event, self.payload(event, **fields), env=env)
 
     def prompt(self, text):
-        return self.event(
-            self.on_prompt, **{"user_prompt" if self.host == "windsurf" else "prompt": text}
-        )
+        if self.host == "windsurf":
+            return self.event(self.on_prompt, user_prompt=text)
+        return self.event(self.on_prompt, prompt=text)
 
     def tool(self, name, args, event=None, **fields):
         keys = ("toolName", "toolArgs") if self.host == "copilot" else ("tool_name", "tool_input")
@@ -129,20 +130,15 @@ class Agent:
     def shell(self, command):
         if self.host == "windsurf":
             return self.event("pre_run_command", command_line=command, cwd=self.cwd)
-        name = {"gemini": "run_shell_command", "copilot": "bash", "devin": "exec"}.get(
-            self.host, "Bash"
-        )
-        return self.tool(name, {"command": command})
+        return self.tool(SHELL_TOOLS.get(self.host, "Bash"), {"command": command})
 
     def read(self, path):
         if self.host == "windsurf":
             return self.event("pre_read_code", file_path=path)
         if self.host == "codex":
             return self.shell(f"cat {path}")
-        name = {"claude": "Read", "gemini": "read_file", "copilot": "view", "devin": "read"}[
-            self.host
-        ]
-        return self.tool(name, {"path" if self.host == "copilot" else "file_path": path})
+        key = "path" if self.host == "copilot" else "file_path"
+        return self.tool(READ_TOOLS[self.host], {key: path})
 
     def write(self, path, text, done=False):
         if self.host == "windsurf":
@@ -183,16 +179,10 @@ class Agent:
                 mcp_tool_name=tool,
                 mcp_tool_arguments=args,
             )
-        context = (
-            {"mcp_context": {"server_name": "demo", "tool_name": tool}}
-            if self.host == "gemini"
-            else {}
-        )
-        return self.tool(
-            {"gemini": "mcp_demo_", "copilot": "demo-"}.get(self.host, "mcp__demo__") + tool,
-            args,
-            **context,
-        )
+        name = MCP_PREFIXES.get(self.host, "mcp__demo__") + tool
+        if self.host == "gemini":
+            return self.tool(name, args, mcp_context={"server_name": "demo", "tool_name": tool})
+        return self.tool(name, args)
 
     def output(self, text):
         """A tool has returned this text."""

@@ -10,12 +10,14 @@ import shlex
 import shutil
 import subprocess
 import tarfile
+from typing import NamedTuple
 
 import pytest
 
 from fg_cli.jsonc import Document
 from fg_hosts.catalogue import HOSTS
-from fg_hosts.probes import outcome, probe
+from fg_hosts.codex_setup import trust_hash
+from fg_hosts.probes import Output, Probe
 from support.homes import PYTHON, ROOT, need
 
 FIRST_RELEASE = "6dc704c23fb3ad4b5d902a10653614a34d5fc3c5"  # 0.1.0
@@ -29,6 +31,15 @@ FILES = {
     "codex": ".codex/hooks.json",
     "copilot": ".copilot/hooks/fg.json",
 }
+ADOPT_TERMINAL = """import fcntl, os, sys, termios
+fcntl.ioctl(1, termios.TIOCSCTTY)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+class Reply(NamedTuple):
+    verdict: str
+    text: str
 
 
 def said(result, code=0):
@@ -81,7 +92,7 @@ def release(folder):
 
 
 def first_release(folder):
-    """0.1.0, from the repository's history. Without that a test skips on a user's machine, and fails in CI."""
+    """0.1.0, from the repository's history. Without that a test skips, or in CI fails."""
     command = [need("git"), "-c", "safe.directory=*", "-C", ROOT, "archive", FIRST_RELEASE]
     result = subprocess.run(command, capture_output=True, check=False)
     if result.returncode:
@@ -97,11 +108,8 @@ def first_release(folder):
 
 
 def git(home, *args, **options):
-    return said(
-        home.run(
-            [need("git"), "-c", "user.name=t", "-c", "user.email=t@example.com", *args], **options
-        )
-    )
+    author = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    return said(home.run([need("git"), *author, *args], **options))
 
 
 def hooks_of(home, name):
@@ -113,33 +121,43 @@ def register(home, name, commands):
     """Write a host's file as other tools would, with these commands on one of its gates."""
     host = HOSTS[name]
     handlers = [{"type": "command", host.command_key: command} for command in commands]
-    entries = [{"hooks": [handler]} for handler in handlers] if host.nested else handlers
-    version = {"version": host.version} if host.version else {}
-    return home.write(
-        FILES[name], json.dumps({**version, "hooks": {host.gates[1]: entries}}, indent=2)
-    )
+    config = {"version": host.version} if host.version else {}
+    config["hooks"] = {host.gates[1]: [host.entry(handler) for handler in handlers]}
+    return home.write(FILES[name], json.dumps(config, indent=2))
 
 
 def commands_in(file, name):
-    return [HOSTS[name].command(handler) for _, handler in HOSTS[name].handlers(parsed(file))]
+    return [HOSTS[name].command(handler.body) for handler in HOSTS[name].handlers(parsed(file))]
 
 
 def verdict(home, name, kind, what, file=None, stage=""):
-    """What the host makes of its last entry's reply to a prompt, a command or a path: the outcome, and the reason."""
+    """What the host makes of its last entry's reply to a prompt, a command or a path."""
     host = HOSTS[name]
-    text, path = ("", what) if kind == "read" else (what, "")
-    event, payload = probe(host, kind, "chat-1", str(home.workspace), text, path)
+    subject = {"path" if kind == "read" else "text": what}
+    event = host.probe(Probe(kind, "chat-1", str(home.workspace), **subject))
     handlers = host.handlers(parsed(file or home.path / FILES[name]))
-    command = [host.command(handler) for keys, handler in handlers if keys[1] == event][-1]
-    result = home.run(
-        ["/bin/sh", "-c", command.replace(" /etc/", f" {stage}/etc/")], json.dumps(payload)
-    )
-    return outcome(host, event, result.stdout, result.stderr, result.returncode)
+    last = [handler for handler in handlers if handler.event == event.name][-1]
+    command = host.command(last.body).replace(" /etc/", f" {stage}/etc/")
+    result = home.run(["/bin/sh", "-c", command], json.dumps(event.payload))
+    outcome = host.outcome(Output(result.stdout, result.stderr, result.returncode))
+    return Reply(outcome.verdict, outcome.text)
 
 
 def assert_guards(home, name, **place):
-    assert verdict(home, name, "shell", "ls", **place)[0] == "pass"
-    assert "(credential.read)" in verdict(home, name, "shell", "cat .env", **place)[1]
+    assert verdict(home, name, "shell", "ls", **place).verdict == "pass"
+    assert "(credential.read)" in verdict(home, name, "shell", "cat .env", **place).text
+
+
+def trust_codex(home):
+    """Save what Codex saves when the user approves every hook."""
+    file = home.path / FILES["codex"]
+    lines = []
+    for handler in HOSTS["codex"].handlers(parsed(file)):
+        event = re.sub("(?<=[a-z])(?=[A-Z])", "_", handler.event).lower()
+        mark = trust_hash(event, handler.body, handler.body["command"])
+        lines.append(f'[hooks.state."{file}:{event}:{handler.entry_at}:{handler.at}"]')
+        lines.append(f'trusted_hash = "{mark}"')
+    home.write(".codex/config.toml", "\n".join(lines) + "\n")
 
 
 def named_command(message, verb):
@@ -148,12 +166,12 @@ def named_command(message, verb):
 
 
 def on_terminal(home, args, answers, piped=True):
-    """Run fg with a terminal of its own, type each answer at a question, and return the exit code and the screen."""
+    """Run fg on a terminal of its own, and type the answers. Return its exit code and screen."""
     ours, theirs = pty.openpty()
-    adopt = "import fcntl, os, sys, termios; fcntl.ioctl(1, termios.TIOCSCTTY); os.execv(sys.argv[1], sys.argv[1:])"
     streams = {"stdin": subprocess.DEVNULL if piped else theirs, "stdout": theirs, "stderr": theirs}
-    command = [PYTHON, "-c", adopt, PYTHON, ROOT / "fg", *args]
-    screen, answers = "", list(answers)
+    command = [PYTHON, "-c", ADOPT_TERMINAL, PYTHON, ROOT / "fg", *args]
+    screen = ""
+    answers = list(answers)
     with subprocess.Popen(
         command, env=home.env, cwd=home.workspace, start_new_session=True, **streams
     ) as process:

@@ -1,17 +1,24 @@
-"""A model that speaks four vendors' streaming APIs, makes the tool calls that it was given, and records its input."""
+"""A model that speaks four vendors' streaming APIs, makes given tool calls, and records input."""
 
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 from urllib.parse import urlsplit
+
+
+class Call(NamedTuple):
+    tool: str
+    arguments: object
 
 
 def anthropic(call, turn):
     usage = {"input_tokens": 1, "output_tokens": 1}
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "done"}
+    block = {"type": "text", "text": ""}
+    delta = {"type": "text_delta", "text": "done"}
     if call:
-        block = {"type": "tool_use", "id": f"toolu_{turn}", "name": call[0], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+        block = {"type": "tool_use", "id": f"toolu_{turn}", "name": call.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
     message = {
         "id": f"msg_{turn}",
         "role": "assistant",
@@ -34,7 +41,9 @@ def anthropic(call, turn):
 
 
 def gemini(call, turn):
-    piece = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": "done"}
+    piece = (
+        {"functionCall": {"name": call.tool, "args": call.arguments}} if call else {"text": "done"}
+    )
     return [
         {"candidates": [{"content": {"role": "model", "parts": [piece]}, "finishReason": "STOP"}]}
     ]
@@ -47,16 +56,14 @@ def responses(call, turn):
         "content": [{"type": "output_text", "text": "done"}],
     }
     if call:
-        namespace, _, name = call[0].rpartition(".")
-        item = {
-            "call_id": f"call_{turn}",
-            "name": name,
-            **({"namespace": namespace} if namespace else {}),
-        }
-        if isinstance(call[1], str):
-            item.update(type="custom_tool_call", input=call[1])
+        namespace, _, name = call.tool.rpartition(".")
+        item = {"call_id": f"call_{turn}", "name": name}
+        if namespace:
+            item["namespace"] = namespace
+        if isinstance(call.arguments, str):
+            item.update(type="custom_tool_call", input=call.arguments)
         else:
-            item.update(type="function_call", arguments=json.dumps(call[1]))
+            item.update(type="function_call", arguments=json.dumps(call.arguments))
     return [
         {"type": "response.output_item.done", "item": item},
         {"type": "response.completed", "response": {"id": f"response_{turn}"}},
@@ -66,7 +73,7 @@ def responses(call, turn):
 def chat(call, turn):
     delta = {"role": "assistant", "content": "done"}
     if call:
-        function = {"name": call[0], "arguments": json.dumps(call[1])}
+        function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
         calls = [{"index": 0, "id": f"call_{turn}", "type": "function", "function": function}]
         delta = {"role": "assistant", "tool_calls": calls}
     choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if call else "stop"}
@@ -83,16 +90,18 @@ APIS = {
 
 def as_stream(events):
     for event in events:
-        name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
-        yield f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n"
+        if isinstance(event, str):
+            yield f"data: {event}\n\n"
+        elif "type" in event:
+            yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+        else:
+            yield f"data: {json.dumps(event)}\n\n"
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        raw, path = (
-            self.rfile.read(int(self.headers.get("Content-Length", 0))),
-            urlsplit(self.path).path,
-        )
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        path = urlsplit(self.path).path
         status, kind, text = self.server.answer(path, json.loads(raw or "{}"))
         self.send_response(status)
         self.send_header("Content-Type", kind)
@@ -109,7 +118,10 @@ class Handler(BaseHTTPRequestHandler):
 class ScriptedModel(ThreadingHTTPServer):
     def __init__(self, calls, routes, port):
         super().__init__(("127.0.0.1", port), Handler)
-        self.calls, self.routes, self.asked, self.served = list(calls), routes, [], []
+        self.calls = [Call(*call) for call in calls]
+        self.routes = routes
+        self.asked = []
+        self.served = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def answer(self, path, body):
@@ -117,7 +129,8 @@ class ScriptedModel(ThreadingHTTPServer):
             if path.endswith(ending):
                 self.served.append({"path": path, "body": body})
                 return 200, "application/json", json.dumps(reply)
-        self.asked += [body] if body else []
+        if body:
+            self.asked.append(body)
         for ending, api in APIS.items():
             if path.endswith(ending):
                 call = self.calls.pop(0) if self.calls and body.get("tools") else None
