@@ -124,7 +124,7 @@ class Edit:
         self.text = settings_file.with_values(start, changes)
         if install.in_project:
             project.refuse_key(install, self.text)
-        self.settings = Settings(str(install.config), self.text)
+        self.settings = settings_file.as_settings(self.text, install.config)
         self.file = self.with_longer_timeouts()
 
     def with_longer_timeouts(self) -> Registration | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cursor_guardrail import KEY, PROJECT, Settings, setting_value
+from cursor_guardrail import KEY, PROJECT, setting_value
 from fg_cli import certificates, commands, files, home, payload, project, settings_file, vendor
 from fg_cli.errors import Problem
 from fg_cli.installs import installed
@@ -40,7 +40,7 @@ class Plan:
         self.change_settings(changes)
         if install.in_project:
             project.refuse_key(install, self.config)
-        self.settings = Settings(str(install.config), self.config)
+        self.settings = settings_file.as_settings(self.config, install.config)
 
         self.python = python or self.choose_python()
         self.register()
@@ -61,7 +61,7 @@ class Plan:
 
     def refuse_invalid_settings(self) -> None:
         """A key may come later. Any other fault would block everything once it is registered."""
-        draft = Settings(str(self.install.config), self.config + "\nFG_BACKEND=local")
+        draft = settings_file.as_settings(self.config + "\nFG_BACKEND=local", self.install.config)
         if draft.problem:
             raise Problem(f"{draft.problem} That would block everything, so mend it first.")
 

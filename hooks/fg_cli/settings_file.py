@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from cursor_guardrail import KEY, SETTINGS, find_secrets, setting_value, split_setting
+from cursor_guardrail import KEY, SETTINGS, Settings, find_secrets, setting_value, split_setting
 from fg_cli import files
 from fg_cli.errors import Problem
 
@@ -70,6 +70,11 @@ def checked(name: str, value: str) -> str:
     if name != KEY and any(secret.certain for secret in find_secrets(value)):
         raise ValueError(f"The value for {name} looks like a key")
     return setting_value(name, value)
+
+
+def as_settings(text: str, path: Path) -> Settings:
+    """What the hook would make of this text at `path`. In a file, it takes any line end for one."""
+    return Settings(str(path), re.sub(LINE_END, "\n", text))
 
 
 def with_new_line(rows: list[str], name: str, value: str, newline: str) -> str:

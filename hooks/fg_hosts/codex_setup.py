@@ -9,7 +9,7 @@ import shlex
 
 from cursor_guardrail import peek, unique
 from fg_hosts.activity import Inactive, Session, switched_off
-from fg_hosts.configs import MATCHER, TIMEOUT, group_faults, key_faults, live_handlers, load
+from fg_hosts.configs import MATCHER, TIMEOUT, group_faults, key_faults, live_handlers
 from fg_hosts.host import Handler, Host
 from fg_hosts.probes import Probe
 from fg_hosts.strict_json import value_or_none
@@ -154,7 +154,7 @@ class CodexHost(Host):
         file = self.file(session.scope, session.root)
         values = toml_values(self.user_config())
         waiting = []
-        for handler in live_handlers(self, load(self, file), session.scope, session.root):
+        for handler in live_handlers(self, session.scope, session.root):
             mark = trust_hash(snake_case(handler.event), handler.body, self.command(handler.body))
             if "false" in saved_state(values, file, handler, "enabled"):
                 reason = f"fg's {handler.event} hook is switched off in {self.user_config()}."

@@ -147,19 +147,18 @@ def script_path(host: Host, start: Start, scope: str, root: str) -> str:
     return os.path.normpath(os.path.join(folder, script))
 
 
-def live_handlers(
-    host: Host, config: Json, scope: str = "user", root: str = ""
-) -> Iterator[Handler]:
-    """The handlers that really start this scope's copy of fg."""
+def is_live(host: Host, handler: Handler, scope: str, root: str) -> bool:
+    """Does it really start this scope's copy of fg?"""
     folder = host.folder(scope, root)
-    if not is_fg_hook(os.path.join(folder, host.script)):
-        return
-    for handler in host.handlers(config):
-        start = started(host.command(handler.body))
-        if not (start and host.fits(start)):
-            continue
-        if not lies_in(script_path(host, start, scope, root), folder):
-            continue
-        first_script = os.path.basename(start.starter or start.script)
-        if os.path.exists(os.path.join(folder, first_script)):
-            yield handler
+    start = started(host.command(handler.body))
+    if not (start and host.fits(start) and lies_in(script_path(host, start, scope, root), folder)):
+        return False
+    first_script = os.path.basename(start.starter or start.script)
+    if not os.path.exists(os.path.join(folder, first_script)):
+        return False
+    return is_fg_hook(os.path.join(folder, host.script))
+
+
+def live_handlers(host: Host, scope: str = "user", root: str = "") -> list[Handler]:
+    handlers = host.handlers(load(host, host.file(scope, root)))
+    return [handler for handler in handlers if is_live(host, handler, scope, root)]

@@ -161,11 +161,7 @@ def guards_itself(caller: Guest, tool: str) -> bool:
     # A repository can hold any entry and any script, so only its own copy of the hook gives way.
     if project := own_project(caller.root):
         roots["project"] = project
-    return any(
-        handler.event in caller.events and matches(handler, tool)
-        for scope, root in roots.items()
-        for handler in running_handlers(host, scope, root)
-    )
+    return any(will_judge(host, scope, root, caller.events, tool) for scope, root in roots.items())
 
 
 def own_project(named_root: Any) -> str:
@@ -183,19 +179,22 @@ def own_project(named_root: Any) -> str:
     return ""
 
 
-def running_handlers(host: Host, scope: str, root: str) -> list[Handler]:
+def will_judge(host: Host, scope: str, root: str, events: list[str], tool: str) -> bool:
+    from fg_hosts.configs import is_live, load
+
     # A lone copy of the hook has no checks, so it does not do all that this one would.
     if not os.path.isfile(os.path.join(host.folder(scope, root), "fg_checks", "shell.py")):
-        return []
+        return False
     file = host.file(scope, root)
     if scope == "project" and os.path.realpath(file) != file:
-        return []  # Cursor refuses a project's file behind a symlink.
-    from fg_hosts.configs import live_handlers, load
-
+        return False  # Cursor refuses a project's file behind a symlink.
     config = load(host, file)
     if config.get("disableAllHooks"):
-        return []
-    return list(live_handlers(host, config, scope, root))
+        return False
+    return any(
+        handler.event in events and matches(handler, tool) and is_live(host, handler, scope, root)
+        for handler in host.handlers(config)
+    )
 
 
 def matches(handler: Handler, tool: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fg_hosts.activity import Inactive, Session
-from fg_hosts.configs import live_handlers, load
+from fg_hosts.configs import live_handlers
 from fg_hosts.devin_setup import HOST as DEVIN
 from fg_hosts.host import FIXED_TIMEOUT, Host
 from fg_hosts.probes import DENIED, FAILED, PASSED, Event, Outcome, Output, Probe
@@ -67,7 +67,7 @@ class WindsurfHost(Host):
         return super().handler(event, posix, windows, seconds, closed)
 
     def reasons_to_skip(self, session: Session) -> Iterator[Inactive]:
-        if not any(live_handlers(DEVIN, load(DEVIN, DEVIN.file()))):
+        if not live_handlers(DEVIN):
             yield Inactive(
                 "Windsurf 3.9.19 is reported to have replaced Cascade with Devin Local, "
                 "which reads other hooks.",

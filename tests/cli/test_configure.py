@@ -1,10 +1,11 @@
 """`fg configure`."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cursor_guardrail import Settings
 from fg_cli import settings_file
 from support.homes import denied, fake
 from support.installing import KEY, PROJECT, on_terminal, own, said, text, tree
@@ -54,7 +55,7 @@ LINES = [
 )
 def test_the_hook_reads_what_was_set_and_other_lines_stay(rows, newline, bom):
     after = settings_file.with_value(bom + newline.join(rows), "FG_AUDIT", "off")
-    settings = Settings("config.env", after + "\nFG_BACKEND=local")
+    settings = settings_file.as_settings(after + "\nFG_BACKEND=local", Path("config.env"))
     assert (settings.by_name["FG_AUDIT"], settings.problem) == ("off", "")
     others = [row for row in rows if row and row not in LINES[2:5]]
     assert [row for row in after.lstrip(bom).splitlines() if row and "=off" not in row] == others

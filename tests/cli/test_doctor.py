@@ -3,11 +3,13 @@
 import json
 import re
 import shutil
+import ssl
 
 import pytest
 
-from support.homes import Home, fake
+from support.homes import Home, fake, need
 from support.installing import FILES, KEY, named_command, said, text
+from support.standins import FireGuard
 
 
 def report(home, *args, code=0, **options):
@@ -141,6 +143,18 @@ def test_each_fireguard_fault_has_its_own_fix(home, fireguard, status, fix):
     fireguard.fault = lambda request: (status, {"message": fireguard.key})
     output = said(home.fg("doctor"), 1)
     assert fix in output and fireguard.key not in output
+
+
+def test_an_untrusted_certificate_has_its_own_fix(home, tmp_path):
+    key = tmp_path / "key"
+    certificate = tmp_path / "certificate"
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    said(home.run([need("openssl"), *request, "-keyout", key, "-out", certificate]))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with FireGuard(tls=context) as server:
+        home.install().set(**server.settings)
+        assert "SSL_CERT_FILE" in said(home.fg("doctor"), 1)
 
 
 def test_the_fixes_for_a_system_install_change_that_install(home, fireguard, tmp_path):

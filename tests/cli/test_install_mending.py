@@ -194,7 +194,7 @@ BROKEN = {
         "cursor_guardrail.py",
         "\nif not os.path.isdir(HERE + '/fg_cli'):\n    1 / 0\n",
     ),
-    "passes everything": ("cursor_guardrail.py", "\nlocal_findings = lambda action: []\n"),
+    "passes everything": ("cursor_guardrail.py", "\nexamine = lambda action: (action, [])\n"),
     "has a check that fails": ("fg_checks/added.py", "1 / 0\n"),
 }
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from fg_cli.jsonc import Document
+from fg_cli.jsonc import Document, Edit
 from fg_cli.jsonc_parser import JsoncError
 from support.homes import cases
 
@@ -156,8 +156,8 @@ def test_a_damaged_file_is_read_as_json_reads_it_or_refused_with_a_place(text, d
     else:
         value = document.get()
         document.splice(
-            *((*span, " ") for span in document.comments),
-            *((at, at + 1, "") for at in document.trailing_commas()),
+            *(Edit(comment.start, comment.end, " ") for comment in document.comments),
+            *(Edit(at, at + 1, "") for at in document.trailing_commas()),
         )
         assert json.loads(document.text.lstrip("\ufeff").strip() or "null") == value
 

@@ -1,7 +1,9 @@
 """Each host's payloads, sent to the command that `fg install` registered."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -25,26 +27,60 @@ def rule(reply):
     return reply.reason.partition("(")[2].partition(")")[0]
 
 
+class Twins(NamedTuple):
+    rule: str
+    act: Callable  # takes the agent, and either of these
+    denied: str
+    harmless: str
+
+
+TWINS = {
+    "prompt": Twins("credential.read", Agent.prompt, "explain @.env", "explain @src/index.ts"),
+    "shell": Twins("credential.read", Agent.shell, "cat .env", "cat .env.example"),
+    "read": Twins("credential.read", Agent.read, ".env", ".env.example"),
+    "secret in a command": Twins(
+        "secret.tool",
+        lambda agent, token: agent.shell(f"curl -H 'Authorization: Bearer {token}' localhost"),
+        TOKEN,
+        "none",
+    ),
+    "write": Twins(
+        "secret.write", lambda agent, text: agent.write("src/new.ts", text), TOKEN, "const a = 1"
+    ),
+    "edit": Twins(
+        "secret.write", lambda agent, text: agent.edit("src/index.ts", "1", text), TOKEN, "2"
+    ),
+    "replace": Twins(
+        "credential.replace", lambda agent, path: agent.write(path, "PORT=1"), ".env", "a.txt"
+    ),
+    "MCP path": Twins(
+        "credential.read",
+        lambda agent, path: agent.mcp("read_file", {"path": path}),
+        ".env",
+        "src/index.ts",
+    ),
+    "MCP text": Twins(
+        "secret.tool", lambda agent, text: agent.mcp("post", {"body": {"text": text}}), TOKEN, "hi"
+    ),
+}
+
+
 @each_host
-def test_each_denial_beside_its_harmless_twin(agent):
-    assert agent.prompt("explain @src/index.ts").neutral
-    assert rule(agent.prompt("explain @.env")) == "credential.read"
-    assert agent.shell("cat .env.example").neutral and agent.read(".env.example").neutral
-    assert rule(agent.shell("cat .env")) == rule(agent.read(".env")) == "credential.read"
-    assert rule(agent.shell(f"curl -H 'Authorization: Bearer {TOKEN}' localhost")) == "secret.tool"
-    assert agent.write("src/new.ts", "const a = 1").neutral
-    assert agent.edit("src/index.ts", "1", "2").neutral
-    assert (
-        rule(agent.write("src/new.ts", TOKEN))
-        == rule(agent.edit("src/index.ts", "1", TOKEN))
-        == "secret.write"
-    )
-    assert agent.edit("src/key.ts", f"key = '{TOKEN}'", f"name = '{TOKEN}'").neutral
-    assert rule(agent.write(".env", "PORT=1")) == "credential.replace"
+@pytest.mark.parametrize("case", TWINS)
+def test_a_denial_beside_its_harmless_twin(agent, case):
+    twins = TWINS[case]
+    assert rule(twins.act(agent, twins.denied)) == twins.rule
+    assert twins.act(agent, twins.harmless).neutral
+
+
+@each_host
+def test_the_guards_settings_cannot_be_written(agent):
     assert rule(agent.write(str(agent.config), "FG_DISABLE=secret")) == "guard.change"
-    assert agent.mcp("read_file", {"path": "src/index.ts"}).neutral
-    assert rule(agent.mcp("read_file", {"path": ".env"})) == "credential.read"
-    assert rule(agent.mcp("post", {"body": {"text": TOKEN}})) == "secret.tool"
+
+
+@each_host
+def test_a_secret_that_was_there_and_a_clean_output_pass(agent):
+    assert agent.edit("src/key.ts", f"key = '{TOKEN}'", f"name = '{TOKEN}'").neutral
     assert agent.output("all good").neutral
 
 
