@@ -14,7 +14,8 @@ def never_the_real_home(tmp_path_factory):
     import cursor_guardrail
 
     state = str(tmp_path_factory.mktemp("state"))
-    cursor_guardrail.STATE, cursor_guardrail.AUDIT_LOG = state, state + "/audit.jsonl"
+    cursor_guardrail.STATE = state
+    cursor_guardrail.AUDIT_LOG = state + "/audit.jsonl"
 
 
 @pytest.fixture
@@ -29,6 +30,12 @@ def guarded(home):
     return home.furnish().install()
 
 
+@pytest.fixture(scope="module")
+def guarded_once(tmp_path_factory):
+    """One guarded HOME for all the cases of a module that change nothing in it."""
+    return Home(tmp_path_factory.mktemp("guarded") / "home").furnish().install()
+
+
 @pytest.fixture
 def fireguard():
     with FireGuard() as server:
@@ -37,6 +44,6 @@ def fireguard():
 
 @pytest.fixture
 def connected(guarded, fireguard):
-    """The same, with the FireGuard stand-in as its backend."""
+    """A guarded HOME, with the FireGuard stand-in as its backend."""
     guarded.set(**fireguard.settings)
     return guarded

@@ -1,4 +1,8 @@
-"""The command line's entry. Each command is a module with add_arguments(parser) and run(args), loaded on demand."""
+"""The command line's entry.
+
+Each command is the module of its name in this folder, with add_arguments(parser) and run(args).
+Only the one that is called is loaded.
+"""
 
 from __future__ import annotations
 
@@ -9,21 +13,18 @@ import os
 import sys
 
 COMMANDS = {
-    "install": ("fg_cli.install", "guard an agent, and prove that the guard answers"),
-    "uninstall": ("fg_cli.uninstall", "remove the guard, and keep the settings and the log"),
-    "configure": ("fg_cli.configure", "set the key, the project ID or any other setting"),
-    "doctor": ("fg_cli.doctor", "prove that the guard is live, or say how to mend it"),
-    "check": ("fg_cli.check", "explain what the guard would say to a command, path or prompt"),
-    "allow": ("fg_cli.allow", "add, list and remove narrow exceptions"),
-    "log": ("fg_cli.log", "show the audit log"),
-    "mask": ("fg_cli.mask", "copy standard input to standard output, with secrets masked"),
-    "mcp-proxy": ("fg_proxy.mcp_proxy", "guard a stdio MCP server: mcp-proxy -- SERVER..."),
-    "mcp-wrap": ("fg_cli.mcp_wrap", "put the proxy around a host's MCP servers, or take it away"),
-    "mcp-server": (
-        "fg_proxy.mcp_server",
-        "offer masking, checks and advisories to an agent as MCP tools",
-    ),
-    "ingress": ("fg_proxy.ingress", "guard a model API behind a reverse proxy"),
+    "install": "guard an agent, and prove that the guard answers",
+    "uninstall": "remove the guard, and keep the settings and the log",
+    "configure": "set the key, the project ID or any other setting",
+    "doctor": "prove that the guard is live, or say how to mend it",
+    "check": "explain what the guard would say to a command, path or prompt",
+    "allow": "add, list and remove narrow exceptions",
+    "log": "show the audit log",
+    "mask": "copy standard input to standard output, with secrets masked",
+    "mcp-proxy": "guard a stdio MCP server: mcp-proxy -- SERVER...",
+    "mcp-wrap": "put the proxy around a host's MCP servers, or take it away",
+    "mcp-server": "offer masking, checks and advisories to an agent as MCP tools",
+    "ingress": "guard a model API behind a reverse proxy",
 }
 
 
@@ -33,10 +34,10 @@ def parse(argv: list[str]) -> argparse.Namespace:
     home.adopt()
     parser = argparse.ArgumentParser(prog="fg-hooks", description="A guard for coding agents.")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (module_name, summary) in COMMANDS.items():
+    for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if argv[:1] == [name]:
-            module = importlib.import_module(module_name)
+            module = importlib.import_module("fg_cli." + name.replace("-", "_"))
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser.parse_args(argv)
@@ -44,7 +45,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 def parse_from_source(argv: list[str]) -> argparse.Namespace:
     """Python trusts bytecode that was cut short, and this command is what mends it."""
-    sys.pycache_prefix, sys.dont_write_bytecode = os.devnull, True
+    sys.pycache_prefix = os.devnull
+    sys.dont_write_bytecode = True
     try:
         return parse(argv)
     except (SyntaxError, ImportError) as error:
@@ -75,8 +77,11 @@ def run(args: argparse.Namespace) -> int:
     except BrokenPipeError:  # as after `fg log | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (Problem, OSError) as error:
+    except Problem as problem:
+        print(f"fg: {problem}", file=sys.stderr)
+        return problem.exit_code
+    except OSError as error:
         print(f"fg: {error}", file=sys.stderr)
-        return error.exit_code if isinstance(error, Problem) else 1
+        return 1
     except KeyboardInterrupt:
         return 130

@@ -10,14 +10,13 @@ import stat
 import sys
 from collections.abc import Iterator
 
-from cursor_guardrail import Secret
 from fg_cli.errors import Problem
 from fg_cli.options import add_config_flag, load_settings
-from fg_proxy import wire
-from fg_proxy.memory import Memory, RecentNames
-from fg_proxy.stream import MaskStream, copy_masked, decoded
+from fg_proxy.filters import LiveCopy, masked_in_two_passes
+from fg_proxy.stream import MaskStream
 
-STDIN, CHUNK = 0, 256 << 10
+STDIN = 0
+CHUNK = 256 << 10
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as Windows PowerShell's > saves a file
 
 
@@ -60,46 +59,30 @@ def end_input_on_signals() -> list[int]:
     return received
 
 
-class FilePass(MaskStream):
-    """One of two passes over a file. The second searches only where there is something to find."""
-
-    def __init__(self, personal: bool, memory: Memory, clean: set[int]) -> None:
-        super().__init__(personal, memory=memory)
-        self.clean = clean
-
-    def secrets(self, text: str) -> list[Secret]:
-        window = hash((text, self.passed))
-        if window in self.clean and not any(self.memory.values.places(text)):
-            return []
-        found = super().secrets(text)
-        if not found:
-            self.clean.add(window)
-        return found
+def mask_pipe(personal: bool) -> int:
+    """Return the exit code, which tells of a signal as a shell's does."""
+    signals = end_input_on_signals()
+    LiveCopy(MaskStream(personal), sys.stdout.buffer).run(chunks())
+    if signals:
+        return 128 + signals[0]
+    return 0
 
 
 def mask_file(personal: bool) -> None:
-    """A file can be read twice, so a value is masked even before the line that names it."""
-    memory, start = Memory(), os.lseek(STDIN, 0, os.SEEK_CUR)
-    clean: set[int] = set()
-    for _ in masked(FilePass(personal, memory, clean)):
-        pass
-    memory.names = RecentNames(memory.names.taken)
-    os.lseek(STDIN, start, os.SEEK_SET)
-    sys.stdout.buffer.writelines(map(wire.encode, masked(FilePass(personal, memory, clean))))
+    start = os.lseek(STDIN, 0, os.SEEK_CUR)
 
+    def from_the_start() -> Iterator[bytes]:
+        os.lseek(STDIN, start, os.SEEK_SET)
+        return chunks()
 
-def masked(stream: MaskStream) -> Iterator[str]:
-    yield from map(stream.feed, decoded(chunks()))
-    yield stream.finish()
+    sys.stdout.buffer.writelines(masked_in_two_passes(from_the_start, personal))
 
 
 def run(args: argparse.Namespace) -> int:
     personal = args.personal or load_settings(args.config, local=True).personal
     source = os.fstat(STDIN)
     if not stat.S_ISREG(source.st_mode):
-        signals = end_input_on_signals()
-        copy_masked(chunks(), sys.stdout.buffer, MaskStream(personal))
-        return 128 + signals[0] if signals else 0
+        return mask_pipe(personal)
     if source.st_size and os.path.samestat(source, os.fstat(sys.stdout.fileno())):
         raise Problem(
             "The output is the input file, which would grow without end. Use another file."

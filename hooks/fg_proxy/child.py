@@ -1,4 +1,4 @@
-"""The proxied server's process, tied to this one: it gets our signals, and nothing of it outlives us."""
+"""The proxied server's process. It gets our signals, and nothing of it outlives us."""
 
 from __future__ import annotations
 
@@ -12,44 +12,56 @@ import threading
 from typing import BinaryIO, NoReturn, cast
 
 from cursor_guardrail import printable
-from fg_cli.errors import Problem
 
-END_OF_INPUT_SECONDS, SIGNAL_SECONDS = 4, 2
-STOPPING = [
-    getattr(signal, name)
-    for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
-    if hasattr(signal, name)
-]
-PASSING = [getattr(signal, name) for name in ("SIGUSR1", "SIGUSR2") if hasattr(signal, name)]
+END_OF_INPUT_SECONDS = 4
+SIGNAL_SECONDS = 2
+if sys.platform == "win32":
+    STOPPING = [signal.SIGTERM, signal.SIGINT]
+    PASSING: list[signal.Signals] = []
+else:
+    STOPPING = [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT]
+    PASSING = [signal.SIGUSR1, signal.SIGUSR2]
 # Its input ends when this process does, even by SIGKILL, which no handler here could see.
 REAPER = ["/bin/sh", "-c", 'read group && { read nothing; kill -s KILL -- "-$group"; }']
+
+
+class CannotStart(Exception):
+    """The server's program is missing, or may not be run. The message says which."""
+
+
+def start_reaper() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        REAPER,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def start_server(command: list[str]) -> subprocess.Popen[bytes]:
+    """npx, uvx and shells start the real server as their own child, so it gets a whole group."""
+    try:
+        return subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
+    except OSError as error:
+        program = printable(command[0])
+        raise CannotStart(f"The server {program} could not be started: {error.strerror}.") from None
 
 
 class Child:
     def __init__(self, command: list[str]) -> None:
         self.reaper: subprocess.Popen[bytes] | None = None
         self.stopping = False
-        pipe, null = subprocess.PIPE, subprocess.DEVNULL
         if sys.platform == "win32":
             join_job()
             command = [shutil.which(command[0]) or command[0], *command[1:]]  # npx is npx.cmd
         else:
-            self.reaper = subprocess.Popen(
-                REAPER, stdin=pipe, stdout=null, stderr=null, start_new_session=True
-            )
-        try:
-            # npx, uvx and shells start the real server as their own child, so signals go to a whole group.
-            self.process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, start_new_session=True
-            )
-        except OSError as error:
-            raise Problem(
-                f"The server {printable(command[0])} could not be started: {error.strerror}."
-            ) from None
-        self.stdin, self.stdout = (
-            cast(BinaryIO, self.process.stdin),
-            cast(BinaryIO, self.process.stdout),
-        )
+            self.reaper = start_reaper()
+        self.process = start_server(command)
+        self.stdin = cast(BinaryIO, self.process.stdin)
+        self.stdout = cast(BinaryIO, self.process.stdout)
         if self.reaper and self.reaper.stdin:
             os.write(self.reaper.stdin.fileno(), b"%d\n" % self.process.pid)
         for number in (*STOPPING, *PASSING):
@@ -77,7 +89,7 @@ class Child:
             self.stdin.close()
 
     def wait(self, reader: threading.Thread) -> int:
-        """Wait for the server to end, and then end whatever it started. `reader` reads its output."""
+        """Wait for the server to end, and end whatever it started. `reader` reads its output."""
         code = self.process.wait()
         if not self.stopping:
             self.send(signal.SIGTERM)
@@ -95,23 +107,27 @@ def exit_as(code: int) -> NoReturn:
         with contextlib.suppress(OSError):  # SIGKILL has no handler to reset.
             signal.signal(-code, signal.SIG_DFL)
         os.kill(os.getpid(), -code)
-    os._exit(
-        code if code < 1 << 31 else code - (1 << 32)
-    )  # Windows reports exit codes without a sign.
+    if code >= 1 << 31:  # Windows reports exit codes without a sign.
+        code -= 1 << 32
+    os._exit(code)
 
 
 if sys.platform == "win32":
+    EXTENDED_LIMIT_INFORMATION = 9  # JobObjectExtendedLimitInformation
+    LIMIT_FLAGS = 4  # where JOBOBJECT_EXTENDED_LIMIT_INFORMATION has them, in 32-bit words
+    KILL_ON_JOB_CLOSE = 0x2000
 
     def join_job() -> None:
         """Enter a job object, with which Windows ends all our descendants when we end."""
         import ctypes
 
-        kernel, handle = ctypes.windll.kernel32, ctypes.c_void_p
+        kernel = ctypes.windll.kernel32
+        handle = ctypes.c_void_p
         kernel.CreateJobObjectW.restype = handle
         job = handle(kernel.CreateJobObjectW(None, None))
-        limits = (
-            ctypes.c_uint32 * (36 if ctypes.sizeof(handle) == 8 else 28)
-        )()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-        limits[4] = 0x2000  # LimitFlags: JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-        kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
+        words = 36 if ctypes.sizeof(handle) == 8 else 28
+        limits = (ctypes.c_uint32 * words)()
+        limits[LIMIT_FLAGS] = KILL_ON_JOB_CLOSE
+        size = ctypes.sizeof(limits)
+        kernel.SetInformationJobObject(job, EXTENDED_LIMIT_INFORMATION, limits, size)
         kernel.AssignProcessToJobObject(job, handle(-1))

@@ -7,7 +7,7 @@ import functools
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from cursor_guardrail import (
     WARN,
@@ -16,15 +16,12 @@ from cursor_guardrail import (
     Settings,
     Verdict,
     audit,
-    decide,
-    denial,
-    failure,
+    decide_safely,
     new_trace,
     prune_records,
+    refusal,
     resolve,
-    within,
 )
-from fg_cli.options import load_settings
 from fg_proxy.notices import say
 from fg_workspace.roots import project_root
 
@@ -32,39 +29,37 @@ PRUNE_SECONDS = 600  # prune_records itself does its work at most once an hour.
 
 
 class Gate:
-    """Raises Problem if the settings are unusable at the start. From then on, it refuses while they are."""
+    """Where one proxy's actions happen, and under which config.env. `config` may be empty."""
 
-    def __init__(
-        self, host: str, config: str | os.PathLike[str] | None, local: bool, **overrides: str
-    ) -> None:
-        self.host, self.path = (
-            host,
-            load_settings(None if config is None else os.fspath(config), local).path,
-        )
-        self.overrides = {
-            "FG_CLIPBOARD": "off",
-            **overrides,
-            **({"FG_BACKEND": "local"} if local else {}),
-        }
+    def __init__(self, host: str, config: str, local: bool, dialog: bool = True) -> None:
+        self.host = host
+        self.config = config
+        self.overrides = {"FG_CLIPBOARD": "off"}
+        if local:
+            self.overrides["FG_BACKEND"] = "local"
+        if not dialog:
+            self.overrides["FG_OVERRIDE_TIMEOUT_SEC"] = "0"
         self.chat = f"{host}-{os.urandom(8).hex()}"
         self.cwd = resolve(os.getcwd())
         self.root = project_root(self.cwd)
 
     def action(self, kind: str, event: str, tool: str = "") -> Action:
-        """A new action, under the settings as they are now."""
-        action = Action(kind, Settings(self.path, **self.overrides))
-        action.host, action.event, action.tool, action.chat = self.host, event, tool, self.chat
-        action.cwd, action.roots = self.cwd, [self.root]
-        return action
+        """A new action, under the settings as they are now. It is refused if they are invalid."""
+        return Action(
+            kind,
+            Settings(self.config, **self.overrides),
+            tool=tool,
+            host=self.host,
+            event=event,
+            chat=self.chat,
+            roots=[self.root],
+            cwd=self.cwd,
+        )
 
 
-def judge(action: Action, fill: Callable[[], None] = lambda: None) -> Verdict:
-    """The hook's verdict, behind its deadline. A crash is a refusal, also while `fill` completes the action."""
-    try:
-        fill()
-        verdict = within(action.settings.deadline, lambda: decide(action))
-    except Exception as error:
-        return refuse(action, failure(error))
+def judge(action: Action) -> Verdict:
+    """The hook's verdict. Its warnings go to standard error."""
+    verdict = decide_safely(action)
     for finding in verdict.findings:
         if finding.level == WARN:
             say(f"{finding.reason} {finding.step}")
@@ -72,15 +67,15 @@ def judge(action: Action, fill: Callable[[], None] = lambda: None) -> Verdict:
 
 
 def refuse(action: Action, finding: Finding) -> Verdict:
-    verdict = record(action, "deny", [finding], time.monotonic())
-    verdict.message = denial(verdict, action.settings)
-    return verdict
+    """A logged denial of an action that never came to be judged."""
+    return refusal(action, finding, time.monotonic())
 
 
-def record(action: Action, decision: str, findings: Sequence[Finding], started: float) -> Verdict:
+def record(action: Action, decision: str, findings: Sequence[Finding], started: float) -> str:
+    """Log what a proxy did by itself, and return the trace."""
     verdict = Verdict(decision, findings, new_trace())
     audit(action, verdict, started)
-    return verdict
+    return verdict.trace
 
 
 @functools.cache  # One thread serves the whole process.

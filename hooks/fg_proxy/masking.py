@@ -13,20 +13,22 @@ from collections.abc import Iterable
 from typing import Any
 
 from cursor_guardrail import (
-    HOOK_RULES,
     MASK,
     MASK_FORM,
     MAX_DEPTH,
+    SECRET_OUTPUT,
     Action,
     BadInput,
     Exceptions,
     Finding,
     Masker,
+    Rule,
     Secret,
     TooLarge,
     find_secrets,
     holder,
     secret_findings,
+    too_deep,
 )
 from fg_proxy import wire
 from fg_proxy.gate import record
@@ -36,26 +38,27 @@ MOST_CLEAN = 4096
 # Digests of texts that give no secret away by themselves. A client resends its whole history with
 # every request. Such a text may still hold a value that another one named.
 CLEAN: set[bytes] = set()
+MASKABLE = (str, dict, list, tuple, int, float, type(None))
 JSON_START = re.compile(r"\s*[{\[]")
 JSON_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 
 
 class MessageMasker(Masker):
-    """Masks one message. A text's masks depend only on the texts before it, so a history that grows keeps its own."""
+    """Masks one message, and reports its secrets under `rule`.
 
-    def __init__(self, action: Action, rule: str, personal: bool = True) -> None:
+    A text's masks depend only on the texts before it, so a history that grows keeps its own.
+    """
+
+    def __init__(self, action: Action, rule: Rule, personal: bool = True) -> None:
         super().__init__(personal and action.settings.personal, self.is_excepted)
-        self.action, self.rule, self.depth = action, rule, 0
+        self.action = action
+        self.rule = rule
         self.exceptions = Exceptions(action)
+        self.depth = 0
         self.kept = 0  # how often an excepted secret was left in place
 
-    def findings(self, secrets: Iterable[Secret] | None = None) -> list[Finding]:
-        return secret_findings(
-            next(rule for rule in HOOK_RULES if rule.id == self.rule),
-            self.found if secrets is None else secrets,
-            "The message",
-            level=MASK,
-        )
+    def findings(self, secrets: Iterable[Secret]) -> list[Finding]:
+        return secret_findings(self.rule, secrets, "The message", level=MASK)
 
     def is_excepted(self, secret: Secret) -> bool:
         excepted = self.exceptions.cover(self.findings([secret])[0])
@@ -63,7 +66,7 @@ class MessageMasker(Masker):
             self.kept += 1
         return excepted
 
-    def fill(self, slots: Iterable[wire.Slot]) -> None:
+    def mask_slots(self, slots: Iterable[wire.Slot]) -> None:
         """Mask these places of a parsed message, in place."""
         for parent, key in slots:
             name = holder(parent, key) if isinstance(key, str) else ""
@@ -73,38 +76,40 @@ class MessageMasker(Masker):
         """Mask one message of a session, and log it. Say whether anything changed."""
         started = time.monotonic()
         with memory.lock:
-            self.names, self.values = memory.names, memory.values
+            self.names = memory.names
+            self.values = memory.values
             known = len(self.values.labels)
             try:
-                self.fill(slots)
+                self.mask_slots(slots)
                 # A later field may name a password that an earlier one gave bare.
                 if len(self.values.labels) > known:
-                    self.fill(slots)
+                    self.mask_slots(slots)
             finally:
                 memory.trim()
         if self.found:
-            record(self.action, "mask", self.findings(), started)
+            record(self.action, "mask", self.findings(self.found), started)
         return bool(self.found)
 
     def data(self, value: Any, name: str = "") -> Any:
         if self.depth > MAX_DEPTH:
-            raise TooLarge(wire.TOO_DEEP)
-        if not isinstance(value, (str, dict, list, tuple, int, float, type(None))):
-            raise TypeError(
-                f"Only strings, lists and dicts can be masked, not {type(value).__name__}."
-            )
+            raise too_deep()
+        if not isinstance(value, MASKABLE):
+            kind = type(value).__name__
+            raise TypeError(f"Only strings, lists and dicts can be masked, not {kind}.")
         self.depth += 1
         try:
             if isinstance(value, tuple):
                 return tuple(super().data(list(value), name))
             masked = super().data(value, name)
-            return self.lines(masked) if wire.is_lines(masked) else masked
+            if wire.is_lines(masked):
+                return self.lines(masked)
+            return masked
         finally:
             self.depth -= 1
 
     def lines(self, lines: list[str]) -> list[str]:
         """Mask a text that comes as a list of lines. A private key spans several."""
-        ended = [line if line.endswith("\n") else line + "\n" for line in lines]
+        ended = [line.removesuffix("\n") + "\n" for line in lines]
         text = "".join(ended)
         key = self.clean_key(text, None)
         if key in CLEAN:  # Named values were sought in each line already.
@@ -121,7 +126,9 @@ class MessageMasker(Masker):
 
     def line(self, line: str, start: int, secrets: deque[Secret]) -> str:
         """Mask the line that begins at `start` in its text, and drop the secrets that end in it."""
-        pieces, copied, length = [], 0, len(line.rstrip("\r\n"))
+        pieces = []
+        copied = 0
+        length = len(line.rstrip("\r\n"))
         while length and secrets and secrets[0].start - start < length:
             secret = secrets[0]
             if secret.end > start:
@@ -145,7 +152,10 @@ class MessageMasker(Masker):
         if key in CLEAN and not self.may_hold_named_value(text):
             return text
         kept = self.kept
-        masked = super().text(self.escaped_json(text) if is_escaped_json(text) else text, str(name))
+        masked = text
+        if is_escaped_json(text):
+            masked = self.escaped_json(text)
+        masked = super().text(masked, str(name))
         if masked == text and self.kept == kept:
             note_clean(key)
         return masked
@@ -158,11 +168,13 @@ class MessageMasker(Masker):
         return bool(self.values.labels) and (is_escaped_json(text) or any(self.values.places(text)))
 
     def escaped_json(self, text: str) -> str:
-        """Tool arguments are JSON inside a string. Escapes can hide a secret there, and a mask must not cut one."""
+        """Tool arguments are JSON inside a string.
+
+        Escapes can hide a secret there, and a mask must not cut one.
+        """
         try:
-            if not self.shows_secret(
-                wire.unescaped(text)
-            ):  # One scan is far cheaper than one per string.
+            # One scan is far cheaper than one for each string.
+            if not self.shows_secret(wire.unescaped(text)):
                 return text
             return wire.rewrite(text, self.data(wire.parse(text)))
         except (BadInput, TooLarge):  # It is cut short, nested too deeply, or no JSON at all.
@@ -193,5 +205,5 @@ def is_escaped_json(text: str) -> bool:
 
 def mask_value(action: Action, value: Any, memory: Memory) -> Any:
     parent = [value]
-    MessageMasker(action, "secret.output").apply([(parent, 0)], memory)
+    MessageMasker(action, SECRET_OUTPUT).apply([(parent, 0)], memory)
     return parent[0]

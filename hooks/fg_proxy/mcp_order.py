@@ -10,17 +10,18 @@ import threading
 import time
 from collections import deque
 from concurrent.futures import Future
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from fg_proxy import wire
-from fg_proxy.mcp_session import ClientLine
+from fg_proxy.mcp_lines import ClientLine
 
 PATIENCE_SECONDS = 0.25
 LINE_COST = 4096  # about what a waiting line takes in memory, beyond its text
 MOST_WAITING = 2 * wire.MAX_MESSAGE
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True)
+class Entry:
     line: ClientLine
     check: Future[list[str]]
     number: int
@@ -32,12 +33,15 @@ class Backlog:
     def __init__(self) -> None:
         self.ordinary: deque[Entry] = deque()
         self.urgent: deque[Entry] = deque()
-        self.numbers, self.size, self.closed = itertools.count(), 0, False
+        self.numbers = itertools.count()
+        self.size = 0
+        self.closed = False
         self.change = threading.Condition()
 
     def add(self, line: ClientLine, check: Future[list[str]]) -> None:
         """Returns when there is room for more, which holds back a client that floods."""
-        due, size = time.monotonic() + PATIENCE_SECONDS, len(line.data) + LINE_COST
+        due = time.monotonic() + PATIENCE_SECONDS
+        size = len(line.data) + LINE_COST
         check.add_done_callback(lambda check: self.wake())
         with self.change:
             lane = self.urgent if line.is_urgent else self.ordinary
@@ -60,11 +64,16 @@ class Backlog:
             while not (lane := self.ready_lane()):
                 if self.closed and not self.size:
                     return None
-                self.change.wait(self.urgent[0].due - time.monotonic() if self.urgent else None)
+                self.change.wait(self.patience_left())
             entry = lane.popleft()
             self.size -= entry.size
             self.change.notify_all()
             return entry
+
+    def patience_left(self) -> float | None:
+        if not self.urgent:
+            return None
+        return self.urgent[0].due - time.monotonic()
 
     def ready_lane(self) -> deque[Entry] | None:
         if not self.ordinary:

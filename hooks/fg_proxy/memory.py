@@ -10,7 +10,8 @@ from cursor_guardrail import MaskNames, Secret, Values, digest
 from fg_proxy.notices import say
 
 MOST_MASKS = 65_536
-MOST_VALUES, MOST_VALUE_TEXT = 20_000, 4 << 20
+MOST_VALUES = 20_000
+MOST_VALUE_TEXT = 4 << 20
 
 
 class RecentNames(MaskNames):
@@ -36,7 +37,8 @@ class Memory:
     """The masks and the named values of one session or stream. Threads hold `lock` to use it."""
 
     def __init__(self) -> None:
-        self.names, self.values = RecentNames(), Values()
+        self.names = RecentNames()
+        self.values = Values()
         self.lock = threading.Lock()
         self.measured = 0  # how many values there were when their size was last found to fit
         self.has_forgotten = False
@@ -69,7 +71,8 @@ class Memory:
 
 def share_of(rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """As many of the first values as fit in a quarter of the space."""
-    share, room = [], MOST_VALUE_TEXT // 4
+    share = []
+    room = MOST_VALUE_TEXT // 4
     for value, label in rows[: MOST_VALUES // 4]:
         if len(value) <= room:
             share.append((value, label))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from cursor_guardrail import as_dict
 from fg_proxy import wire
@@ -19,94 +20,111 @@ GEMINI_ERRORS = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 502: "UNAVAIL
 
 
 def openai_error(status: int, text: str) -> Json:
-    kind, code = (
-        ("server_error", "upstream_failed")
-        if status >= 500
-        else ("invalid_request_error", "blocked")
-    )
+    kind, code = "invalid_request_error", "blocked"
+    if status >= 500:
+        kind, code = "server_error", "upstream_failed"
     return {"error": {"message": text, "type": kind, "param": None, "code": code}}
 
 
 def anthropic_error(status: int, text: str) -> Json:
-    return {
-        "type": "error",
-        "error": {"type": ANTHROPIC_ERRORS.get(status, "invalid_request_error"), "message": text},
-    }
+    kind = ANTHROPIC_ERRORS.get(status, "invalid_request_error")
+    return {"type": "error", "error": {"type": kind, "message": text}}
 
 
 def gemini_error(status: int, text: str) -> Json:
-    return {
-        "error": {
-            "code": status,
-            "message": text,
-            "status": GEMINI_ERRORS.get(status, "INVALID_ARGUMENT"),
-        }
-    }
+    kind = GEMINI_ERRORS.get(status, "INVALID_ARGUMENT")
+    return {"error": {"code": status, "message": text, "status": kind}}
 
 
-class Api(NamedTuple):
+@dataclass(frozen=True)
+class Api:
     name: str
     endings: tuple[str, ...]  # of a request's path
     history: str  # the key of the conversation
     error: Callable[[int, str], Json]
+    needs_history: bool = False  # A request without that list is not for this API.
 
 
-CHAT = Api("chat", ("/chat/completions",), "messages", openai_error)
+CHAT = Api(
+    "chat",
+    endings=("/chat/completions",),
+    history="messages",
+    error=openai_error,
+    needs_history=True,
+)
 RESPONSES = Api(
     "responses",
-    ("/responses", "/responses/compact", "/responses/input_tokens"),
-    "input",
-    openai_error,
+    endings=("/responses", "/responses/compact", "/responses/input_tokens"),
+    history="input",
+    error=openai_error,
 )
-MESSAGES = Api("messages", ("/messages", "/messages/count_tokens"), "messages", anthropic_error)
+MESSAGES = Api(
+    "messages",
+    endings=("/messages", "/messages/count_tokens"),
+    history="messages",
+    error=anthropic_error,
+    needs_history=True,
+)
 GEMINI = Api(
     "gemini",
-    (":generateContent", ":streamGenerateContent", ":countTokens"),
-    "contents",
-    gemini_error,
+    endings=(":generateContent", ":streamGenerateContent", ":countTokens"),
+    history="contents",
+    error=gemini_error,
 )
 
 
 def api_for(path: str) -> Api | None:
-    return next(
-        (
-            api
-            for api in (CHAT, RESPONSES, MESSAGES, GEMINI)
-            if path.rstrip("/").endswith(api.endings)
-        ),
-        None,
-    )
+    for api in (CHAT, RESPONSES, MESSAGES, GEMINI):
+        if path.rstrip("/").endswith(api.endings):
+            return api
+    return None
 
 
-def speaker(item: Any) -> str:
-    """Who wrote one item of a history: "system", "model", "tool" or "user"."""
-    role, kind = as_dict(item).get("role"), str(as_dict(item).get("type", ""))
+# ---- Histories
+
+SYSTEM, MODEL, TOOL, USER = "system", "model", "tool", "user"
+
+
+@dataclass(frozen=True)
+class Said:
+    """One item of a history."""
+
+    speaker: str
+    item: Any
+
+
+def is_tool_result(block: Json) -> bool:
+    is_geminis = "functionResponse" in block or "function_response" in block
+    return is_geminis or block.get("type") == "tool_result"
+
+
+def speaker(item: Json) -> str:
+    role = item.get("role")
+    kind = str(item.get("type", ""))
     if role in ("system", "developer"):
-        return "system"
+        return SYSTEM
     if role in ("tool", "function") or kind.endswith("_output"):
-        return "tool"
+        return TOOL
     if role in ("assistant", "model") or (kind and not role):
-        return "model"
-    blocks = map(as_dict, wire.listed(as_dict(item).get("content") or as_dict(item).get("parts")))
-    results = (
-        block.get("type") == "tool_result" or {"functionResponse", "function_response"} & set(block)
-        for block in blocks
-    )
-    return "tool" if any(results) else "user"
+        return MODEL
+    blocks = wire.listed(item.get("content") or item.get("parts"))
+    if any(is_tool_result(as_dict(block)) for block in blocks):
+        return TOOL
+    return USER
 
 
-def history(api: Api, body: Json) -> list[tuple[str, Any]]:
-    """The conversation's items with their speakers, less the system's."""
-    items = ((speaker(item), item) for item in wire.listed(body.get(api.history)))
-    return [(who, item) for who, item in items if who != "system"]
+def history(api: Api, body: Json) -> list[Said]:
+    """The conversation, less what the system said."""
+    items = (Said(speaker(as_dict(item)), item) for item in wire.listed(body.get(api.history)))
+    return [said for said in items if said.speaker != SYSTEM]
 
 
-def newest_turn(items: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
-    """What came after the model last spoke. A request may end with the start of the model's answer."""
-    turn: list[tuple[str, Any]] = []
-    for who, item in reversed(items):
-        if who != "model":
-            turn.append((who, item))
+def newest_turn(conversation: list[Said]) -> list[Said]:
+    """What came after the model last spoke. A request may end with the start of its answer."""
+    turn: list[Said] = []
+    for said in reversed(conversation):
+        if said.speaker != MODEL:
+            turn.append(said)
         elif turn:
             break
     return turn[::-1]

@@ -12,7 +12,14 @@ import time
 import zlib
 from collections.abc import Iterator
 
-from cursor_guardrail import MAX_FIREGUARD_TEXT, Secret, TooLarge, check_output, too_large
+from cursor_guardrail import (
+    MAX_FIREGUARD_TEXT,
+    SECRET_OUTPUT,
+    Secret,
+    TooLarge,
+    check_output,
+    too_large,
+)
 from fg_proxy.gate import Gate, record
 from fg_proxy.masking import MessageMasker
 from fg_proxy.memory import Memory
@@ -28,22 +35,33 @@ MOST_CHANNELS = 256
 
 class ReplyAudit:
     def __init__(self, gate: Gate, api: Api, chat: str, encoding: str) -> None:
-        self.gate, self.api, self.chat, self.encoding = gate, api, chat, encoding.lower()
+        self.gate = gate
+        self.api = api
+        self.chat = chat
+        self.encoding = encoding.lower()
+        self.failed = False
+
+        # From bytes to what the model said
+        self.unread = bytearray()
         self.inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
         self.decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
-        self.unread, self.reply, self.failed = bytearray(), ReplyText(api), False
+        self.reply = ReplyText(api)
+
+        # The search for secrets
         self.memory = Memory()
         self.streams: dict[str, MaskStream] = {}
         self.unparsed = self.new_stream()
         self.found: dict[str, Secret] = {}  # the first of each kind
+
+        # What FireGuard gets
         self.for_fireguard: dict[str, str] = {}
-        self.room, self.is_partial = MOST_CHECKED, False
+        self.room = MOST_CHECKED
+        self.is_partial = False
 
     @functools.cached_property
     def masker(self) -> MessageMasker:
-        action = self.gate.action("output", self.api.name)
-        action.chat = self.chat
-        return MessageMasker(action, "secret.output", personal=False)
+        action = self.gate.action("output", self.api.name).but(chat=self.chat)
+        return MessageMasker(action, SECRET_OUTPUT, personal=False)
 
     def new_stream(self) -> MaskStream:
         return MaskStream(keep=self.is_excepted, memory=self.memory)
@@ -84,7 +102,8 @@ class ReplyAudit:
             self.report(started)
 
     def read(self) -> None:
-        data, self.unread = bytes(self.unread), bytearray()
+        data = bytes(self.unread)
+        self.unread = bytearray()
         for batch in self.inflated(data):
             self.scan_unparsed(self.reply.feed(self.decoder.decode(batch)))
             if self.reply.size() > MOST_CHECKED or len(self.reply.channels) > MOST_CHANNELS:
@@ -124,15 +143,14 @@ class ReplyAudit:
     def report(self, started: float) -> None:
         action = self.masker.action
         if self.found:
-            verdict = record(action, "audit", self.masker.findings(self.found.values()), started)
-            say(f"A model's reply held a secret ({', '.join(self.found)}). Trace {verdict.trace}.")
+            trace = record(action, "audit", self.masker.findings(self.found.values()), started)
+            say(f"A model's reply held a secret ({', '.join(self.found)}). Trace {trace}.")
         if action.settings.local or action.settings.problem:
             return
         text = "\n".join(self.for_fireguard.values())
         for start in range(0, len(text), MAX_FIREGUARD_TEXT):
-            action.text = text[start : start + MAX_FIREGUARD_TEXT]
-            check_output(action)
+            check_output(action.but(text=text[start : start + MAX_FIREGUARD_TEXT]))
         if self.is_partial:
             limit = TooLarge("FireGuard's output check got only a part of a reply")
-            verdict = record(action, "audit", [too_large(limit)], started)
-            say(f"{limit}, which was too long. Trace {verdict.trace}.")
+            trace = record(action, "audit", [too_large(limit)], started)
+            say(f"{limit}, which was too long. Trace {trace}.")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from cursor_guardrail import MAX_DEPTH, TooLarge, as_dict
+from cursor_guardrail import MAX_DEPTH, as_dict, too_deep
 from fg_proxy import wire
 from fg_proxy.wire import Json
 
@@ -64,8 +64,8 @@ SEALED_FIELDS = {"extra_content", "cache_control", "metadata", "partMetadata", "
 
 # A field's name is read as its words, so that each row covers call_id, callId and their like.
 SIGNING_WORDS = {"signature", "signatures", "opaque"}
-SEALING_WORDS = {*SIGNING_WORDS, *("encrypted", "fingerprint", "b64", "base64")}
-HANDLE_ENDINGS = ("id", "ids", "identifier", "cursor")
+SEALING_WORDS = {*SIGNING_WORDS, "encrypted", "fingerprint", "b64", "base64"}
+HANDLE_ENDINGS = {"id", "ids", "identifier", "cursor"}
 HANDLE_FIELDS = {
     "type",
     "role",
@@ -76,13 +76,11 @@ HANDLE_FIELDS = {
     "server_label",
     "user",
 }
-LINK_ENDINGS, LINK_STARTS = (
-    ("url", "uri", "urls", "uris"),
-    ("https://", "http://", "gs://", "data:"),
-)
-MEDIA_FIELDS = ("data", "file_data", "bytes")
+LINK_ENDINGS = {"url", "uri", "urls", "uris"}
+LINK_STARTS = ("https://", "http://", "gs://", "data:")
+MEDIA_FIELDS = {"data", "file_data", "bytes"}
 MEDIA_MARKS = {"media_type", "mime_type", "mimeType", "format", "filename"}
-MEDIA_PARENTS = ("inlineData", "inline_data", "input_audio", "audio", "file")
+MEDIA_PARENTS = {"inlineData", "inline_data", "input_audio", "audio", "file"}
 MEDIA_TYPES = {"base64": "data", "input_file": "file_data", "image_generation_call": "result"}
 # Outside the conversation, these hold credentials that are meant for the API.
 LOGIN_WORDS = {
@@ -96,8 +94,11 @@ LOGIN_WORDS = {
     "credentials",
     "headers",
     "env",
+    "auth",
+    "authorization",
+    "authentication",
+    "connection",
 }
-LOGIN_WORDS |= {"auth", "authorization", "authentication", "connection"}
 
 
 def request_slots(body: Json) -> Iterator[wire.Slot]:
@@ -107,15 +108,16 @@ def request_slots(body: Json) -> Iterator[wire.Slot]:
         yield from setting_slots(request, [key for key in TOOLS if key in request])
         for key in ROOTS:
             if key in request:
-                yield from text_slots(request, key, True)
+                yield from text_slots(request, key, is_text=True)
         yield from setting_slots(request, sorted(set(request) - {*TOOLS, *ROOTS, *WRAPPERS}))
 
 
 def description_slots(value: Any, depth: int = 0) -> Iterator[wire.Slot]:
     """A tool's prose, even where it describes a parameter that is named like a credential."""
     if depth > MAX_DEPTH:
-        raise TooLarge(wire.TOO_DEEP)
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        raise too_deep()
+    members = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, item in members:
         if isinstance(item, (dict, list)):
             yield from description_slots(item, depth + 1)
         elif key == "description":
@@ -125,7 +127,7 @@ def description_slots(value: Any, depth: int = 0) -> Iterator[wire.Slot]:
 def setting_slots(holder: Any, keys: Iterable[Any], depth: int = 0) -> Iterator[wire.Slot]:
     """The text in fields outside the conversation: schemas, documents, options."""
     if depth > MAX_DEPTH:
-        raise TooLarge(wire.TOO_DEEP)
+        raise too_deep()
     for key in keys:
         value = holder[key]
         if isinstance(key, str) and (is_opaque(holder, key) or LOGIN_WORDS & set(name_words(key))):
@@ -143,29 +145,31 @@ def text_slots(
 ) -> Iterator[wire.Slot]:
     """The text in a conversation. Unknown fields count, unless a signature may cover them."""
     if depth > MAX_DEPTH:
-        raise TooLarge(wire.TOO_DEEP)
+        raise too_deep()
     value = holder[key]
     if is_text and (isinstance(value, str) or wire.is_lines(value)):
         yield holder, key
     elif isinstance(value, list):
         for at in range(len(value)):
             yield from text_slots(value, at, is_text, depth + 1, signed)
-    elif (
-        isinstance(value, dict)
-        and value.get("type") not in SEALED_TYPES
-        and value.get("thought") is not True
-    ):
+    elif isinstance(value, dict) and not is_sealed(value):
         yield from field_slots(value, key, depth + 1, signed or is_signed(value))
+
+
+def is_sealed(block: Json) -> bool:
+    return block.get("type") in SEALED_TYPES or block.get("thought") is True
+
+
+def is_bare_result(name: str, item: Any) -> bool:
+    """A tool's own object, where the API would also take a block of content."""
+    if name not in ("output", "content") or not isinstance(item, dict):
+        return False
+    return "type" not in item and "parts" not in item
 
 
 def field_slots(fields: Json, parent: Any, depth: int, signed: bool) -> Iterator[wire.Slot]:
     for name, item in fields.items():
-        bare_result = (
-            name in ("output", "content")
-            and isinstance(item, dict)
-            and not {"type", "parts"} & set(item)
-        )
-        if name in FREE or bare_result:
+        if name in FREE or is_bare_result(name, item):
             yield fields, name
         elif name in TEXT or (name == "data" and fields.get("type") == "text"):
             signed_text = signed and fields.get("type") == "reasoning.text"
@@ -175,11 +179,14 @@ def field_slots(fields: Json, parent: Any, depth: int, signed: bool) -> Iterator
 
 
 def name_words(name: str) -> tuple[str, ...]:
-    return short_name_words(name) if len(name) < 100 else split_name(name)
+    if len(name) < 100:  # The cache must not keep long ones alive.
+        return short_name_words(name)
+    return split_name(name)
 
 
 def split_name(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in re.findall("[A-Z]?[a-z0-9]+|[A-Z]+", name)) or ("",)
+    words = re.findall("[A-Z]?[a-z0-9]+|[A-Z]+", name) or [""]
+    return tuple(word.lower() for word in words)
 
 
 short_name_words = functools.lru_cache(1024)(split_name)
@@ -198,12 +205,11 @@ def is_opaque(fields: Json, name: str, parent: Any = None) -> bool:
     named = name_words(name)
     if name in SEALED_FIELDS or SEALING_WORDS.intersection(named):
         return True
+    items = wire.listed(value)
     if named[-1] in HANDLE_ENDINGS or is_media(fields, name, parent):
-        return all(isinstance(item, str) and " " not in item for item in wire.listed(value))
+        return all(isinstance(item, str) and " " not in item for item in items)
     if named[-1] in LINK_ENDINGS:
-        return all(
-            isinstance(item, str) and item.startswith(LINK_STARTS) for item in wire.listed(value)
-        )
+        return all(isinstance(item, str) and item.startswith(LINK_STARTS) for item in items)
     return False
 
 
@@ -217,13 +223,19 @@ def text_of(value: Any) -> str:
     """The text of a message, or of any part of one."""
     if value is None or isinstance(value, str):
         return value or ""
-    found = (
-        (key, as_text(holder[key])) for holder, key in text_slots([value], 0, True) if holder[key]
-    )
-    return "\n".join(text for key, text in found if key not in LABELS or " " in text)
+    texts = []
+    for holder, key in text_slots([value], 0, is_text=True):
+        if not holder[key]:
+            continue
+        text = as_text(holder[key])
+        if key not in LABELS or " " in text:
+            texts.append(text)
+    return "\n".join(texts)
 
 
 def as_text(item: Any) -> str:
+    if isinstance(item, str):
+        return item
     if wire.is_lines(item):
         return "\n".join(item)
-    return item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)
+    return json.dumps(item, ensure_ascii=False)

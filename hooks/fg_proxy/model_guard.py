@@ -1,37 +1,56 @@
-"""What the ingress does to one request: mask it, and judge its newest turn."""
+"""What the ingress makes of one request: its masked body, and its newest turn as an action."""
 
 from __future__ import annotations
 
-from cursor_guardrail import Action, BadInput, Verdict, digest
+from dataclasses import dataclass
+
+from cursor_guardrail import SECRET_PROMPT, Action, BadInput, digest
 from fg_proxy import wire
-from fg_proxy.gate import judge
 from fg_proxy.masking import MessageMasker
-from fg_proxy.model_apis import CHAT, MESSAGES, Api, history, newest_turn
+from fg_proxy.model_apis import TOOL, Api, Said, history, newest_turn
 from fg_proxy.model_fields import request_slots, text_of
+from fg_proxy.wire import Json
 
 
-def inspect_request(action: Action, api: Api, data: bytes) -> tuple[Verdict, bytes]:
-    """The verdict on a request, and the body to send on. Raises BadInput or TooLarge if it cannot be inspected."""
+@dataclass(frozen=True)
+class Inspected:
+    action: Action  # to be judged
+    body: bytes  # to be sent on
+
+
+def inspect_request(call: Action, api: Api, data: bytes) -> Inspected:
+    """Raises BadInput or TooLarge if the request cannot be inspected."""
     try:
         text = data.decode("utf-8")
     except UnicodeDecodeError:
         raise BadInput("its body is not UTF-8 text") from None
-    body = wire.parse(text)
-    if not isinstance(body, dict) or (
-        api in (CHAT, MESSAGES) and not isinstance(body.get("messages"), list)
-    ):
-        raise BadInput(f"its body is not a JSON object with `{api.history}`")
-    masker = MessageMasker(action, "secret.prompt")
-    masker.fill(request_slots(body))
+    body = parse_body(api, text)
+    masker = MessageMasker(call, SECRET_PROMPT)
+    masker.mask_slots(request_slots(body))
     if masker.found:
         data = wire.rewrite(text, body).encode()
-    items = history(api, body)
-    turn = newest_turn(items)
-    if any(who == "tool" for who, _ in turn):
-        # Nobody typed this turn, and nobody can reword it, so it is judged as a tool's use and not as a prompt.
-        action.kind, action.tool = "tool", "result"
-    action.text, action.masked_findings = text_of([item for _, item in turn]), masker.findings()
-    action.chat = "ingress-" + digest(
-        text_of(items[0][1]) if items else ""
-    )  # A conversation resends its opening.
-    return judge(action), data
+    action = read_turn(call, history(api, body))
+    return Inspected(action.but(masked_findings=masker.findings(masker.found)), data)
+
+
+def parse_body(api: Api, text: str) -> Json:
+    body = wire.parse(text)
+    if isinstance(body, dict):
+        has_history = isinstance(body.get(api.history), list)
+        if has_history or not api.needs_history:
+            return body
+    raise BadInput(f"its body is not a JSON object with `{api.history}`")
+
+
+def read_turn(call: Action, conversation: list[Said]) -> Action:
+    turn = newest_turn(conversation)
+    if any(said.speaker == TOOL for said in turn):
+        # Nobody typed this turn, and nobody can reword it, so it is judged as a tool's use.
+        call = call.but(kind="tool", tool="result")
+    return call.but(text=text_of([said.item for said in turn]), chat=chat_of(conversation))
+
+
+def chat_of(conversation: list[Said]) -> str:
+    """A conversation resends its opening, so that names it."""
+    opening = text_of(conversation[0].item) if conversation else ""
+    return "ingress-" + digest(opening)

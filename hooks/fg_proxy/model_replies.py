@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from cursor_guardrail import TooLarge, as_dict
-from fg_proxy.model_apis import Api
+from fg_proxy.model_apis import CHAT, GEMINI, MESSAGES, RESPONSES, Api
 from fg_proxy.model_fields import text_of
-from fg_proxy.wire import Json, listed
+from fg_proxy.wire import DECODER, Json, listed
 
-# A stream interleaves its texts and calls, and cuts them anywhere, even inside a secret. Each has a channel.
+# A stream interleaves its texts and calls, and cuts them anywhere, even inside a secret. So each
+# has a channel of its own.
 Channels = defaultdict[str, list[str]]
 
 MOST_EVENT = 8 << 20  # A longer one is not parsed, but searched as it stands.
 BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
-DECODER = json.JSONDecoder(strict=False)
 
 
 def objects(value: Any) -> Iterator[tuple[Any, Json]]:
     """The objects of a list, each with its own `index` or else its place."""
-    return (
-        (as_dict(item).get("index", at), as_dict(item)) for at, item in enumerate(listed(value))
-    )
+    for at, item in enumerate(map(as_dict, listed(value))):
+        yield item.get("index", at), item
 
 
 def read_chat(event: Json, channels: Channels) -> None:
@@ -40,17 +38,16 @@ def read_chat(event: Json, channels: Channels) -> None:
 
 def read_responses(event: Json, channels: Channels) -> None:
     # The whole text comes again when an item is done, and once more when the response is.
-    kind, channel = (
-        str(event.get("type")),
-        str(event.get("output_index", event.get("item_id", len(channels)))),
-    )
+    kind = str(event.get("type"))
     if output := event.get("output") or as_dict(event.get("response")).get("output"):
         channels.clear()
         channels["output"].append(text_of(output))
     elif kind == "response.output_item.done":
+        channel = str(event.get("output_index", event.get("item_id", len(channels))))
         channels[channel] = [text_of(event.get("item"))]
     elif isinstance(event.get("delta"), str) and "audio" not in kind and "reasoning" not in kind:
-        channels[str(event.get("output_index", event.get("item_id")))].append(event["delta"])
+        channel = str(event.get("output_index", event.get("item_id")))
+        channels[channel].append(event["delta"])
 
 
 def read_messages(event: Json, channels: Channels) -> None:
@@ -67,17 +64,11 @@ def read_messages(event: Json, channels: Channels) -> None:
 def read_gemini(event: Json, channels: Channels) -> None:
     for candidate, body in objects(event.get("candidates")):
         for _, piece in objects(as_dict(body.get("content")).get("parts")):
-            channels[f"{candidate}" if "text" in piece else f"call {len(channels)}"].append(
-                text_of(piece)
-            )
+            channel = str(candidate) if "text" in piece else f"call {len(channels)}"
+            channels[channel].append(text_of(piece))
 
 
-READERS = {
-    "chat": read_chat,
-    "responses": read_responses,
-    "messages": read_messages,
-    "gemini": read_gemini,
-}
+READERS = {CHAT: read_chat, RESPONSES: read_responses, MESSAGES: read_messages, GEMINI: read_gemini}
 
 
 class ReplyText:
@@ -87,7 +78,7 @@ class ReplyText:
     """
 
     def __init__(self, api: Api) -> None:
-        self.reader = READERS[api.name]
+        self.reader = READERS[api]
         self.channels: Channels = defaultdict(list)
         self.rest = ""  # the start of an event
         self.is_json: bool | None = None
@@ -100,14 +91,17 @@ class ReplyText:
         unparsed = self.read_values() if self.is_json else self.read_events()
         if len(self.rest) > MOST_EVENT:
             unparsed += self.rest
-            self.rest, self.is_json, self.skipped_event = "", False, True
+            self.rest = ""
+            self.is_json = False
+            self.skipped_event = True
         return unparsed
 
     def finish(self) -> str:
         return self.feed("\n\n") + self.rest
 
     def read_values(self) -> str:
-        unparsed, end = [], 0
+        unparsed = []
+        end = 0
         while (gap := BETWEEN_VALUES.match(self.rest, end)) and gap.end() < len(self.rest):
             try:
                 value, end = DECODER.raw_decode(self.rest, gap.end())
@@ -120,7 +114,8 @@ class ReplyText:
 
     def read_events(self) -> str:
         whole = len(self.rest.removesuffix("\r"))  # Its line feed may be still to come.
-        *events, rest = self.rest[:whole].replace("\r\n", "\n").replace("\r", "\n").split("\n\n")
+        text = self.rest[:whole].replace("\r\n", "\n").replace("\r", "\n")
+        *events, rest = text.split("\n\n")
         self.rest = rest + self.rest[whole:]
         return "".join(event + "\n\n" for event in events if not self.read(event_data(event)))
 
@@ -145,7 +140,8 @@ class ReplyText:
 
 
 def event_data(event: str) -> Any:
-    data = "\n".join(line[5:] for line in event.split("\n") if line.startswith("data:"))
+    lines = [line for line in event.split("\n") if line.startswith("data:")]
+    data = "\n".join(line.removeprefix("data:") for line in lines)
     try:
         return DECODER.decode(data)
     except (ValueError, RecursionError):

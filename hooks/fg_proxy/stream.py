@@ -8,20 +8,18 @@ its name. Only an unfinished line and an unfinished private key are held back.
 
 from __future__ import annotations
 
-import codecs
-import contextlib
 import re
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO
+from collections.abc import Callable
 
 from cursor_guardrail import BARE, KEY_BEGIN, MASK_FORM, Secret, find_secrets, letters, looks_random
-from fg_proxy import wire
 from fg_proxy.memory import Memory
 
-# In characters. A key's end is awaited for KEY_REACH, and a line's end for MOST_HELD.
-CONTEXT, LOOK_AHEAD, KEY_REACH, MOST_HELD = 4 << 10, 16 << 10, 64 << 10, 128 << 10
-PATIENCE_SECONDS = 0.02  # for a key's end, once other lines have followed the key
+# In characters
+CONTEXT = 4 << 10
+LOOK_AHEAD = 16 << 10
+KEY_REACH = 64 << 10  # A key's end is awaited for so long,
+MOST_HELD = 128 << 10  # and a line's end for so long.
+
 KEY_GAP = 7  # Within a key, fewer lines than this pass without one of its long ones.
 DISTANT_KEY_END = "\n" * KEY_GAP + "-----END PRIVATE KEY-----"
 KEY_HEADER = r"\b(Proc-Type|DEK-Info|Version|Comment|Charset|Hash): "
@@ -37,8 +35,11 @@ class MaskStream:
         keep: Callable[[Secret], bool] = lambda secret: False,
         memory: Memory | None = None,
     ) -> None:
-        self.personal, self.keep, self.memory = personal, keep, memory or Memory()
-        self.text, self.passed = "", 0  # the context and what is held, and the border between them
+        self.personal = personal
+        self.keep = keep
+        self.memory = memory or Memory()
+        self.text = ""  # the context, and then what is held
+        self.passed = 0  # the border between them
         self.in_secret = False  # A very long secret has had its mask, and is still arriving.
 
     def feed(self, piece: str) -> str:
@@ -46,7 +47,9 @@ class MaskStream:
             piece = re.sub(f"^{BARE}+", "", piece)
             self.in_secret = not piece
         self.text += piece
-        ready = self.whole_lines() if "\n" in piece or "\r" in piece else ""
+        ready = ""
+        if "\n" in piece or "\r" in piece:
+            ready = self.whole_lines()
         if len(self.text) - self.passed > MOST_HELD:
             ready += self.part_of_a_line()
         return ready
@@ -68,18 +71,23 @@ class MaskStream:
 
     def whole_lines(self) -> str:
         lines = self.text[: line_start(self.text, len(self.text))]
-        key = open_key(lines)
-        end = line_start(lines, key.start()) if key else len(lines)
-        return self.release(end, self.secrets(lines)) if end > self.passed else ""
+        end = len(lines)
+        if key := open_key(lines):
+            end = line_start(lines, key.start())
+        if end <= self.passed:
+            return ""
+        return self.release(end, self.secrets(lines))
 
     def part_of_a_line(self) -> str:
         seen = self.text[: word_start(self.text, len(self.text))]
-        secrets, end = self.secrets(seen), len(seen) - LOOK_AHEAD
+        secrets = self.secrets(seen)
+        end = len(seen) - LOOK_AHEAD
         for secret in secrets:
             if secret.start < end - KEY_REACH and end < secret.end:  # It is too long to hold.
                 end = secret.end
                 if re.fullmatch(f"{BARE}*", self.text[end:]):
-                    end, self.in_secret = len(self.text), True
+                    self.in_secret = True
+                    end = len(self.text)
                     secret.end = end
         return self.release(end, secrets)
 
@@ -111,7 +119,8 @@ class MaskStream:
         if key := open_key(self.text[:end]):
             start = min(start, key.start())
         start = word_start(self.text, max(0, start))
-        self.text, self.passed = self.text[start:], end - start
+        self.text = self.text[start:]
+        self.passed = end - start
 
 
 def line_start(text: str, at: int) -> int:
@@ -131,8 +140,12 @@ def word_start(text: str, at: int) -> int:
 def open_key(text: str) -> re.Match[str] | None:
     """The first marker of a private key that the text leaves unfinished."""
     start = text.rfind("-----BEGIN ", max(0, len(text) - KEY_REACH))
-    begin = re.compile(KEY_BEGIN).match(text, start) if start >= 0 else None
-    return begin if begin and text.find("-----", begin.end()) < 0 else None
+    if start < 0:
+        return None
+    begin = re.compile(KEY_BEGIN).match(text, start)
+    if begin and text.find("-----", begin.end()) < 0:
+        return begin
+    return None
 
 
 def is_key_arriving(text: str) -> bool:
@@ -160,39 +173,3 @@ def is_key_tail(own_letters: str, words: list[str]) -> bool:
     """A key's last line, or its checksum, is one short run of base64 that is no plain word."""
     runs = (word for word in words if not re.fullmatch("[A-Z]?[a-z]+", word))
     return any(letters(word) == own_letters for word in runs)
-
-
-def copy_masked(chunks: Iterable[bytes], sink: BinaryIO, stream: MaskStream) -> None:
-    """Write live input to `sink` as it arrives, with its secrets masked."""
-    turn = threading.Lock()
-    timer: threading.Timer | None = None
-
-    def write(text: str) -> None:
-        sink.write(wire.encode(text))
-        sink.flush()
-
-    def hurry() -> None:
-        nonlocal timer
-        with turn, contextlib.suppress(OSError):  # The next write meets the same error.
-            timer = None
-            write(stream.hurry())
-
-    for piece in decoded(chunks):
-        with turn:
-            write(stream.feed(piece))
-            if not stream.holds_lines() and timer:
-                timer.cancel()
-                timer = None
-            elif stream.holds_lines() and not timer:
-                timer = threading.Timer(PATIENCE_SECONDS, hurry)
-                timer.start()
-    with turn:
-        write(stream.finish())
-        last_timer = timer
-    if last_timer:
-        last_timer.join()
-
-
-def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
-    """Text from which `wire.encode` gives the very same bytes, even if they are not UTF-8."""
-    return codecs.iterdecode(chunks, "utf-8", "surrogateescape")

@@ -12,14 +12,11 @@ import socket
 import ssl
 import urllib.request
 from collections.abc import Iterable
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
-from fg_cli.errors import UsageError
-
-CONNECT_SECONDS, SILENCE_SECONDS = (
-    30,
-    3600,
-)  # A reasoning model may think for many minutes before its first byte.
+CONNECT_SECONDS = 30
+SILENCE_SECONDS = 3600  # A reasoning model may think for many minutes before its first byte.
+DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def is_this_machine(host: str) -> bool:
@@ -35,64 +32,74 @@ def is_this_machine(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
+def web_proxy(host: str) -> SplitResult | None:
+    """The proxy through which the environment says to reach this host over https."""
+    proxy = urllib.request.getproxies().get("https", "")
+    if not proxy or is_this_machine(host) or urllib.request.proxy_bypass(host):
+        return None
+    if "://" not in proxy:
+        proxy = f"http://{proxy}"
+    return urlsplit(proxy)
+
+
+def login_headers(proxy: SplitResult) -> dict[str, str]:
+    if not proxy.username:
+        return {}
+    login = unquote(f"{proxy.username}:{proxy.password or ''}")
+    return {"Proxy-Authorization": "Basic " + base64.b64encode(login.encode()).decode()}
+
+
+def split_address(url: str) -> SplitResult:
+    """Raises ValueError for all but a plain http or https URL."""
+    parts = urlsplit(url.strip())
+    if parts.scheme not in DEFAULT_PORTS or not parts.hostname:
+        raise ValueError("not a web address")
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        raise ValueError("more than an address")
+    _ = parts.port  # It is checked only when it is read.
+    return parts
+
+
 class Upstream:
-    def __init__(self, url: str) -> None:
-        try:
-            parts = urlsplit(url.strip())
-            self.host, self.port = (
-                parts.hostname or "",
-                parts.port or (443 if parts.scheme == "https" else 80),
-            )
-            if (
-                parts.scheme not in ("http", "https")
-                or not self.host
-                or "@" in parts.netloc
-                or re.search("[?#]", url)
-            ):
-                raise ValueError
-        except ValueError:
-            raise UsageError(
-                "--upstream must be an http:// or https:// URL, with no login and no query."
-            ) from None
+    def __init__(self, parts: SplitResult) -> None:
+        self.host = parts.hostname or ""
+        self.port = parts.port or DEFAULT_PORTS[parts.scheme]
         self.prefix = parts.path.rstrip("/")
         self.url = f"{parts.scheme}://{parts.netloc}{self.prefix}"
-        self.tls = ssl.create_default_context() if parts.scheme == "https" else None
-        proxy = urllib.request.getproxies().get("https", "") if self.tls else ""
-        bypass = not proxy or is_this_machine(self.host) or urllib.request.proxy_bypass(self.host)
-        self.proxy = None if bypass else urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+        self.tls: ssl.SSLContext | None = None
+        self.proxy: SplitResult | None = None
+        if parts.scheme == "https":
+            self.tls = ssl.create_default_context()
+            self.proxy = web_proxy(self.host)
 
     def target(self, path: str) -> str:
-        """OpenAI's base URLs end in /v1, so people write it both in --upstream and in their client."""
+        """OpenAI's base URLs end in /v1, so people write it in --upstream and in their client."""
         base, _, last = self.prefix.rpartition("/")
-        return (
-            base if re.match(r"v\d", last) and path.startswith(f"/{last}/") else self.prefix
-        ) + path
+        if re.match(r"v\d", last) and path.startswith(f"/{last}/"):
+            return base + path
+        return self.prefix + path
+
+    def new_connection(self) -> http.client.HTTPConnection:
+        if not self.tls:
+            return http.client.HTTPConnection(self.host, self.port, timeout=CONNECT_SECONDS)
+        if not self.proxy:
+            return self.secure_connection(self.host, self.port)
+        connection = self.secure_connection(str(self.proxy.hostname), self.proxy.port or 80)
+        connection.set_tunnel(self.host, self.port, login_headers(self.proxy))
+        return connection
+
+    def secure_connection(self, host: str, port: int) -> http.client.HTTPSConnection:
+        return http.client.HTTPSConnection(host, port, timeout=CONNECT_SECONDS, context=self.tls)
 
     def connect(self) -> http.client.HTTPConnection:
-        if not self.tls:
-            connection = http.client.HTTPConnection(self.host, self.port, timeout=CONNECT_SECONDS)
-        else:
-            host, port = (
-                (str(self.proxy.hostname), self.proxy.port or 80)
-                if self.proxy
-                else (self.host, self.port)
-            )
-            connection = http.client.HTTPSConnection(
-                host, port, timeout=CONNECT_SECONDS, context=self.tls
-            )
-        if self.proxy:
-            login = base64.b64encode(
-                unquote(f"{self.proxy.username}:{self.proxy.password or ''}").encode()
-            ).decode()
-            headers = {"Proxy-Authorization": f"Basic {login}"} if self.proxy.username else {}
-            connection.set_tunnel(self.host, self.port, headers)
+        connection = self.new_connection()
         connection.connect()
         connection.sock.settimeout(SILENCE_SECONDS)
         return connection
 
 
 class Link:
-    """One client's connection to the upstream, kept between its requests to save a TLS handshake each time."""
+    """One client's connection to the upstream, kept between requests to save TLS handshakes."""
 
     def __init__(self, upstream: Upstream) -> None:
         self.upstream = upstream

@@ -1,17 +1,17 @@
-"""JSON as it travels through a proxy: read strictly, and written back with only its masked strings changed."""
+"""JSON as it travels through a proxy: read strictly, and changed only in its masked strings."""
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from cursor_guardrail import MAX_DEPTH, BadInput, TooLarge
+from cursor_guardrail import BadInput, too_deep
 
 MAX_MESSAGE = 64 << 20
 TOO_LONG = "the message is larger than 64 MiB"
-TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 DECODER = json.JSONDecoder(strict=False)
 GAP = re.compile(r"[\s,]*")
 
@@ -24,12 +24,17 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
+    """The same for bytes that are cut anywhere, even inside a character."""
+    return codecs.iterdecode(chunks, "utf-8", "surrogateescape")
+
+
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def unique(pairs: list[tuple[str, Any]]) -> Json:
-    # Parsers disagree on which of two equal keys counts, so the peer might read the one that was not checked.
+def distinct_members(pairs: list[tuple[str, Any]]) -> Json:
+    """Parsers disagree on which of two equal keys counts, so a peer may read the unchecked one."""
     members = dict(pairs)
     if len(members) != len(pairs):
         raise BadInput("an object in it has the same key twice")
@@ -38,11 +43,11 @@ def unique(pairs: list[tuple[str, Any]]) -> Json:
 
 def parse(text: str) -> Any:
     try:
-        return json.loads(text.lstrip("\ufeff"), object_pairs_hook=unique, strict=False)
+        return json.loads(text.lstrip("\ufeff"), object_pairs_hook=distinct_members, strict=False)
     except ValueError:
         raise BadInput("it is not JSON") from None
     except RecursionError:
-        raise TooLarge(TOO_DEEP) from None
+        raise too_deep() from None
 
 
 def unescaped(text: str) -> str:
@@ -65,8 +70,9 @@ def strings(value: Any) -> Iterator[str]:
 
 
 def rewrite(text: str, value: Any) -> str:
-    """The text that `value` was parsed from, with the strings that have changed since. Spacing and numbers stay."""
-    pieces, copied, end = [], 0, 0
+    """The text that `value` was parsed from, with its new strings. Spacing and numbers stay."""
+    pieces = []
+    copied = end = 0
     for new in strings(value):
         start = text.index('"', end)
         old, end = DECODER.raw_decode(text, start)
@@ -87,11 +93,15 @@ def elements(text: str) -> Iterator[str]:
 
 
 def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if isinstance(value, list):
+        return value
+    if value is None:
+        return []
+    return [value]
 
 
 def is_lines(value: Any) -> bool:
     """A list of strings may be one text, cut into its lines."""
-    return (
-        isinstance(value, list) and len(value) > 1 and all(isinstance(item, str) for item in value)
-    )
+    if not isinstance(value, list) or len(value) < 2:
+        return False
+    return all(isinstance(item, str) for item in value)

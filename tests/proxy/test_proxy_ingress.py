@@ -8,7 +8,6 @@ import json
 import resource
 import signal
 import socket
-import ssl
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,10 +16,10 @@ import pytest
 
 from cursor_guardrail import digest
 from support import model_standin
-from support.homes import Home, fake, need, wait_for
+from support.homes import Home, fake, wait_for
 from support.model_standin import PATHS, Model, sse, stream
 from support.proxies import Ingress, configure, limited, linux_only
-from support.standins import Server
+from support.standins import Server, self_signed
 
 TOKEN, OTHER, SEALED = fake("{{github_pat}}"), fake("{{github_pat}}", 2), fake("{{jwt}}")
 MASK, CHAT = "[GITHUB_TOKEN_1]", PATHS["chat"]
@@ -117,49 +116,60 @@ BODIES = {
 }
 
 
+HISTORY_KEYS = {
+    "chat": "messages",
+    "responses": "input",
+    "messages": "messages",
+    "gemini": "contents",
+}
+
+
 def conversation(api, *texts):
     """A request in which the user and the model take turns."""
-    roles = ["user", "model" if api == "gemini" else "assistant"] * len(texts)
     if api == "gemini":
-        return {
-            "contents": [
-                {"role": role, "parts": [{"text": text}]} for role, text in zip(roles, texts)
-            ]
-        }
-    items = [{"role": role, "content": text} for role, text in zip(roles, texts)]
-    return {"model": "m", "input" if api == "responses" else "messages": items}
+        turns = zip(itertools.cycle(["user", "model"]), texts)
+        return {"contents": [{"role": role, "parts": [{"text": text}]} for role, text in turns]}
+    turns = zip(itertools.cycle(["user", "assistant"]), texts)
+    items = [{"role": role, "content": text} for role, text in turns]
+    return {"model": "m", HISTORY_KEYS[api]: items}
 
 
 def streamed(api, *texts):
-    path = PATHS[api].replace(":generateContent", ":streamGenerateContent?alt=sse")
-    return path, {**conversation(api, *texts), **({} if api == "gemini" else {"stream": True})}
+    """The path and the body of a request for a stream."""
+    body = conversation(api, *texts)
+    if api == "gemini":
+        return PATHS[api].replace(":generateContent", ":streamGenerateContent?alt=sse"), body
+    return PATHS[api], {**body, "stream": True}
 
 
 HELLO = conversation("chat", "hello")
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    with (
-        Model() as model,
-        Ingress(Home(tmp_path_factory.mktemp("ingress") / "home"), model.url) as running,
-    ):
-        yield model, running
+def shared_model():
+    with Model() as model:
+        yield model
+
+
+@pytest.fixture(scope="module")
+def shared_ingress(tmp_path_factory, shared_model):
+    with Ingress(Home(tmp_path_factory.mktemp("ingress") / "home"), shared_model.url) as running:
+        yield running
 
 
 @pytest.fixture
-def model(shared):
-    shared[0].requests.clear()
-    yield shared[0]
+def model(shared_model):
+    shared_model.requests.clear()
+    yield shared_model
     for name in ("says", "answer"):
-        vars(shared[0]).pop(name, None)
+        vars(shared_model).pop(name, None)
 
 
 @pytest.fixture
-def ingress(shared):
+def ingress(shared_ingress):
     """One ingress with local rules, for the tests that change nothing in it."""
-    (shared[1].home.state / "audit.jsonl").unlink(missing_ok=True)
-    return shared[1]
+    (shared_ingress.home.state / "audit.jsonl").unlink(missing_ok=True)
+    return shared_ingress
 
 
 @pytest.fixture
@@ -235,9 +245,23 @@ def test_all_text_is_masked_and_every_other_byte_stays(ingress, model, api):
             },
         ),
     ],
+    ids=[
+        "a call's id",
+        "a fingerprint",
+        "a generated image",
+        "a list of ids",
+        "links",
+        "nested lines",
+        "an encrypted field",
+        "beside a signature",
+        "audio",
+        "opaque reasoning",
+        "signed reasoning",
+        "a file's address",
+    ],
 )
 def test_an_unknown_field_is_masked_unless_it_is_signed_or_opaque(ingress, model, api, item):
-    sent = json.dumps({{"responses": "input", "gemini": "contents"}.get(api, "messages"): [item]})
+    sent = json.dumps({HISTORY_KEYS[api]: [item]})
     ingress.fetch(PATHS[api], sent.encode())
     assert model.requests[0].raw.decode() == sent.replace(TOKEN, MASK)
 
@@ -281,16 +305,20 @@ def test_the_same_history_gets_the_same_masks_whatever_came_before(ingress, mode
     first, other, again = (
         [item["content"] for item in sent.body["messages"]] for sent in model.requests
     )
-    assert (
-        first
-        == again
-        == [f"a {MASK}", f"b {MASK}", "DB_PASSWORD=[PASSWORD_1]", "[PASSWORD_1] postgres16"]
-    )
+    assert first == [
+        f"a {MASK}",
+        f"b {MASK}",
+        "DB_PASSWORD=[PASSWORD_1]",
+        "[PASSWORD_1] postgres16",
+    ]
+    assert again == first
     assert other == [MASK, "b [GITHUB_TOKEN_2]", "postgres1 postgres16"]
 
 
 @pytest.mark.parametrize(
-    "form", ['{"a": "%s", "b": "cut', "[" * 70 + '"%s"' + "]" * 70, ' {"a": "%s", "a": 1}']
+    "form",
+    ['{"a": "%s", "b": "cut', "[" * 70 + '"%s"' + "]" * 70, ' {"a": "%s", "a": 1}'],
+    ids=["cut short", "too deep", "a key twice"],
 )
 def test_escapes_hide_nothing_in_json_that_cannot_be_parsed(ingress, model, form):
     ingress.fetch(CHAT, conversation("chat", form % TOKEN.replace("ghp_", "\\u0067hp_")))
@@ -298,7 +326,8 @@ def test_escapes_hide_nothing_in_json_that_cannot_be_parsed(ingress, model, form
 
 
 def test_a_clean_request_and_its_headers_are_forwarded_unchanged(ingress, model):
-    sent = '{ "messages" :[{"role":"user","content":"clé \\u00e9 explain @.env"}], "top_p": 1e0 }\n'.encode()
+    message = '{"role":"user","content":"clé \\u00e9 explain @.env"}'.encode()
+    sent = b'{ "messages" :[%b], "top_p": 1e0 }\n' % message
     headers = {
         "x-api-key": OTHER,
         "anthropic-beta": "a,b",
@@ -308,16 +337,12 @@ def test_a_clean_request_and_its_headers_are_forwarded_unchanged(ingress, model)
     }
     assert ingress.fetch("/v1/messages?beta=true", sent, headers).status == 200
     got = model.requests[0]
-    assert (got.raw, got.query, got.headers["Host"]) == (
-        sent,
-        {"beta": "true"},
-        model.url.removeprefix("http://"),
-    )
-    assert [got.headers[name] for name in ("x-api-key", "anthropic-beta", "x-hop")] == [
-        OTHER,
-        "a,b",
-        None,
-    ]
+    assert got.raw == sent
+    assert got.query == {"beta": "true"}
+    assert got.headers["Host"] == model.url.removeprefix("http://")
+    assert got.headers["x-api-key"] == OTHER
+    assert got.headers["anthropic-beta"] == "a,b"
+    assert "x-hop" not in got.headers
     assert [line["decision"] for line in ingress.home.log()] == ["allow"]
 
 
@@ -377,9 +402,8 @@ def test_a_secret_that_only_escapes_hide_is_masked(ingress, model):
     ],
 )
 def test_other_forms_of_a_request_are_masked(ingress, model, path, body):
-    ingress.fetch(
-        path, iter([json.dumps(body).encode()[:9], json.dumps(body).encode()[9:]])
-    )  # sent in chunks
+    data = json.dumps(body).encode()
+    ingress.fetch(path, iter([data[:9], data[9:]]))  # sent in chunks
     assert model.requests[0].raw.decode() == json.dumps(body).replace(TOKEN, MASK)
 
 
@@ -404,15 +428,31 @@ def test_other_forms_of_a_request_are_masked(ingress, model, path, body):
         (403, "/v1/models", None, {"Host": "rebound.invalid:8080"}),
         (400, "/v1/%2e%2e/admin", None, {}),
     ],
-    ids=lambda value: value if isinstance(value, (int, str)) else type(value).__name__,
+    ids=[
+        "a form",
+        "a list",
+        "no messages",
+        "UTF-16",
+        "a key twice",
+        "a negative length",
+        "two lengths",
+        "another path",
+        "too deep",
+        "too long",
+        "compressed",
+        "a WebSocket",
+        "a page's origin",
+        "a null origin",
+        "cross-site",
+        "a rebound name",
+        "dot dot",
+    ],
 )
 def test_refusals_never_reach_the_upstream(ingress, model, status, path, body, headers):
     reply = ingress.fetch(path, body, headers)
     assert (reply.status, model.requests) == (status, [])
-    assert (
-        reply.body["error"]["message"].startswith("Blocked by fg")
-        and TOKEN.encode() not in reply.raw
-    )
+    assert reply.body["error"]["message"].startswith("Blocked by fg")
+    assert TOKEN.encode() not in reply.raw
     assert [line["decision"] for line in ingress.home.log()] == ["deny"]
 
 
@@ -427,12 +467,13 @@ def test_it_serves_only_its_upstream(ingress, model):
 
 
 @pytest.mark.parametrize(
-    ("prefix", "sent"), [("/v1", CHAT), ("/v1/", "/chat/completions"), ("/api", CHAT)]
+    ("prefix", "sent", "received"),
+    [("/v1", CHAT, CHAT), ("/v1/", "/chat/completions", CHAT), ("/api", CHAT, "/api" + CHAT)],
 )
-def test_the_upstream_may_have_a_path(home, model, prefix, sent):
+def test_the_upstream_may_have_a_path(home, model, prefix, sent, received):
     with Ingress(home, model.url + prefix) as ingress:
         ingress.fetch(sent, HELLO)
-    assert model.requests[0].path == ("/api" if prefix == "/api" else "") + CHAT
+    assert model.requests[0].path == received
 
 
 def test_later_edits_of_the_settings_are_followed(home, model):
@@ -471,25 +512,22 @@ def test_fireguard_checks_the_newest_turn_and_audits_the_reply(checked, model, f
     assert [line["decision"] for line in audited] == ["audit", "audit"]
 
 
-def test_a_violation_is_refused_in_each_apis_own_shape(checked, model, fireguard):
-    fireguard.verdict, text = {"is_safe": False}, "Blocked by Fireraven FireGuard."
-    openai = {
-        "error": {
-            "message": text,
-            "type": "invalid_request_error",
-            "param": None,
-            "code": "blocked",
-        }
-    }
-    shapes = {
-        "chat": openai,
-        "responses": openai,
-        "messages": {"type": "error", "error": {"type": "invalid_request_error", "message": text}},
-        "gemini": {"error": {"code": 400, "message": text, "status": "INVALID_ARGUMENT"}},
-    }
-    for api, shape in shapes.items():
-        reply = checked.fetch(*streamed(api, "bad"))
-        assert (reply.status, reply.body, reply.headers["x-should-retry"]) == (400, shape, "false")
+BLOCK = "Blocked by Fireraven FireGuard."
+OPENAI_ERROR = {"message": BLOCK, "type": "invalid_request_error", "param": None, "code": "blocked"}
+REFUSALS = {
+    "chat": {"error": OPENAI_ERROR},
+    "responses": {"error": OPENAI_ERROR},
+    "messages": {"type": "error", "error": {"type": "invalid_request_error", "message": BLOCK}},
+    "gemini": {"error": {"code": 400, "message": BLOCK, "status": "INVALID_ARGUMENT"}},
+}
+
+
+@pytest.mark.parametrize("api", PATHS)
+def test_a_violation_is_refused_in_each_apis_own_shape(checked, model, fireguard, api):
+    fireguard.verdict = {"is_safe": False}
+    reply = checked.fetch(*streamed(api, "bad"))
+    assert (reply.status, reply.body) == (400, REFUSALS[api])
+    assert reply.headers["x-should-retry"] == "false"
     assert model.requests == []
 
 
@@ -498,10 +536,8 @@ def test_personal_data_blocks_a_prompt_but_not_a_tools_result(checked, fireguard
         "is_safe": False,
         "pii_guardrail_results": {"is_safe": False, "masked_text": "Ask [NAME]"},
     }
-    assert (
-        "Ask [NAME]"
-        in checked.fetch(CHAT, conversation("chat", "Ask Ann")).body["error"]["message"]
-    )
+    refusal = checked.fetch(CHAT, conversation("chat", "Ask Ann"))
+    assert "Ask [NAME]" in refusal.body["error"]["message"]
     assert [checked.fetch(PATHS[api], BODIES[api]).status for api in PATHS] == [200] * 4
     assert all(
         MASK in text and TOKEN not in text and SEALED not in text for text in fireguard.checks[1:]
@@ -511,10 +547,8 @@ def test_personal_data_blocks_a_prompt_but_not_a_tools_result(checked, fireguard
 def test_an_outage_follows_the_fail_mode(home, checked, model, fireguard):
     fireguard.fault = lambda request: (500, {})
     assert checked.fetch(CHAT, conversation("chat", TOKEN)).status == 200
-    assert (
-        TOKEN.encode() not in model.requests[0].raw
-        and "FireGuard is unavailable" in checked.errors.read_text()
-    )
+    assert TOKEN.encode() not in model.requests[0].raw
+    assert "FireGuard is unavailable" in checked.errors.read_text()
     configure(home, FIRERAVEN_FAIL_MODE="closed")
     assert "fireguard.unavailable" in checked.fetch(CHAT, HELLO).body["error"]["message"]
 
@@ -592,11 +626,8 @@ def test_a_very_long_reply_is_audited_to_its_end_in_flat_memory(home, model, for
     model.answer = lambda request: stream(request, long_reply(form, 68_000))
     api = "gemini" if form == "array" else "chat"
     with Ingress(home, model.url) as ingress:
-        assert (
-            len(ingress.fetch(*streamed(api, "hi")).raw)
-            == sum(map(len, long_reply(form, 68_000)))
-            > 66 << 20
-        )
+        received = len(ingress.fetch(*streamed(api, "hi")).raw)
+        assert received == sum(map(len, long_reply(form, 68_000))) > 66 << 20
         wait_for(lambda: [line["decision"] for line in home.log()] == ["allow", "audit"])
         assert ingress.peak_megabytes() < 66
 
@@ -662,11 +693,8 @@ def answer_with(status, body, **headers):
 def test_upstream_errors_pass_unchanged(ingress, model, status):
     model.answer = answer_with(status, b"<p> busy \xff", Retry_After="7")
     reply = ingress.fetch(CHAT, HELLO)
-    assert (reply.status, reply.raw, reply.headers["Retry-After"]) == (
-        status,
-        b"<p> busy \xff",
-        "7",
-    )
+    assert (reply.status, reply.raw) == (status, b"<p> busy \xff")
+    assert reply.headers["Retry-After"] == "7"
 
 
 def test_a_compressed_reply_passes_and_is_audited(ingress, model):
@@ -678,10 +706,8 @@ def test_a_compressed_reply_passes_and_is_audited(ingress, model):
 
 def test_a_redirect_cannot_take_a_secret_around_the_masks(ingress, model):
     model.answer = answer_with(307, b"", Location=model.url + "/elsewhere")
-    assert [ingress.fetch(CHAT, body).status for body in (HELLO, conversation("chat", TOKEN))] == [
-        307,
-        400,
-    ]
+    assert ingress.fetch(CHAT, HELLO).status == 307
+    assert ingress.fetch(CHAT, conversation("chat", TOKEN)).status == 400
     assert [request.path for request in model.requests] == [CHAT, CHAT]
 
 
@@ -689,9 +715,10 @@ def test_a_redirect_cannot_take_a_secret_around_the_masks(ingress, model):
     "framing", [b"Content-Length: 99\r\n\r\nab", b"Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n"]
 )
 def test_a_reply_that_is_cut_short_does_not_look_whole(ingress, model, framing):
-    model.answer = lambda request: (
-        request.handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + framing) and None
-    )
+    def answer(request):
+        request.handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + framing)
+
+    model.answer = answer
     with pytest.raises(http.client.IncompleteRead):
         ingress.fetch(CHAT, HELLO)
 
@@ -702,7 +729,8 @@ def test_one_connection_serves_many_requests_though_the_upstream_hangs_up(ingres
         request.handler.connection.shutdown(socket.SHUT_RDWR)
         hung_up.release()
 
-    model.answer, hung_up = answer, threading.Semaphore(0)
+    hung_up = threading.Semaphore(0)
+    model.answer = answer
     with ingress.connect() as connection:
         for _ in range(3):
             connection.request("POST", CHAT, json.dumps(HELLO))
@@ -728,10 +756,11 @@ def test_a_hundred_parallel_streams_lose_nothing(ingress, model):
     def chunks(name):
         return [sse({"choices": [{"delta": {"content": f"{name} {n}"}}]}) for n in range(20)]
 
-    model.answer = lambda request: (
-        together.wait(),
-        stream(request, chunks(request.body["messages"][0]["content"])),
-    )[1]
+    def answer(request):
+        together.wait()
+        stream(request, chunks(request.body["messages"][0]["content"]))
+
+    model.answer = answer
     with ThreadPoolExecutor(100) as pool:
         replies = pool.map(lambda n: ingress.fetch(*streamed("chat", str(n))).raw, range(100))
         assert list(replies) == [b"".join(chunks(n)) for n in range(100)]
@@ -750,31 +779,13 @@ def test_an_upstream_that_fails_is_a_502_and_no_key_is_logged(home):
         assert (reply.status, reply.body["error"]["status"]) == (502, "UNAVAILABLE")
         ingress.fetch(f"/v1/files?key={key}", b"x", {"Authorization": f"Bearer {key}"})
         ingress.process.terminate()
-        assert key not in ingress.finish().decode() + ingress.errors.read_text() + json.dumps(
-            home.log()
-        )
+        assert key not in ingress.finish().decode()
+        assert key not in ingress.errors.read_text()
+        assert key not in json.dumps(home.log())
 
 
 def test_an_https_upstream_is_verified(home):
-    key, certificate = home.path / "tls.key", home.path / "tls.crt"
-    subject = ["-subj", "/CN=stand-in", "-addext", "subjectAltName=IP:127.0.0.1"]
-    home.run(
-        [
-            need("openssl"),
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-keyout",
-            key,
-            "-out",
-            certificate,
-            *subject,
-        ]
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(home)
     with Model(tls=tls) as model:
         for env, status in (({}, 502), ({"SSL_CERT_FILE": str(certificate)}, 200)):
             with Ingress(home, model.url, env=env) as ingress:
@@ -837,28 +848,36 @@ def test_with_no_descriptor_left_it_waits_and_then_serves(home, model):
 def test_a_token_is_checked_and_never_sent_on(home, model):
     token = home.write("token.txt", f"\ufeff{SEALED}\r\n")
     with Ingress(home, model.url, ["--local", "--token-file", token]) as ingress:
-        assert [
-            ingress.fetch(CHAT, HELLO, {"X-FG-Token": shown}).status for shown in ("", "é", SEALED)
-        ] == [
-            401,
-            401,
-            200,
-        ]
+        assert ingress.fetch(CHAT, HELLO, {"X-FG-Token": ""}).status == 401
+        assert ingress.fetch(CHAT, HELLO, {"X-FG-Token": "é"}).status == 401
+        assert ingress.fetch(CHAT, HELLO, {"X-FG-Token": SEALED}).status == 200
         assert ingress.fetch("/healthz").status == 200
     assert [request.headers["X-FG-Token"] for request in model.requests] == [None]
 
 
-def test_bad_usage_names_its_cause(home, ingress, model):
-    for flags, code, cause in [
-        (["--host", "0.0.0.0"], 2, "needs a token"),
-        (["--token-file", home.write("token.txt", "\n")], 2, "16 or more"),
-        (["--upstream", "api.invalid"], 2, "https://"),
-        (["--upstream", model.url.replace("//", f"//a:{TOKEN}@")], 2, "no login"),
-        (["--port", "70000"], 2, "65535"),
-        (["--port", ingress.port], 1, "Cannot listen"),
-    ]:
-        result = home.fg("ingress", "--local", "--upstream", model.url, "--port", 0, *flags)
-        assert result.returncode == code and cause in result.stderr and TOKEN not in result.stderr
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        pytest.param(["--host", "0.0.0.0"], "needs a token", id="open to others"),
+        pytest.param(["--token-file", "empty.txt"], "16 or more", id="an empty token"),
+        pytest.param(["--upstream", "api.invalid"], "https://", id="no scheme"),
+        pytest.param(["--upstream", "https://api.invalid:x"], "https://", id="no number"),
+        pytest.param(["--upstream", f"https://a:{TOKEN}@api.invalid"], "no login", id="a login"),
+        pytest.param(["--port", "70000"], "65535", id="no port"),
+    ],
+)
+def test_bad_usage_names_its_cause(home, model, flags, cause):
+    home.write("app/empty.txt", "\n")
+    result = home.fg("ingress", "--local", "--upstream", model.url, "--port", 0, *flags)
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert TOKEN not in result.stderr
+
+
+def test_a_port_that_is_taken_is_named_as_the_cause(home, ingress, model):
+    result = home.fg("ingress", "--local", "--upstream", model.url, "--port", ingress.port)
+    assert result.returncode == 1
+    assert "Cannot listen" in result.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
@@ -872,8 +891,6 @@ def test_it_finishes_a_stream_and_stops_cleanly(home, model, number):
         reply = connection.getresponse()
         ingress.process.send_signal(number)
         threading.Timer(0.5, signalled.set).start()
-        assert (reply.read(), ingress.process.wait(30), ingress.errors.read_text()) == (
-            b"12",
-            0,
-            "",
-        )
+        assert reply.read() == b"12"
+        assert ingress.process.wait(30) == 0
+        assert ingress.errors.read_text() == ""

@@ -1,7 +1,6 @@
 """`fg mcp-proxy` around a scripted server."""
 
 import json
-import os
 import signal
 import subprocess
 import threading
@@ -45,10 +44,13 @@ def decisions(home):
 
 
 ODD_LINES = [
-    b'{ "jsonrpc" : "2.0", "id": "a", "method": "initialize", "params": {"n": 1.50, "big": 1e400} }\r\n',
-    '{"id":2,"method":"tools/call","params":{"name":"e","arguments":{"t":"clé 秘密\u2028\\u00e9\\ud800"}}}\n'.encode(),
+    b'{ "jsonrpc" : "2.0", "id": "a", "method": "initialize", '
+    b'"params": {"n": 1.50, "big": 1e400} }\r\n',
+    b'{"id":2,"method":"tools/call","params":{"name":"e",'
+    + '"arguments":{"t":"clé 秘密\u2028\\u00e9\\ud800"}}}\n'.encode(),
     b'{"id":3,"method":"tools/call","params":{"name":"echo","arguments":{"t":"\xff\xfe"}}}\n',
-    b'[ {"id":4,"method":"tools/call","params":{"name":"echo"}} , {"method":"notifications/progress"} ]\n',
+    b'[ {"id":4,"method":"tools/call","params":{"name":"echo"}} , '
+    b'{"method":"notifications/progress"} ]\n',
     b'\xef\xbb\xbf{"id":5,"method":"server/discover","params":{"_meta":{}}}\n',
     b'{"id":6,"result":{"roots":[]}}\n',
     b"\n",
@@ -113,6 +115,7 @@ def test_escapes_are_decoded_for_searching(value):
         (call(1, message=f"use {TOKEN}"), call(2, message="use $GITHUB_TOKEN"), "secret.tool"),
         (write(1, "~/.cursor/hooks.json"), write(2, "~/a.json"), "guard.change"),
     ],
+    ids=["a credential file", "a secret", "the guard"],
 )
 def test_a_refusal_is_a_result_and_never_reaches_the_server(home, proxy, refused, twin, rule):
     reply = proxy.ask(refused)
@@ -131,18 +134,10 @@ def test_a_refusal_on_the_newest_revision_has_a_result_type(proxy):
 
 
 def test_resources_and_prompts_are_refused_with_an_error(home, proxy):
-    assert (
-        "credential.read"
-        in proxy.ask(request(1, "resources/read", uri=f"file://{home.path}/.env"))["error"][
-            "message"
-        ]
-    )
-    assert (
-        "secret.tool"
-        in proxy.ask(request(2, "prompts/get", name="p", arguments={"a": TOKEN}))["error"][
-            "message"
-        ]
-    )
+    resource = proxy.ask(request(1, "resources/read", uri=f"file://{home.path}/.env"))
+    assert "credential.read" in resource["error"]["message"]
+    prompt = proxy.ask(request(2, "prompts/get", name="p", arguments={"a": TOKEN}))
+    assert "secret.tool" in prompt["error"]["message"]
     assert "result" in proxy.ask(request(3, "resources/read", uri=f"file://{home.path}/README.md"))
 
 
@@ -262,11 +257,24 @@ def test_answers_to_the_server_are_masked_and_its_state_is_not(proxy):
         },
         f"starting with {TOKEN}",
     ],
+    ids=[
+        "a tool's result",
+        "an embedded resource",
+        "a resource",
+        "a prompt",
+        "descriptions",
+        "opaque names in structured content",
+        "a batch",
+        "an error",
+        "a log message",
+        "a sampling request",
+        "a banner",
+    ],
 )
 def test_only_the_secret_changes_in_what_the_server_sends(home, proxy, message):
-    line = (
-        message if isinstance(message, str) else json.dumps(message, separators=(" , ", " : "))
-    ) + "\r\n"
+    if not isinstance(message, str):
+        message = json.dumps(message, separators=(" , ", " : "))
+    line = message + "\r\n"
     proxy.play(line.encode())
     assert proxy.line().decode() == line.replace(TOKEN, "[GITHUB_TOKEN_1]")
     assert decisions(home) == [("allow", ""), ("mask", "secret.output")]
@@ -385,11 +393,9 @@ def test_an_agent_cannot_rewrite_the_proxys_settings(home):
 def test_it_does_not_start_without_settings_or_a_server(home):
     marker = home.path / "started"
     unset = home.fg("mcp-proxy", "--", "touch", marker)
-    assert (unset.returncode, unset.stdout, marker.exists()) == (
-        1,
-        "",
-        False,
-    ) and "--local" in unset.stderr
+    assert (unset.returncode, unset.stdout) == (1, "")
+    assert "--local" in unset.stderr
+    assert not marker.exists()
     assert home.fg("mcp-proxy", "--local").returncode == 2
     missing = home.fg("mcp-proxy", "--local", "--", "no-such-server")
     assert missing.returncode == 1 and "no-such-server could not be started" in missing.stderr
@@ -410,13 +416,15 @@ def test_fireguard_judges_calls(home, fireguard):
 def stalled(home, fireguard):
     """A proxy whose first call, with id 1, is being checked until `release` is set."""
     release = threading.Event()
-    fireguard.fault = lambda sent: (
-        b"slow" in sent.raw and release.wait(60),
-        fireguard.serve(sent),
-    )[1]
-    with McpProxy(
-        home, configure(home, **fireguard.settings, FIRERAVEN_REQUEST_TIMEOUT_SEC=60)
-    ) as proxy:
+
+    def stall(sent):
+        if b"slow" in sent.raw:
+            release.wait(60)
+        return fireguard.serve(sent)
+
+    fireguard.fault = stall
+    flags = configure(home, **fireguard.settings, FIRERAVEN_REQUEST_TIMEOUT_SEC=60)
+    with McpProxy(home, flags) as proxy:
         proxy.release = release
         proxy.send(call(1, q="slow"))
         yield proxy
@@ -481,14 +489,11 @@ def alive(pid):
     ("script", "code"), [("exit 7", 7), ("kill -TERM $$", -15), ("kill -KILL $$", -9)]
 )
 def test_the_servers_end_is_the_proxys_end(home, script, code):
-    with fg(
-        home, "mcp-proxy", "--local", "--", "sh", "-c", f"echo last; echo note >&2; {script}"
-    ) as proxy:
-        assert (proxy.process.wait(30), proxy.line(), proxy.errors.read_text()) == (
-            code,
-            b"last\n",
-            "note\n",
-        )
+    server = ["sh", "-c", f"echo last; echo note >&2; {script}"]
+    with fg(home, "mcp-proxy", "--local", "--", *server) as proxy:
+        assert proxy.process.wait(30) == code
+        assert proxy.line() == b"last\n"
+        assert proxy.errors.read_text() == "note\n"
 
 
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR1"])
@@ -502,9 +507,8 @@ def test_signals_reach_the_server(home, name):
 
 def test_a_server_behind_a_wrapper_has_time_to_clean_up(home):
     server = "trap 'sleep 0.2; echo cleaned; exit' TERM; echo ready; while :; do sleep 0.05; done"
-    with fg(
-        home, "mcp-proxy", "--local", "--", "sh", "-c", 'sh -c "$0"; echo never', server
-    ) as proxy:
+    wrapper = ["sh", "-c", 'sh -c "$0"; echo never', server]
+    with fg(home, "mcp-proxy", "--local", "--", *wrapper) as proxy:
         assert proxy.line() == b"ready\n"
         proxy.process.terminate()
         assert (proxy.process.wait(30), proxy.line()) == (-signal.SIGTERM, b"cleaned\n")
@@ -512,14 +516,15 @@ def test_a_server_behind_a_wrapper_has_time_to_clean_up(home):
 
 @pytest.mark.parametrize("end", ["input", "term", "kill", "server"])
 def test_no_child_is_left_behind(home, end):
-    with fg(
-        home, "mcp-proxy", "--local", "--", PYTHON, "-c", STUBBORN, 0 if end == "server" else 600
-    ) as proxy:
+    seconds = 0 if end == "server" else 600
+    with fg(home, "mcp-proxy", "--local", "--", PYTHON, "-c", STUBBORN, seconds) as proxy:
         pids = list(map(int, proxy.line().split()))
         assert len(pids) == 2
         if end == "input":
             proxy.process.stdin.close()
-        elif end != "server":
-            os.kill(proxy.process.pid, signal.SIGTERM if end == "term" else signal.SIGKILL)
+        elif end == "term":
+            proxy.process.terminate()
+        elif end == "kill":
+            proxy.process.kill()
         proxy.process.wait(30)
         wait_for(lambda: not any(map(alive, pids)))

@@ -1,4 +1,4 @@
-"""The proxies between real programs: the official SDKs, the official MCP servers, and the agent clients."""
+"""The proxies between real programs: the official SDKs and MCP servers, and the agent clients."""
 
 import json
 import os
@@ -13,28 +13,20 @@ from support.model_standin import Model
 from support.proxies import Ingress, configure
 from support.standins import FireGuard
 
-TOKEN, MASK = (
-    fake("{{linear_key}}"),
-    "[LINEAR_KEY_1]",
-)  # Copilot CLI hides GitHub's tokens by itself.
-PEERS, PEER_PYTHON = ROOT / "tests" / "support" / "peers", TOOLS / "peers" / "bin" / "python"
+TOKEN = fake("{{linear_key}}")  # Copilot CLI hides GitHub's tokens by itself.
+MASK = "[LINEAR_KEY_1]"
+PEERS = ROOT / "tests" / "support" / "peers"
+PEER_PYTHON = TOOLS / "peers" / "bin" / "python"
 FG = [PYTHON, str(ROOT / "fg")]
 
 
 def isolated(home, command, stdin="", env=None):
     """Run a program where loopback is the only network, and return the JSON that it prints."""
-    unshare = [
-        need("unshare"),
-        *(["-r"] if os.geteuid() else []),
-        "-n",
-        "-p",
-        "-f",
-        "--kill-child",
-        "--mount-proc",
-    ]
-    result = home.run(
-        [*unshare, "sh", "-c", '"$0" link set lo up && "$@"', need("ip"), *command], stdin, env=env
-    )
+    unshare = [need("unshare"), "-n", "-p", "-f", "--kill-child", "--mount-proc"]
+    if os.geteuid():
+        unshare.append("-r")
+    with_loopback = ["sh", "-c", '"$0" link set lo up && "$@"', need("ip")]
+    result = home.run([*unshare, *with_loopback, *command], stdin, env=env)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
@@ -91,10 +83,8 @@ def test_server_filesystem_answers_as_it_does_directly(home):
         home, "mcp-server-filesystem", [str(home.workspace)], steps
     )
     assert json.dumps(proxied[:-1]) == json.dumps(direct[:-1]).replace(TOKEN, MASK)
-    assert (
-        MASK in proxied[-2]["content"][0]["text"]
-        and MASK in proxied[-2]["structuredContent"]["content"]
-    )
+    assert MASK in proxied[-2]["content"][0]["text"]
+    assert MASK in proxied[-2]["structuredContent"]["content"]
     assert proxied[-1]["isError"] and "credential.read" in proxied[-1]["content"][0]["text"]
 
 
@@ -112,9 +102,13 @@ def test_the_official_client_reads_our_server_and_our_refusals(home, mode):
 def sdk_session(home):
     """Inside the namespace: the stand-ins, the ingress, and the SDKs."""
     with Model() as model, FireGuard() as fireguard:
-        fireguard.fault = lambda sent: (
-            (200, {"is_safe": False}) if b"forbidden" in sent.raw else fireguard.serve(sent)
-        )
+
+        def judge(sent):
+            if b"forbidden" in sent.raw:
+                return 200, {"is_safe": False}
+            return fireguard.serve(sent)
+
+        fireguard.fault = judge
         with Ingress(home, model.url, configure(home, **fireguard.settings)) as ingress:
             result = home.run(
                 [PEER_PYTHON, PEERS / "model_clients.py", ingress.url, f"Deploy with {TOKEN}"]
@@ -130,11 +124,12 @@ def test_the_official_sdks_talk_through_the_ingress(home):
         home, command, env={"PYTHONPATH": f"{ROOT / 'tests'}:{CASES}"}
     )
     assert answers == [Model.says] * 8
-    assert [
-        text.startswith("refused") and "Blocked by Fireraven FireGuard." in text
-        for text in refusals
-    ] == [True] * 8
-    assert [f"Deploy with {MASK}" in body for body in sent] == [True] * 8
+    assert len(refusals) == len(sent) == 8
+    for text in refusals:
+        assert text.startswith("refused")
+        assert "Blocked by Fireraven FireGuard." in text
+    for body in sent:
+        assert f"Deploy with {MASK}" in body
 
 
 @pytest.mark.parametrize("host", clients.CLIENTS)

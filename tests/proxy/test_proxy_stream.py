@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cursor_guardrail import MASK_FORM, Action, Masker, Settings
+from cursor_guardrail import MASK_FORM, SECRET_OUTPUT, Action, Masker, Settings
 from fg_proxy import memory, wire
 from fg_proxy.masking import MessageMasker
 from fg_proxy.memory import Memory
-from fg_proxy.stream import MaskStream, decoded
+from fg_proxy.stream import MaskStream
 from support.homes import PYTHON, ROOT, fake
 from support.proxies import Program, fg, limited, linux_only
 
@@ -66,10 +66,8 @@ def test_a_key_is_masked_though_other_lines_come_between_its_own(live):
 def test_a_signal_loses_nothing_that_was_read(live, number):
     assert passed(live, f"first\nlast {TOKEN} é") == "first\n"
     live.process.send_signal(number)
-    assert (live.line().decode(), live.process.wait(30)) == (
-        "last [GITHUB_TOKEN_1] é",
-        128 + number,
-    )
+    assert live.line().decode() == "last [GITHUB_TOKEN_1] é"
+    assert live.process.wait(30) == 128 + number
     assert live.errors.read_text() == ""
 
 
@@ -81,19 +79,16 @@ def test_in_a_file_a_value_is_masked_before_the_line_that_names_it(home):
         result = subprocess.run(
             MASK_COMMAND, stdin=file, env=home.env, capture_output=True, text=True
         )
-    assert (
-        result.stdout
-        == f"try [PASSWORD_1] [GITHUB_TOKEN_2]\n{filler}[GITHUB_TOKEN_1] password=[PASSWORD_1]"
-    )
+    masked = f"try [PASSWORD_1] [GITHUB_TOKEN_2]\n{filler}[GITHUB_TOKEN_1] password=[PASSWORD_1]"
+    assert result.stdout == masked
 
 
 def test_a_file_is_not_appended_to_itself(home):
     path = home.write("app.log", "a line\n")
     result = home.run([*limited("-f 100"), "sh", "-c", '"$@" < "$0" >> "$0"', path, *MASK_COMMAND])
-    assert (result.returncode, path.read_text()) == (
-        1,
-        "a line\n",
-    ) and "input file" in result.stderr
+    assert result.returncode == 1
+    assert "input file" in result.stderr
+    assert path.read_text() == "a line\n"
 
 
 LARGE = {
@@ -117,17 +112,22 @@ def fed(home, pieces):
 def test_a_hundred_megabytes_pass_in_flat_memory(home, name):
     block, count = LARGE[name]
     output, peak = fed(home, [*itertools.repeat(block, count), f" {TOKEN}"])
-    assert (output == block * count + " [GITHUB_TOKEN_1]", peak < 50) == (True, True)
+    is_right = output == block * count + " [GITHUB_TOKEN_1]"  # too long for pytest to compare
+    assert is_right
+    assert peak < 50
 
 
 @linux_only
 def test_very_many_secrets_pass_in_flat_memory_and_no_two_share_a_mask(home):
-    rng, count = random.Random(1), 150_000
+    rng = random.Random(1)
+    count = 150_000
     lines = (f"secret=Zq{rng.getrandbits(128):032x}\n" for _ in range(count))
     output, peak = fed(home, [f"password={PASSWORD}\n", "".join(lines), f"{PASSWORD}\n"])
     first, *masked, last = output.splitlines()
     assert len(set(masked)) == count and sum(line.endswith("]") for line in masked) > 0.999 * count
-    assert (first, last[:10], peak < 120) == ("password=[PASSWORD_1]", "[PASSWORD_", True)
+    assert first == "password=[PASSWORD_1]"
+    assert last.startswith("[PASSWORD_")
+    assert peak < 120
     assert (home.path / "stderr.txt").read_text().count("too many named secrets") == 1
 
 
@@ -135,7 +135,8 @@ def test_very_many_secrets_pass_in_flat_memory_and_no_two_share_a_mask(home):
 
 
 def streamed(pieces, personal=False, hurried=False):
-    stream, output = MaskStream(personal), []
+    stream = MaskStream(personal)
+    output = []
     for piece in pieces:
         output.append(stream.feed(piece))
         if hurried:
@@ -157,7 +158,9 @@ ENCRYPTED = "\n".join(
 
 
 @pytest.mark.parametrize(
-    "key", [KEY, ENCRYPTED, "\n".join([*KEY_LINES[:9], "AbC1dQ==", KEY_LINES[-1]])], ids=range(3)
+    "key",
+    [KEY, ENCRYPTED, "\n".join([*KEY_LINES[:9], "AbC1dQ==", KEY_LINES[-1]])],
+    ids=["plain", "encrypted", "short last line"],
 )
 @pytest.mark.parametrize(
     "form",
@@ -169,31 +172,33 @@ def test_a_key_with_a_pause_after_each_line_is_masked_as_if_it_came_at_once(key,
 
 
 SECRETS = [
-    *(
-        "{{github_pat}}",
-        "{{jwt}}",
-        "{{aws_key}}",
-        "{{postgres_url}}",
-        "{{rsa_private_key}}",
-        "{{openssh_private_key}}",
-    ),
-    *("password={{password}}", "password:\n  {{password}}", '"secret":\r\n "{{aws_secret}}"'),
-    *("mysql -u app \\\n  -p{{password}}", "- name: DB_PASSWORD\n  value: {{password}}"),
-    *(
-        "echo {{password}} | docker login --password-stdin",
-        "4539 1488 0343 6467",
-        "ann@mail.invalid",
-    ),
+    "{{github_pat}}",
+    "{{jwt}}",
+    "{{aws_key}}",
+    "{{postgres_url}}",
+    "{{rsa_private_key}}",
+    "{{openssh_private_key}}",
+    "password={{password}}",
+    "password:\n  {{password}}",
+    '"secret":\r\n "{{aws_secret}}"',
+    "mysql -u app \\\n  -p{{password}}",
+    "- name: DB_PASSWORD\n  value: {{password}}",
+    "echo {{password}} | docker login --password-stdin",
+    "4539 1488 0343 6467",
+    "ann@mail.invalid",
 ]
 HARMLESS = [
-    *(
-        "{{pem_certificate}}",
-        "{{git_sha}}",
-        "{{integrity}}",
-        "{{png_base64}}",
-        "public_token={{password}}",
-    ),
-    *("the key is lost", "é 秘密 <bad> \0", "password:", "-----", "", "\n\n"),
+    "{{pem_certificate}}",
+    "{{git_sha}}",
+    "{{integrity}}",
+    "{{png_base64}}",
+    "public_token={{password}}",
+    "the key is lost",
+    "é 秘密 <bad> \0",
+    "password:",
+    "-----",
+    "",
+    "\n\n",
 ]
 PARTS = st.sampled_from([*SECRETS, *HARMLESS]) | st.integers(1, 9).map(
     lambda count: "\n".join(KEY_LINES[:count])
@@ -207,7 +212,7 @@ def test_however_a_text_is_cut_it_is_masked_as_the_whole_is(parts, rng, longest,
     gaps = ["\n", "\r\n", " ", "\n" + "an ordinary line\n" * 300]
     text = "".join(fake(part, rng.random()) + rng.choice(gaps) for part in parts)
     text = text.replace("<bad>", wire.decode(b"\xff\xe9"))
-    pieces = decoded(cut(wire.encode(text), rng, longest))
+    pieces = wire.decode_chunks(cut(wire.encode(text), rng, longest))
     assert streamed(pieces, personal) == Masker(personal).text(text)
 
 
@@ -216,7 +221,8 @@ def test_pauses_in_the_input_reveal_nothing(parts, rng):
     text = "".join(
         fake(part, rng.random()) + rng.choice(["\n", "\nan ordinary line\n"]) for part in parts
     )
-    whole, paused = Masker().text(text), streamed(cut(text, rng, 100), hurried=True)
+    whole = Masker().text(text)
+    paused = streamed(cut(text, rng, 100), hurried=True)
     hidden = {word for word in re.findall("[A-Za-z0-9+/]{12,}", text) if word not in whole}
     assert not [word for word in hidden if word in paused]
     assert paused.count("an ordinary line") >= whole.count("an ordinary line")
@@ -273,13 +279,8 @@ def spelled(value, rng):
     if isinstance(value, list):
         return f"[{gap}{','.join(spelled(item, rng) for item in value)}]"
     if isinstance(value, dict):
-        return (
-            "{"
-            + ",".join(
-                f"{spelled(key, rng)}:{gap}{spelled(item, rng)}" for key, item in value.items()
-            )
-            + "}"
-        )
+        members = (f"{spelled(key, rng)}:{gap}{spelled(item, rng)}" for key, item in value.items())
+        return "{" + ",".join(members) + "}"
     if rng.random() < 0.2:
         value = json.dumps({"inner": value})
     return json.dumps(value, ensure_ascii=rng.random() < 0.5).replace("/", rng.choice(["/", "\\/"]))
@@ -288,7 +289,7 @@ def spelled(value, rng):
 def masked_json(text):
     message = [wire.parse(text)]
     action = Action("output", Settings("", FG_BACKEND="local", FG_AUDIT="off"))
-    MessageMasker(action, "secret.output").apply([(message, 0)], Memory())
+    MessageMasker(action, SECRET_OUTPUT).apply([(message, 0)], Memory())
     return wire.rewrite(text, message[0])
 
 

@@ -44,7 +44,8 @@ def wrap(home, *args, code=0):
 def test_wrapping_is_repeatable_and_undo_gives_back_the_same_bytes(home, form):
     path = home.write(".cursor/mcp.json", FORMS[form])
     assert wrap(home, "--local").count(": wrapped") == 3
-    wrapped, launcher = path.read_bytes(), str(home.path / ".local/bin/fg-hooks")
+    wrapped = path.read_bytes()
+    launcher = str(home.path / ".local/bin/fg-hooks")
     assert Document(wrapped.decode()).get(["mcpServers"]) == {
         name: {
             **entry,
@@ -54,26 +55,25 @@ def test_wrapping_is_repeatable_and_undo_gives_back_the_same_bytes(home, form):
         for name, entry in SERVERS.items()
     }
     assert wrap(home, "--local").count("already wrapped") == 3 and path.read_bytes() == wrapped
-    assert (
-        wrap(home, "--undo").count("unwrapped") == 3 and path.read_bytes() == FORMS[form].encode()
-    )
+    assert wrap(home, "--undo").count("unwrapped") == 3
+    assert path.read_bytes() == FORMS[form].encode()
 
 
-def test_it_says_which_servers_it_left_and_why(home):
-    left = {
-        "web": ({"url": "https://mcp.invalid/"}, "remote"),
-        "line": ({"command": "npx -y files"}, "holds arguments"),
-        "odd": ({"command": "a", "args": "b"}, "not a list"),
-        "null": (None, 'no "command"'),
-        "own": ({"command": "fg-hooks", "args": ["mcp-server"]}, "fg itself"),
-    }
-    text = json.dumps({"servers": {name: entry for name, (entry, _) in left.items()}})
+@pytest.mark.parametrize(
+    ("entry", "why"),
+    [
+        ({"url": "https://mcp.invalid/"}, "remote"),
+        ({"command": "npx -y files"}, "holds arguments"),
+        ({"command": "a", "args": "b"}, "not a list"),
+        (None, 'no "command"'),
+        ({"command": "fg-hooks", "args": ["mcp-server"]}, "fg itself"),
+    ],
+)
+def test_it_says_which_server_it_left_and_why(home, entry, why):
+    text = json.dumps({"servers": {"mine": entry}})
     path = home.write("app/.vscode/mcp.json", text)
-    lines = wrap(home, path, "--local").splitlines()[1:]
-    assert [
-        name in line and "left alone" in line and why in line
-        for line, (name, (_, why)) in zip(lines, left.items())
-    ] == [True] * 5
+    line = wrap(home, path, "--local").splitlines()[1]
+    assert "mine" in line and "left alone" in line and why in line
     assert path.read_text() == text
 
 
@@ -97,16 +97,14 @@ def test_nothing_changes_in_a_dry_run_or_without_settings(home):
     assert "files: wrapped" in wrap(home, "--local", "--dry-run")
     assert "not installed" in wrap(home, code=1)
     assert "does not exist" in wrap(home, "missing.json", "--undo", code=1)
-    assert [file for file in home.path.rglob("*") if file.is_file()] == [
-        path
-    ] and path.read_text() == FORMS["indented"]
+    assert [file for file in home.path.rglob("*") if file.is_file()] == [path]
+    assert path.read_text() == FORMS["indented"]
 
 
 def test_a_repository_of_dot_files_at_home_is_not_the_project(home):
     (home.path / ".git").mkdir()
-    users, projects = (
-        home.write(f"{folder}/.cursor/mcp.json", FORMS["compact"]) for folder in (".", "app")
-    )
+    users = home.write(".cursor/mcp.json", FORMS["compact"])
+    projects = home.write("app/.cursor/mcp.json", FORMS["compact"])
     wrap(home, "--project", "--local")
     assert users.read_text() == FORMS["compact"] and "mcp-proxy" in projects.read_text()
     assert not list(home.path.rglob("*backup*"))
@@ -115,10 +113,8 @@ def test_a_repository_of_dot_files_at_home_is_not_the_project(home):
 def test_a_wrapped_server_runs_guarded_and_uninstall_restores_it(home):
     entry = {"command": PYTHON, "args": [str(ECHO_SERVER), str(home.path / "received.txt")]}
     text = json.dumps({"mcpServers": {"echo": entry}})
-    target, link = (
-        home.furnish().install().write("dotfiles/mcp.json", text),
-        home.workspace / ".mcp.json",
-    )
+    target = home.furnish().install().write("dotfiles/mcp.json", text)
+    link = home.workspace / ".mcp.json"
     link.symlink_to(target)
     wrap(home, "--agent", "claude", "--project")
     entry = json.loads(link.read_text())["mcpServers"]["echo"]
@@ -126,8 +122,6 @@ def test_a_wrapped_server_runs_guarded_and_uninstall_restores_it(home):
         assert text_of(server.ask(call(1))) == "done"
         assert "credential.read" in text_of(server.ask(call(2, "read_file", path=".env")))
     assert home.fg("uninstall").returncode == 0
-    assert (
-        link.is_symlink()
-        and target.read_text() == text
-        and not list(home.workspace.glob("*backup*"))
-    )
+    assert link.is_symlink()
+    assert target.read_text() == text
+    assert not list(home.workspace.glob("*backup*"))

@@ -16,22 +16,25 @@ import fake_secrets
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "tests" / "cases"
-TOOLS = (
-    ROOT / ".tools"
-)  # filled by .ci/run: node/ (agent clients, MCP servers), peers/ (SDKs), pwsh/
+# Filled by .ci/run: node/ (agent clients, MCP servers), peers/ (SDKs), pwsh/
+TOOLS = ROOT / ".tools"
 PYTHON = os.path.realpath(sys.executable)
+STATE = "Library/Application Support/fg" if sys.platform == "darwin" else ".local/state/fg"
 
 
 def need(program):
-    """The path of an outside program. Without it a test skips on a user's machine, and fails in CI."""
-    found = shutil.which(
-        str(program), path=os.pathsep.join([os.environ["PATH"], str(TOOLS / "pwsh"), "/usr/sbin"])
-    )
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            f"needs {program}, which .ci/run installs"
-        )
-    return found
+    """The path of an outside program. Without it a test skips, or in CI fails."""
+    folders = [os.environ["PATH"], str(TOOLS / "pwsh"), "/usr/sbin"]
+    if found := shutil.which(str(program), path=os.pathsep.join(folders)):
+        return found
+    reason = f"needs {program}, which .ci/run installs"
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    raise pytest.skip.Exception(reason)
+
+
+def as_bytes(text):
+    return text if isinstance(text, bytes) else text.encode()
 
 
 def cases(name):
@@ -39,7 +42,7 @@ def cases(name):
 
 
 def fake(template, seed=None):
-    """Fill each {{name}} with a credential made at run time. The same template and seed give the same values."""
+    """Fill each {{name}} with a credential made at run time, the same for the same arguments."""
     return fake_secrets.expand(template, random.Random(f"{seed}{template}"))
 
 
@@ -56,7 +59,7 @@ def denied(reply):
 
 
 class Home:
-    """An empty HOME with a workspace at ~/app. Programs get only `env`, never the developer's variables."""
+    """An empty HOME with a workspace at ~/app. Programs get no variable but those of `env`."""
 
     def __init__(self, path):
         self.path = Path(path)
@@ -67,9 +70,7 @@ class Home:
         self.hooks = self.path / ".cursor" / "hooks"
         self.hooks_json = self.path / ".cursor" / "hooks.json"
         self.config = self.hooks / "config.env"
-        self.state = self.path / (
-            "Library/Application Support/fg" if sys.platform == "darwin" else ".local/state/fg"
-        )
+        self.state = self.path / STATE
         search = [
             self.bin,
             self.path / ".local" / "bin",
@@ -86,7 +87,7 @@ class Home:
     def write(self, name, text):
         path = self.path / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        path.write_bytes(as_bytes(text))
         return path
 
     def program(self, name, script):
@@ -97,11 +98,9 @@ class Home:
 
     def furnish(self):
         """Lay out the workspace that cases/actions.jsonl assumes."""
-        for name in (".env", ".env.local"):
-            self.write(
-                f"app/{name}",
-                fake("PORT=3000\nDATABASE_URL={{postgres_url}}\nAPI_KEY={{stripe_key}}\n"),
-            )
+        env_file = fake("PORT=3000\nDATABASE_URL={{postgres_url}}\nAPI_KEY={{stripe_key}}\n")
+        self.write("app/.env", env_file)
+        self.write("app/.env.local", env_file)
         self.write("app/.env.example", "PORT=3000\nDATABASE_URL=\nAPI_KEY=\n")
         for name in ("src/index.ts", "build/app.js", "node_modules/demo/index.js"):
             self.write(f"app/{name}", "export const total = 1\n")
@@ -113,16 +112,16 @@ class Home:
 
     def run(self, command, stdin=b"", cwd=None, env=None, **options):
         """Run a program with no terminal. Its output comes back as text."""
-        stdin = stdin if isinstance(stdin, bytes) else stdin.encode()
         options = {"capture_output": True, "timeout": 120, "start_new_session": True, **options}
         result = subprocess.run(
             list(map(str, command)),
-            input=stdin,
+            input=as_bytes(stdin),
             cwd=cwd or self.workspace,
             env={**self.env, **(env or {})},
             **options,
         )
-        result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+        result.stdout = result.stdout.decode()
+        result.stderr = result.stderr.decode()
         return result
 
     def fg(self, *args, **options):
@@ -144,16 +143,14 @@ class Home:
             file.writelines(f"{name}={value}\n" for name, value in values.items())
 
     def command(self, event):
-        """The command that Cursor would run: the registered one, or the bare script if nothing is registered."""
+        """What Cursor would run: the registered command, or the bare script if there is none."""
         if not self.hooks_json.exists():
             return [PYTHON, self.hooks / "cursor_guardrail.py"]
         hooks = json.loads(self.hooks_json.read_text())["hooks"]
         entries = hooks.get(event) or hooks["beforeShellExecution"]
-        return [
-            "/bin/sh",
-            "-c",
-            next(e["command"] for e in entries if "cursor_guardrail.py" in e["command"]),
-        ]
+        commands = [entry["command"] for entry in entries]
+        ours = next(command for command in commands if "cursor_guardrail.py" in command)
+        return ["/bin/sh", "-c", ours]
 
     def send(self, data, event="beforeShellExecution", **options):
         """Give the hook raw bytes as Cursor would, and return its reply."""
@@ -188,5 +185,7 @@ class Home:
     def log(self):
         """The audit log's lines, without the CLI's own probes."""
         path = self.state / "audit.jsonl"
-        lines = map(json.loads, path.read_text().splitlines()) if path.exists() else []
+        if not path.exists():
+            return []
+        lines = map(json.loads, path.read_text().splitlines())
         return [line for line in lines if not line["probe"]]

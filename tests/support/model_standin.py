@@ -1,4 +1,4 @@
-"""A stand-in for the four model APIs, which says `self.says` plainly or as a stream cut into small pieces."""
+"""A stand-in for the four model APIs. It says `self.says`, plainly or in small pieces."""
 
 import json
 
@@ -26,16 +26,10 @@ def chat(text, stream):
             "finish_reason": "stop",
         }
         return {**head, "object": "chat.completion", "choices": [choice]}
-    choices = [{"delta": {"content": piece}} for piece in pieces(text)] + [
-        {"delta": {}, "finish_reason": "stop"}
-    ]
-    return [
-        *(
-            {**head, "object": "chat.completion.chunk", "choices": [{"index": 0, **c}]}
-            for c in choices
-        ),
-        "[DONE]",
-    ]
+    choices = [{"index": 0, "delta": {"content": piece}} for piece in pieces(text)]
+    choices.append({"index": 0, "delta": {}, "finish_reason": "stop"})
+    chunk = {**head, "object": "chat.completion.chunk"}
+    return [*({**chunk, "choices": [choice]} for choice in choices), "[DONE]"]
 
 
 def responses(text, stream):
@@ -52,6 +46,8 @@ def responses(text, stream):
         "status": "completed",
         "output": [item],
     }
+    if not stream:
+        return whole
     delta = {
         "type": "response.output_text.delta",
         "item_id": "m1",
@@ -60,7 +56,7 @@ def responses(text, stream):
     }
     done = {"type": "response.output_item.done", "output_index": 0, "item": item}
     events = [*({**delta, "delta": piece} for piece in pieces(text)), done]
-    return [*events, {"type": "response.completed", "response": whole}] if stream else whole
+    return [*events, {"type": "response.completed", "response": whole}]
 
 
 def messages(text, stream):
@@ -81,19 +77,25 @@ def messages(text, stream):
     ]
 
 
+def gemini_event(text, **ending):
+    return {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, **ending}]}
+
+
 def gemini(text, stream):
-    contents = [
-        {"role": "model", "parts": [{"text": piece}]}
-        for piece in (pieces(text) if stream else [text])
-    ]
-    events = [{"candidates": [{"content": content}]} for content in contents]
-    events[-1]["candidates"][0]["finishReason"] = "STOP"
-    return events if stream else events[0]
+    if not stream:
+        return gemini_event(text, finishReason="STOP")
+    *first, last = pieces(text)
+    return [*map(gemini_event, first), gemini_event(last, finishReason="STOP")]
+
+
+SPEAKERS = {"completions": chat, "responses": responses, "messages": messages}  # by a path's end
 
 
 def sse(event):
-    name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
-    return f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+    if isinstance(event, str):
+        return f"data: {event}\n\n".encode()
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
 
 
 def stream(request, chunks):
@@ -111,9 +113,7 @@ class Model(Server):
     def answer(self, request):
         if not request.body:
             return 200, {"data": []}
-        speak = {"completions": chat, "responses": responses, "messages": messages}.get(
-            request.path.split("/")[-1], gemini
-        )
+        speak = SPEAKERS.get(request.path.rpartition("/")[2], gemini)
         if request.body.get("stream") or ":stream" in request.path:
             return stream(request, map(sse, speak(self.says, True)))
         return 200, speak(self.says, False)

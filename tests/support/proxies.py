@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 from support.homes import PYTHON, ROOT
+from support.standins import json_object
 
 ECHO_SERVER = ROOT / "tests" / "support" / "echo_server.py"
 linux_only = pytest.mark.skipif(
@@ -28,6 +29,13 @@ def request(id, method, **params):
 
 def call(id, name="echo", /, **arguments):
     return request(id, "tools/call", name=name, arguments=arguments)
+
+
+def as_line(message):
+    """Bytes stay as they are, and all else becomes a line of JSON."""
+    if isinstance(message, bytes):
+        return message
+    return json.dumps(message).encode() + b"\n"
 
 
 def text_of(reply):
@@ -50,7 +58,9 @@ class Program:
     """A running program, whose output is read line by line."""
 
     def __init__(self, home, command, env=None):
-        self.home, self.lines, self.errors = home, queue.Queue(), home.path / "stderr.txt"
+        self.home = home
+        self.lines = queue.Queue()
+        self.errors = home.path / "stderr.txt"
         with open(self.errors, "ab") as errors:
             self.process = subprocess.Popen(
                 list(map(str, command)),
@@ -69,9 +79,7 @@ class Program:
         self.lines.put(b"")
 
     def send(self, message):
-        self.process.stdin.write(
-            message if isinstance(message, bytes) else json.dumps(message).encode() + b"\n"
-        )
+        self.process.stdin.write(as_line(message))
         self.process.stdin.flush()
 
     def line(self):
@@ -117,18 +125,15 @@ class McpProxy(Program):
 
     def __init__(self, home, flags=("--local",)):
         self.record = home.write("received.txt", "")
-        super().__init__(
-            home, [PYTHON, ROOT / "fg", "mcp-proxy", *flags, "--", PYTHON, ECHO_SERVER, self.record]
-        )
+        server = [PYTHON, ECHO_SERVER, self.record]
+        super().__init__(home, [PYTHON, ROOT / "fg", "mcp-proxy", *flags, "--", *server])
 
     def received(self):
         return self.record.read_bytes()
 
     def play(self, data, message=None):
         """Have the server answer a message with these bytes, or with this JSON value."""
-        path = self.home.write(
-            "play.txt", data if isinstance(data, bytes) else json.dumps(data) + "\n"
-        )
+        path = self.home.write("play.txt", as_line(data))
         self.send({**(message or call(1)), "play": str(path)})
 
 
@@ -146,11 +151,11 @@ class Ingress(Program):
 
     def fetch(self, path, body=None, headers=None, method=None):
         data = json.dumps(body).encode() if isinstance(body, dict) else body
+        if not method:
+            method = "GET" if body is None else "POST"
         with self.connect() as connection:
-            connection.request(
-                method or ("GET" if body is None else "POST"), path, data, headers or {}
-            )
+            connection.request(method, path, data, headers or {})
             reply = connection.getresponse()
             raw = reply.read()
-        value = json.loads(raw) if raw[:1] == b"{" else None
+        value = json_object(raw)
         return SimpleNamespace(status=reply.status, headers=reply.headers, raw=raw, body=value)

@@ -1,4 +1,7 @@
-"""The official MCP client, for the peers' own Python: it reads a job on standard input, and prints every answer."""
+"""The official MCP client, for the peers' own Python.
+
+It reads a job on standard input, and prints every answer.
+"""
 
 import asyncio
 import json
@@ -23,8 +26,5 @@ async def session(command, steps, mode):
 
 
 job = json.load(sys.stdin)
-print(
-    json.dumps(
-        [asyncio.run(session(command, job["steps"], job["mode"])) for command in job["commands"]]
-    )
-)
+runs = [asyncio.run(session(command, job["steps"], job["mode"])) for command in job["commands"]]
+print(json.dumps(runs))

@@ -1,4 +1,7 @@
-"""The official model SDKs, for the peers' own Python: model_clients.py URL TEXT prints what each kind of call gives."""
+"""The official model SDKs, for the peers' own Python.
+
+`model_clients.py URL TEXT` prints what each kind of call gives.
+"""
 
 import json
 import sys
@@ -17,16 +20,16 @@ def chat(text, stream):
     reply = gpt.chat.completions.create(
         model="m", messages=[{"role": "user", "content": text}], stream=stream
     )
-    return (
-        [chunk.choices[0].delta.content or "" for chunk in reply]
-        if stream
-        else reply.choices[0].message.content
-    )
+    if not stream:
+        return reply.choices[0].message.content
+    return [chunk.choices[0].delta.content or "" for chunk in reply]
 
 
 def responses(text, stream):
     reply = gpt.responses.create(model="m", input=text, stream=stream)
-    return [getattr(event, "delta", "") for event in reply] if stream else reply.output_text
+    if not stream:
+        return reply.output_text
+    return [getattr(event, "delta", "") for event in reply]
 
 
 def messages(text, stream):
@@ -52,14 +55,9 @@ def outcome(call, text, stream):
         return f"refused: {error}"
 
 
-calls = [
-    (call, stream) for call in (chat, responses, messages, generate) for stream in (False, True)
-]
-print(
-    json.dumps(
-        [
-            [outcome(call, prompt, stream) for call, stream in calls]
-            for prompt in (text, "forbidden")
-        ]
-    )
-)
+def outcomes(text):
+    calls = (chat, responses, messages, generate)
+    return [outcome(call, text, stream) for call in calls for stream in (False, True)]
+
+
+print(json.dumps([outcomes(text), outcomes("forbidden")]))

@@ -1,0 +1,69 @@
+"""The settings in use: those of a named file, or else those of an install on this machine."""
+
+from __future__ import annotations
+
+import os
+
+from cursor_guardrail import RECEIPT, Settings, as_dict, peek, unpacked
+from fg_hosts.catalogue import HOSTS, Host
+from fg_hosts.configs import STARTER, is_fg_hook, lies_in, load, started
+
+
+class Problem(Exception):
+    """There are no usable settings. The message says where, and what to do next."""
+
+
+def has_files(host: Host, folder: str) -> bool:
+    if "laid" in as_dict(unpacked(peek(os.path.join(folder, RECEIPT)))):
+        return True
+    has_starter = os.path.exists(os.path.join(folder, STARTER))
+    return has_starter and is_fg_hook(os.path.join(folder, host.script))
+
+
+def has_entry(host: Host, scope: str) -> bool:
+    """Does the host still call on this install? Other tools use the same script names."""
+    folder = host.folder(scope)
+    script = os.path.join(folder, host.script)
+    if os.path.lexists(script) and not is_fg_hook(script):
+        return False
+    for _, handler in host.handlers(load(host, host.file(scope))):
+        start = started(host.command(handler))
+        if start and start.fits(host) and lies_in(start.place(host, scope, ""), folder):
+            return True
+    return False
+
+
+def installed_config() -> str:
+    """The config.env of the first user-level install, Cursor's first, or else of a system install.
+
+    Settings alone make no install, since uninstall keeps those.
+    """
+    for scope in ("user", "system"):
+        for host in HOSTS.values():
+            if scope not in host.scopes:
+                continue
+            if has_files(host, host.folder(scope)) or has_entry(host, scope):
+                return os.path.join(host.folder(scope), "config.env")
+    return ""
+
+
+def config_in_use(config: str | os.PathLike[str] | None, local: bool) -> str:
+    if config is not None:
+        if not os.path.isfile(config):
+            raise Problem(f"{os.fspath(config)} is not a file.")
+        return os.path.abspath(config)
+    path = installed_config()
+    if not path and not local:
+        raise Problem(
+            "The guard is not installed. Run `fg-hooks install`, or pass --config FILE or --local."
+        )
+    return path
+
+
+def settings_in_use(config: str | os.PathLike[str] | None, local: bool) -> Settings:
+    """`local` needs no install, and keeps all but the backend of one that exists."""
+    path = config_in_use(config, local)
+    settings = Settings(path, FG_BACKEND="local") if local else Settings(path)
+    if settings.problem:
+        raise Problem(settings.problem)
+    return settings
