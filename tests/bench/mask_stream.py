@@ -1,6 +1,6 @@
 """The speed, delay and memory of `fg mask`, on Linux: python tests/bench/mask_stream.py
 
-Speeds are in the command's own CPU time, less its start, so that other load on the machine counts little.
+Speeds are in the command's own CPU time, less its start, so that other load counts little.
 """
 
 import os
@@ -35,26 +35,24 @@ def cost(home, path, piped):
     return usage.ru_utime + usage.ru_stime
 
 
+def log_line(number, milliseconds):
+    moment = f"2026-01-01T12:00:{number % 60:02}Z"
+    return f"{moment} INFO [http] GET /api/orders/{number} 200 in {milliseconds} ms\n"
+
+
 def inputs():
     rng = random.Random(1)
-    log = "".join(
-        f"2026-01-01T12:00:{at % 60:02}Z INFO [http] GET /api/orders/{at} 200 in {rng.randrange(99)} ms\n"
-        for at in range(20_000)
-    )
-    yield "a log", log
-    yield "a log, one token in 1.3 MB", log + fake("{{github_pat}}\n")
-    yield "a log, one named password in 1.3 MB", log + fake("password={{password}}\n")
-    yield "a log with no line ends", log.replace("\n", " ")
-    yield (
-        "a log with a trace id on each line",
-        log.replace("\n", f" trace={rng.getrandbits(128):032x}\n"),
-    )
-    yield (
-        "source code",
-        "".join(
-            path.read_text("utf-8") for path in Path(sysconfig.get_path("stdlib")).glob("*.py")
-        ),
-    )
+    log = "".join(log_line(number, rng.randrange(99)) for number in range(20_000))
+    trace = f" trace={rng.getrandbits(128):032x}\n"
+    library = Path(sysconfig.get_path("stdlib"))
+    return {
+        "a log": log,
+        "a log, one token in 1.3 MB": log + fake("{{github_pat}}\n"),
+        "a log, one named password in 1.3 MB": log + fake("password={{password}}\n"),
+        "a log with no line ends": log.replace("\n", " "),
+        "a log with a trace id on each line": log.replace("\n", trace),
+        "source code": "".join(path.read_text("utf-8") for path in library.glob("*.py")),
+    }
 
 
 def delay(masking, text):
@@ -67,18 +65,19 @@ def delay(masking, text):
 def main(home):
     print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores")
     start = cost(home, os.devnull, piped=True)
-    for name, text in inputs():
+    for name, text in inputs().items():
         path = home.write("input.txt", (text * (SIZE // len(text) + 1)).encode()[:SIZE])
-        speeds = [SIZE / 1e6 / (cost(home, path, piped) - start) for piped in (True, False)]
-        print(f"{name:<40}{speeds[0]:4.0f} MB/s from a pipe, {speeds[1]:4.0f} from a file")
+        from_pipe = SIZE / 1e6 / (cost(home, path, piped=True) - start)
+        from_file = SIZE / 1e6 / (cost(home, path, piped=False) - start)
+        print(f"{name:<40}{from_pipe:4.0f} MB/s from a pipe, {from_file:4.0f} from a file")
     with fg(home, "mask") as masking:
-        delays = [
-            delay(masking, fake("GET /health {{github_pat}}\n", number)) for number in range(1001)
-        ][1:]
+        delay(masking, fake("GET /health {{github_pat}}\n"))  # This waits for its start.
+        lines = [fake("GET /health {{github_pat}}\n", number) for number in range(1000)]
+        delays = [delay(masking, line) for line in lines]
         print(f"a line: median {statistics.median(delays):.2f} ms, slowest {max(delays):.1f} ms")
         cut_key = "\n".join(fake("{{rsa_private_key}}").split("\n")[:3])
-        delays = [delay(masking, cut_key + "\nGET /health\n")]
-        print(f"the line after a key that was cut short: {delays[0]:.0f} ms")
+        held = delay(masking, cut_key + "\nGET /health\n")
+        print(f"the line after a key that was cut short: {held:.0f} ms")
         masking.send(path.read_bytes().replace(b"\n", b" "))
         print(f"peak memory after 100 MB: {masking.peak_megabytes():.0f} MB")
     print("Load over the last minute:", round(os.getloadavg()[0], 1))

@@ -41,6 +41,7 @@ def answers(home, *commands):
         (["cd build", 'cd "$SOMEWHERE"', "rm -rf *"], True),
         (["cd build; cat ../.env", "rm -rf *"], True),
     ],
+    ids=lambda value: " / ".join(value) if isinstance(value, list) else None,
 )
 def test_cursors_shell_keeps_its_folder(guarded, commands, stopped):
     assert answers(guarded, *commands)[-1] == stopped
@@ -122,22 +123,36 @@ ONLY_QUOTED = [
 ]
 
 
-def test_a_mask_is_not_written_back_over_its_value(guarded):
+@pytest.fixture(scope="module")
+def masked_once(guarded_once):
+    """A chat in which the model has seen config.yml with its password masked."""
     text = fake("port: 1\npassword: {{password}}\n")
-    guarded.write("app/config.yml", text)
-    assert "password: [PASSWORD_1]" in mcp_output(guarded, text)
-    for command in WRITTEN_BACK:
-        assert (
-            "write a mask" in (message := guarded.shell(command)["user_message"])
-            or "send a mask" in message
-        )
-    assert not any(answers(guarded, *ONLY_QUOTED))
-    assert denied(
-        guarded.tool("MCP:update_config", {"id": 1, "body": "port: 2\npassword: [PASSWORD_1]\n"})
-    )
-    assert denied(guarded.tool("MCP:set_variable", {"name": "DB", "value": "[PASSWORD_1]"}))
-    assert not denied(guarded.tool("MCP:create_issue", {"body": "It shows password: [PASSWORD_1]"}))
-    assert not denied(guarded.tool("MCP:search", {"query": "[PASSWORD_1]"}))
+    guarded_once.write("app/config.yml", text)
+    assert "password: [PASSWORD_1]" in mcp_output(guarded_once, text)
+    return guarded_once
+
+
+@pytest.mark.parametrize("command", WRITTEN_BACK)
+def test_a_command_may_not_write_a_mask_back_over_its_value(masked_once, command):
+    assert re.search("(write|send) a mask", masked_once.shell(command)["user_message"])
+
+
+@pytest.mark.parametrize("command", ONLY_QUOTED)
+def test_a_command_may_quote_a_mask(masked_once, command):
+    assert not denied(masked_once.shell(command))
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "stopped"),
+    [
+        ("update_config", {"id": 1, "body": "port: 2\npassword: [PASSWORD_1]\n"}, True),
+        ("set_variable", {"name": "DB", "value": "[PASSWORD_1]"}, True),
+        ("create_issue", {"body": "It shows password: [PASSWORD_1]"}, False),
+        ("search", {"query": "[PASSWORD_1]"}, False),
+    ],
+)
+def test_a_tool_may_quote_a_mask_but_not_store_it(masked_once, tool, args, stopped):
+    assert denied(masked_once.tool(f"MCP:{tool}", args)) == stopped
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "devin"])
@@ -172,7 +187,8 @@ def test_a_denied_call_that_is_then_allowed_raises_no_alarm(guarded):
 
 
 def test_expired_records_go_after_a_pass_and_never_before_a_block(guarded):
-    records, long_ago = guarded.state / "records", time.time() - 3 * 86400
+    records = guarded.state / "records"
+    long_ago = time.time() - 3 * 86400
     (guarded.state / "pruned").unlink()
     for number in range(700):
         (records / f"old{number}").touch()

@@ -20,25 +20,30 @@ ALLOW = {"permission": "allow"}
 
 
 def rule(reply):
-    return reply["user_message"].partition("(")[2].partition(")")[0] if denied(reply) else ""
+    if not denied(reply):
+        return ""
+    return reply["user_message"].partition("(")[2].partition(")")[0]
 
 
-def test_every_known_payload_gets_a_reply_that_cursor_accepts(connected):
-    for case in cases("cursor-payloads.jsonl"):
-        event = case["payload"]["hook_event_name"]
-        reply = connected.send(fake(json.dumps(case["payload"])), event)
-        if case["name"] in ("beforeSubmitPrompt.attachments", "preToolUse.Read.windows"):
-            assert rule(reply) == "credential.read"
-        elif event == "sessionStart":
-            assert list(reply) == ["additional_context"]
-        else:
-            assert reply == (
-                ALLOW
-                if event in GATES
-                else {"continue": True}
-                if event == "beforeSubmitPrompt"
-                else {}
-            )
+def shown(value):
+    """A test's id for a tool's arguments."""
+    return json.dumps(value) if isinstance(value, dict) else None
+
+
+@pytest.mark.parametrize("case", cases("cursor-payloads.jsonl"), ids=lambda case: case["name"])
+def test_a_known_payload_gets_a_reply_that_cursor_accepts(connected, case):
+    event = case["payload"]["hook_event_name"]
+    reply = connected.send(fake(json.dumps(case["payload"])), event)
+    if case["name"] in ("beforeSubmitPrompt.attachments", "preToolUse.Read.windows"):
+        assert rule(reply) == "credential.read"
+    elif event == "sessionStart":
+        assert list(reply) == ["additional_context"]
+    elif event == "beforeSubmitPrompt":
+        assert reply == {"continue": True}
+    elif event in GATES:
+        assert reply == ALLOW
+    else:
+        assert reply == {}
 
 
 def test_an_unknown_event_is_left_alone(guarded):
@@ -49,9 +54,8 @@ def test_the_hook_works_alone_beside_a_two_line_config(home, fireguard):
     home.hooks.mkdir(parents=True)
     shutil.copy(ROOT / "hooks" / "cursor_guardrail.py", home.hooks)
     home.set(FIRERAVEN_GUARDRAILS_API_KEY=fireguard.key, FIRERAVEN_PROJECT_ID="project-1")
-    home.set(
-        FIRERAVEN_API_URL=fireguard.url
-    )  # The third line only keeps the test off the real service.
+    # The third line only keeps the test off the real service.
+    home.set(FIRERAVEN_API_URL=fireguard.url)
     assert home.shell("ls") == ALLOW
     assert fireguard.checks == ["Shell command to execute:\nls"]
     reply = home.read(".env")
@@ -95,9 +99,9 @@ def test_the_hook_works_alone_beside_a_two_line_config(home, fireguard):
         ("~/.cursor/hooks/config.env.fg-backup", "~/.cursor/hooks.json.fg-backup"),
     ],
 )
-def test_credential_paths_and_their_twins(guarded, secret, ordinary):
-    assert rule(guarded.read(secret)) == "credential.read"
-    assert guarded.read(ordinary) == ALLOW
+def test_credential_paths_and_their_twins(guarded_once, secret, ordinary):
+    assert rule(guarded_once.read(secret)) == "credential.read"
+    assert guarded_once.read(ordinary) == ALLOW
 
 
 def test_symlinks_are_followed_before_dot_dot(guarded):
@@ -144,35 +148,40 @@ def test_a_provider_key_in_a_mentioned_file_stops_the_prompt(guarded):
 
 
 def test_tab_uses_local_rules_only(connected, fireguard):
-    assert (
-        rule(connected.event("beforeTabFileRead", file_path=".env", content=""))
-        == "credential.read"
-    )
+    refused = connected.event("beforeTabFileRead", file_path=".env", content="")
+    assert rule(refused) == "credential.read"
     assert connected.event("beforeTabFileRead", file_path="src/index.ts", content="x") == ALLOW
     assert fireguard.requests == []
 
 
-def test_attachments_and_mentions_are_blocked_by_name(guarded):
-    for text in (
+@pytest.mark.parametrize(
+    "text",
+    [
         "explain @.env",
         "is @config/.env.local right?",
         "(see @~/.ssh/id_ed25519).",
         '@"My Files/.env"',
-    ):
-        assert rule(guarded.prompt(text)) == "credential.read"
-    for text in ("see **@.env**", "看看 @.env，哪里错了"):
-        assert rule(guarded.prompt(text)) == "credential.read"
-    for text in (
-        "explain @.env.example",
-        "add .env to .gitignore",
-        "mail ops@prod.env",
-        "use @types/node",
-    ):
-        assert guarded.prompt(text) == {"continue": True}
-    assert denied(guarded.prompt("hi", attachments=[{"type": "file", "file_path": "/x/.env"}]))
-    assert not denied(
-        guarded.prompt("hi", attachments=[{"type": "rule", "file_path": "Never read .env"}])
-    )
+        "see **@.env**",
+        "看看 @.env，哪里错了",
+    ],
+)
+def test_a_mention_of_a_credential_file_is_blocked_by_name(guarded_once, text):
+    assert rule(guarded_once.prompt(text)) == "credential.read"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["explain @.env.example", "add .env to .gitignore", "mail ops@prod.env", "use @types/node"],
+)
+def test_other_mentions_pass(guarded_once, text):
+    assert guarded_once.prompt(text) == {"continue": True}
+
+
+def test_an_attachment_is_blocked_by_name_unless_it_is_a_rule(guarded_once):
+    attached_file = {"type": "file", "file_path": "/x/.env"}
+    attached_rule = {"type": "rule", "file_path": "Never read .env"}
+    assert denied(guarded_once.prompt("hi", attachments=[attached_file]))
+    assert not denied(guarded_once.prompt("hi", attachments=[attached_rule]))
 
 
 @pytest.mark.parametrize(
@@ -192,22 +201,19 @@ def test_attachments_and_mentions_are_blocked_by_name(guarded):
         ({"pattern": "API_KEY", "file_path": "src"}, ""),
         ({"pattern": "API_KEY", "output_mode": "files_with_matches"}, ""),
     ],
+    ids=shown,
 )
 def test_a_search_is_denied_only_if_it_would_print_from_a_credential_file(guarded, args, expected):
     assert rule(guarded.tool("Grep", args)) == expected
 
 
-def test_a_search_in_one_file_may_not_print_its_provider_key(guarded):
-    guarded.write(
-        "app/src/pay.py", fake("import os\n" + "\n" * 20 + 'near = 1\nKEY = "{{stripe_key}}"')
-    )
-    assert (
-        rule(guarded.tool("Grep", {"pattern": "KEY", "file_path": "src/pay.py"})) == "secret.file"
-    )
-    assert (
-        rule(guarded.tool("Grep", {"pattern": "NEAR", "file_path": "src/pay.py"})) == "secret.file"
-    )
-    assert guarded.tool("Grep", {"pattern": "import", "file_path": "src/pay.py"}) == ALLOW
+@pytest.mark.parametrize(
+    ("pattern", "expected"), [("KEY", "secret.file"), ("NEAR", "secret.file"), ("import", "")]
+)
+def test_a_search_in_one_file_may_not_print_its_provider_key(guarded, pattern, expected):
+    text = fake("import os\n" + "\n" * 20 + 'near = 1\nKEY = "{{stripe_key}}"')
+    guarded.write("app/src/pay.py", text)
+    assert rule(guarded.tool("Grep", {"pattern": pattern, "file_path": "src/pay.py"})) == expected
 
 
 def test_a_search_skips_what_git_ignores_unless_a_glob_names_it(guarded):
@@ -296,6 +302,7 @@ def test_a_search_skips_what_git_ignores_unless_a_glob_names_it(guarded):
         ("Write", {"file_path": "~/.gemini/settings.json", "content": '{"theme": "dark"}'}, ""),
         ("Write", {"file_path": "docs/settings.md", "content": '{"disableAllHooks": true}'}, ""),
     ],
+    ids=shown,
 )
 def test_tool_calls(guarded, tool, args, expected):
     reply = guarded.tool(tool, json.loads(fake(json.dumps(args))))
@@ -303,18 +310,18 @@ def test_tool_calls(guarded, tool, args, expected):
     assert "updated_input" not in reply
 
 
+def write(home, path, content):
+    return home.tool("Write", {"file_path": str(path), "content": content})
+
+
 def test_a_write_may_keep_a_secret_but_not_replace_it_with_its_mask(guarded):
     text = fake("KEY = '{{openai_key}}'\n")
     guarded.write("app/src/old.py", text)
-    guarded.set(
-        FG_WRITE_SECRETS="redact"
-    )  # Cursor ignores rewritten content, so this changes nothing.
-    assert guarded.tool("Write", {"file_path": "src/old.py", "content": text + "x = 1\n"}) == ALLOW
-    assert (
-        rule(guarded.tool("Write", {"file_path": "src/new.py", "content": text})) == "secret.write"
-    )
-    masked = {"file_path": "src/old.py", "content": "KEY = '[OPENAI_KEY_1]'\n"}
-    assert rule(guarded.tool("Write", masked)) == "credential.replace"
+    # Cursor ignores rewritten content, so this changes nothing.
+    guarded.set(FG_WRITE_SECRETS="redact")
+    assert write(guarded, "src/old.py", text + "x = 1\n") == ALLOW
+    assert rule(write(guarded, "src/new.py", text)) == "secret.write"
+    assert rule(write(guarded, "src/old.py", "KEY = '[OPENAI_KEY_1]'\n")) == "credential.replace"
 
 
 def test_appending_to_a_credential_file_passes(guarded):
@@ -322,32 +329,22 @@ def test_appending_to_a_credential_file_passes(guarded):
     assert guarded.tool("Write", {"file_path": ".env", "content": text}) == ALLOW
 
 
-def test_the_guard_is_recognised_behind_a_dotfiles_symlink(guarded):
+@pytest.mark.parametrize(
+    "path", ["~/dotfiles/hooks/config.env", "~/dotfiles/hooks/cursor_guardrail.py", "~/dotfiles"]
+)
+def test_the_guard_is_recognised_behind_a_dotfiles_symlink(guarded, path):
     shutil.move(guarded.path / ".cursor", guarded.path / "dotfiles")
     (guarded.path / ".cursor").symlink_to("dotfiles")
-    for path in (
-        "~/dotfiles/hooks/config.env",
-        "~/dotfiles/hooks/cursor_guardrail.py",
-        "~/dotfiles",
-    ):
-        assert rule(guarded.tool("Delete", {"file_path": path})) == "guard.change"
+    assert rule(guarded.tool("Delete", {"file_path": path})) == "guard.change"
 
 
 def test_a_shared_settings_file_may_change_if_its_hooks_stay(guarded):
     settings = {
         "hooks": {"PreToolUse": [{"hooks": [{"command": "python3 agent_guardrail.py claude"}]}]}
     }
-    path = str(guarded.write(".claude/settings.json", json.dumps(settings)))
-    assert (
-        guarded.tool(
-            "Write", {"file_path": path, "content": json.dumps({**settings, "model": "x"})}
-        )
-        == ALLOW
-    )
-    assert (
-        rule(guarded.tool("Write", {"file_path": path, "content": '{"model": "x"}'}))
-        == "guard.change"
-    )
+    path = guarded.write(".claude/settings.json", json.dumps(settings))
+    assert write(guarded, path, json.dumps({**settings, "model": "x"})) == ALLOW
+    assert rule(write(guarded, path, '{"model": "x"}')) == "guard.change"
 
 
 def test_mcp_output_is_masked_and_keeps_its_shape(guarded):
@@ -430,7 +427,8 @@ def test_nothing_is_loaded_from_the_workspace(guarded):
 
 @pytest.mark.parametrize("event", ["postToolUse", "postToolUseFailure"])
 def test_a_secret_in_shell_output_is_told_with_the_result_and_logged_once(guarded, event):
-    call, token = {"tool_use_id": "call-1"}, fake("{{npm_token}}")
+    call = {"tool_use_id": "call-1"}
+    token = fake("{{npm_token}}")
     guarded.event("afterShellExecution", command="./show", output=token, **call)
     result = {"tool_output": json.dumps({"output": token}), "error_message": "Exit code 1"}
     reply = guarded.event(
@@ -441,28 +439,34 @@ def test_a_secret_in_shell_output_is_told_with_the_result_and_logged_once(guarde
     assert guarded.prompt("go on") == {"continue": True}
 
 
-def test_adding_a_plugin_to_any_agent_asks(guarded):
-    stopped = [
+@pytest.mark.parametrize(
+    "command",
+    [
         "claude plugin install x@y",
         "claude plugin marketplace add a/b",
         "gemini extensions install a",
-    ]
-    stopped += [
         "npx @anthropic-ai/claude-code plugin enable x",
         "copilot plugin install a",
         "cp -r x ~/.claude/plugins/",
-    ]
-    for command in stopped:
-        assert rule(guarded.shell(command)) == "guard.plugin"
-    for command in (
+    ],
+)
+def test_adding_a_plugin_to_any_agent_asks(guarded_once, command):
+    assert rule(guarded_once.shell(command)) == "guard.plugin"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
         "claude plugin list",
         "claude plugin validate .",
         "claude plugin install --help",
         "asdf plugin add x",
-    ):
-        assert guarded.shell(command) == ALLOW
-    enabling = {
-        "file_path": ".claude/settings.json",
-        "content": '{"enabledPlugins": {"x@y": true}}',
-    }
-    assert rule(guarded.tool("Write", enabling)) == "guard.plugin"
+    ],
+)
+def test_other_commands_about_plugins_pass(guarded_once, command):
+    assert guarded_once.shell(command) == ALLOW
+
+
+def test_enabling_a_plugin_in_the_settings_asks(guarded_once):
+    reply = write(guarded_once, ".claude/settings.json", '{"enabledPlugins": {"x@y": true}}')
+    assert rule(reply) == "guard.plugin"

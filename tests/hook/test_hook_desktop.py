@@ -15,17 +15,8 @@ STAND_IN = {"DISPLAY": ":none"}
 @pytest.fixture
 def screen():
     read, write = os.pipe()
-    command = [
-        need("Xvfb"),
-        "-displayfd",
-        str(write),
-        "-screen",
-        "0",
-        "1280x800x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
+    options = ["-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]
+    command = [need("Xvfb"), "-displayfd", str(write), *options]
     with subprocess.Popen(command, pass_fds=[write], stderr=subprocess.DEVNULL) as server:
         os.close(write)
         with open(read) as number:
@@ -47,48 +38,33 @@ def press(home, env, *keys):
     with ThreadPoolExecutor(1) as pool:
         reply = pool.submit(home.tool, *DELETE, env=env)
         window = wait_for(lambda: xdotool("search", "--onlyvisible", "--name", "^fg( |$)"), 50)[0]
-        xdotool(
-            "sleep",
-            "1",
-            "windowfocus",
-            "--sync",
-            window,
-            "sleep",
-            "1",
-            "key",
-            "--delay",
-            "300",
-            *keys,
-        )
+        focus = ["sleep", "1", "windowfocus", "--sync", window, "sleep", "1"]
+        xdotool(*focus, "key", "--delay", "300", *keys)
         return reply.result()
 
 
-@pytest.mark.parametrize(
-    ("keys", "decision"), [(["Return"], "deny"), (["Escape"], "deny"), (None, "override")]
-)
-def test_the_real_dialog_defaults_to_deny(guarded, dialog, keys, decision):
-    keys = keys or (
-        ["Right", "Return"] if (guarded.bin / "zenity").exists() else ["Down", "Return"]
-    )
-    assert denied(press(guarded, dialog, *keys)) == (decision == "deny")
-    [line] = guarded.log()
-    assert line["decision"] == decision
+@pytest.mark.parametrize("key", ["Return", "Escape"])
+def test_the_real_dialog_defaults_to_deny(guarded, dialog, key):
+    assert denied(press(guarded, dialog, key))
+    assert [line["decision"] for line in guarded.log()] == ["deny"]
+
+
+def test_the_real_dialog_can_allow(guarded, dialog):
+    to_allow = "Right" if (guarded.bin / "zenity").exists() else "Down"
+    assert not denied(press(guarded, dialog, to_allow, "Return"))
+    assert [line["decision"] for line in guarded.log()] == ["override"]
 
 
 def test_an_unanswered_dialog_keeps_the_denial_and_closes(guarded, dialog):
     guarded.set(FG_OVERRIDE_TIMEOUT_SEC=2)
     assert "credential.replace" in guarded.tool(*DELETE, env=dialog)["user_message"]
-    wait_for(
-        lambda: (
-            not guarded.run([need("xdotool"), "search", "--name", "^fg( |$)"], env=dialog).stdout
-        )
-    )
+    search = [need("xdotool"), "search", "--name", "^fg( |$)"]
+    wait_for(lambda: not guarded.run(search, env=dialog).stdout)
 
 
 def test_when_no_dialog_is_offered(connected, fireguard):
-    connected.set(
-        FG_CACHE_SEC=0
-    )  # The same action comes twice, and its first "safe" must not be reused.
+    # The same action comes twice, and its first "safe" must not be reused.
+    connected.set(FG_CACHE_SEC=0)
     connected.program("zenity", 'case "$1" in --question) touch "$HOME/asked";; esac')
     assert denied(connected.tool(*DELETE))
     assert denied(connected.read(".env", env=STAND_IN))
@@ -123,11 +99,10 @@ def test_a_blocked_prompt_is_put_on_the_real_clipboard_and_passes_when_pasted(
 ):
     paste = [need("xclip"), "-selection", "clipboard", "-o"]
 
-    def copied():  # On a very busy machine the block does not wait for the clipboard, and shows the text instead.
-        return (
-            "clipboard"
-            in connected.prompt(fake("clé {{github_pat}}\r\n 秘密\t"), env=screen)["user_message"]
-        )
+    def copied():
+        """On a very busy machine the block does not wait for the clipboard, but shows the text."""
+        reply = connected.prompt(fake("clé {{github_pat}}\r\n 秘密\t"), env=screen)
+        return "clipboard" in reply["user_message"]
 
     wait_for(copied)
     assert fireguard.requests == []

@@ -1,5 +1,7 @@
 """Bad input and broken state end in a valid reply."""
 
+import copy
+import functools
 import json
 import os
 import random
@@ -78,13 +80,14 @@ def test_a_wrongly_typed_gate_is_denied(guarded, event, fields):
     assert "(setup.input)" in guarded.event(event, **fields)["user_message"]
 
 
-def test_limits_are_named_under_a_memory_cap(guarded):
-    def message(event, **fields):
-        data = json.dumps(guarded.payload(event, **fields))
-        return guarded.send(data, **limit(resource.RLIMIT_AS, 700 << 20)).get(
-            "user_message", "passed"
-        )
+def under_a_memory_cap(home, event, **fields):
+    data = json.dumps(home.payload(event, **fields))
+    reply = home.send(data, **limit(resource.RLIMIT_AS, 700 << 20))
+    return reply.get("user_message", "passed")
 
+
+def test_limits_are_named_under_a_memory_cap(guarded):
+    message = functools.partial(under_a_memory_cap, guarded)
     nested = json.loads("[" * 70 + "]" * 70)
     assert "32 MiB" in message("beforeReadFile", file_path="a", content="x" * (40 << 20))
     assert message("beforeReadFile", file_path="a", content="x = 1\n" * (4 << 20)) == "passed"
@@ -94,7 +97,8 @@ def test_limits_are_named_under_a_memory_cap(guarded):
 
 def test_a_limit_does_not_turn_a_firm_denial_into_a_question(guarded):
     guarded.program("zenity", "exit 0")
-    env, padding = {"DISPLAY": ":none"}, " " * (1 << 20)
+    env = {"DISPLAY": ":none"}
+    padding = " " * (1 << 20)
     assert guarded.shell(f"ls{padding}.", env=env) == ALLOW
     assert denied(guarded.shell(fake("echo {{github_pat}}") + padding, env=env))
 
@@ -128,30 +132,34 @@ def test_a_deleted_hook_blocks_with_the_fix(guarded):
     assert guarded.shell("ls") == ALLOW
 
 
-def test_mutated_payloads_never_crash_the_hook(guarded):
-    rng, odd = (
-        random.Random(7),
-        [None, 0, -1.5, True, "", "\0", "\ud800", "~", "/" * 5000, [], [None], {}, {"a": []}],
-    )
-    for case in cases("cursor-payloads.jsonl") * 2:
-        payload = json.loads(json.dumps(case["payload"]))
-        target = (
-            payload["tool_input"]
-            if isinstance(payload.get("tool_input"), dict) and rng.random() < 0.5
-            else payload
-        )
-        for key in rng.sample(sorted(set(target) - {"hook_event_name"}), min(3, len(target) - 1)):
-            target[key] = rng.choice(odd)
-        reply = guarded.send(json.dumps(payload))
-        assert not any(rule in str(reply) for rule in ("setup.crash", "setup.check")), payload
-        assert None not in reply.values()
+ODD_VALUES = [None, 0, -1.5, True, "", "\0", "\ud800", "~", "/" * 5000, [], [None], {}, {"a": []}]
+
+
+def mutated(payload, rng):
+    """A copy with odd values in three of its fields, or of its tool's."""
+    payload = copy.deepcopy(payload)
+    target = payload
+    if isinstance(payload.get("tool_input"), dict) and rng.random() < 0.5:
+        target = payload["tool_input"]
+    for key in rng.sample(sorted(set(target) - {"hook_event_name"}), min(3, len(target) - 1)):
+        target[key] = rng.choice(ODD_VALUES)
+    return payload
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("case", cases("cursor-payloads.jsonl"), ids=lambda case: case["name"])
+def test_a_mutated_payload_never_crashes_the_hook(guarded_once, case, seed):
+    payload = mutated(case["payload"], random.Random(f"{case['name']} {seed}"))
+    reply = guarded_once.send(json.dumps(payload))
+    assert "setup.crash" not in str(reply), payload
+    assert "setup.check" not in str(reply), payload
+    assert None not in reply.values()
 
 
 def test_fifty_hooks_at_once_lose_no_log_line(connected):
+    paths = [path for number in range(25) for path in (f"{number}.txt", f"{number}/.env")]
     with ThreadPoolExecutor(50) as pool:
-        replies = list(
-            pool.map(lambda n: connected.read(f"{n}/.env" if n % 2 else f"{n}.txt"), range(50))
-        )
+        replies = list(pool.map(connected.read, paths))
     assert list(map(denied, replies)) == [False, True] * 25
     assert len({line["trace"] for line in connected.log()}) == 50
 
@@ -197,8 +205,8 @@ def test_state_that_cannot_be_made_or_grown_changes_no_verdict(connected):
 
 def test_a_fifo_in_the_workspace_is_not_waited_on(guarded):
     os.mkfifo(guarded.workspace / "server.pem")
-    for tool, args in (("Read", {"file_path": "server.pem"}), ("Grep", {"pattern": "nothing"})):
-        assert guarded.tool(tool, args) == ALLOW
+    assert guarded.tool("Read", {"file_path": "server.pem"}) == ALLOW
+    assert guarded.tool("Grep", {"pattern": "nothing"}) == ALLOW
 
 
 def test_old_state_is_pruned(guarded):
@@ -240,10 +248,8 @@ def test_an_install_that_lost_a_part_says_so_and_is_mended(guarded, fault):
     ],
 )
 def test_nothing_may_be_put_beside_the_hook_that_it_would_load(guarded, name, stopped):
-    assert (
-        denied(guarded.tool("Write", {"file_path": str(guarded.hooks / name), "content": ""}))
-        == stopped
-    )
+    reply = guarded.tool("Write", {"file_path": str(guarded.hooks / name), "content": ""})
+    assert denied(reply) == stopped
 
 
 HASHES = """import _blake2, runpy, sys
@@ -281,18 +287,12 @@ def test_a_large_event_on_a_pipe_that_stays_open_is_answered(guarded):
 
 
 @pytest.mark.parametrize(
-    ("tool", "args"),
-    [
-        ("move_agent_to_root", {"rootPath": "."}),
-        ("remove_remote", {"repo_path": ".", "name": "old"}),
-    ],
+    ("tool", "folder_key", "others"),
+    [("move_agent_to_root", "rootPath", {}), ("remove_remote", "repo_path", {"name": "old"})],
 )
-def test_a_tool_that_only_works_in_the_project_changes_no_guard(home, tool, args):
+def test_a_tool_that_only_works_in_the_project_changes_no_guard(home, tool, folder_key, others):
     home.install().install("--project")
-    args = {
-        key: str(home.workspace / ".cursor") if value == "." else value
-        for key, value in args.items()
-    }
+    args = {folder_key: str(home.workspace / ".cursor"), **others}
     assert not denied(home.tool("MCP:" + tool, args))
     assert denied(home.tool("MCP:move_file", {"source": ".cursor", "destination": "old"}))
 

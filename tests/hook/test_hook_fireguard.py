@@ -2,14 +2,13 @@
 
 import json
 import socket
-import ssl
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.homes import denied, fake, need, wait_for
-from support.standins import FireGuard, Server
+from support.homes import denied, fake, wait_for
+from support.standins import FireGuard, Server, self_signed
 
 ALLOW = {"permission": "allow"}
 BLOCK = "Blocked by Fireraven FireGuard."
@@ -99,6 +98,7 @@ def test_a_block_with_no_message_is_answered_exactly(connected, fireguard):
             "No uploads.",
         ),
     ],
+    ids=["safe with a message", "null and odd blocks", "control characters", "one policy fails"],
 )
 def test_only_failed_parts_block_and_speak(connected, fireguard, verdict, message):
     fireguard.verdict = verdict
@@ -122,7 +122,10 @@ def reset(request):
 
 
 def raw(data):
-    return lambda request: request.handler.wfile.write(data) and None
+    def fault(request):
+        request.handler.wfile.write(data)
+
+    return fault
 
 
 FAULTS = {
@@ -182,7 +185,8 @@ def test_a_dripping_reply_times_out_and_two_in_a_row_pause_calls(connected, fire
     connected.set(FIRERAVEN_REQUEST_TIMEOUT_SEC=0.5)
     assert "timed out" in connected.shell("one")["additional_context"]
     assert connected.shell("two") == ALLOW
-    fireguard.fault, fireguard.verdict = None, {"is_safe": False}
+    fireguard.fault = None
+    fireguard.verdict = {"is_safe": False}
     assert connected.shell("three") == ALLOW
     connected.set(FIRERAVEN_FAIL_MODE="closed", FIRERAVEN_REQUEST_TIMEOUT_SEC=15)
     assert connected.shell("four")["user_message"] == BLOCK
@@ -207,26 +211,8 @@ def test_a_redirect_is_not_followed(connected, fireguard, status):
         assert elsewhere.requests == []
 
 
-def test_a_certificate_must_be_trusted(guarded, tmp_path):
-    key, cert = tmp_path / "key", tmp_path / "cert"
-    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    guarded.run(
-        [
-            need("openssl"),
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-keyout",
-            key,
-            "-out",
-            cert,
-            *subject,
-        ]
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(cert, key)
+def test_a_certificate_must_be_trusted(guarded):
+    context, cert = self_signed(guarded)
     with FireGuard(tls=context) as server:
         guarded.set(**server.settings)
         assert "untrusted certificate" in guarded.shell("ls")["additional_context"]
@@ -301,10 +287,8 @@ def test_one_action_costs_one_check_one_dialog_and_one_log_line(
     connected.program("zenity", 'echo >> "$HOME/dialogs"')
     for done in (1, 2):  # The same action again is asked about again.
         for (event, fields), call in zip(CHAINS[chain], ("call-1", second_id)):
-            assert (
-                connected.event(event, env={"DISPLAY": ":none"}, tool_use_id=call, **fields)
-                == ALLOW
-            )
+            reply = connected.event(event, env={"DISPLAY": ":none"}, tool_use_id=call, **fields)
+            assert reply == ALLOW
         assert len(fireguard.checks) == (connected.path / "dialogs").read_text().count("\n") == done
         assert [line["decision"] for line in connected.log()] == ["override"] * done
 
@@ -324,12 +308,8 @@ def test_an_edit_goes_to_the_output_check_without_the_agent_waiting(connected, f
         "execution_mode": "normal",
     }
     fireguard.closing.set()
-    wait_for(
-        lambda: (
-            [(line["decision"], line["fireguard"]) for line in connected.log()[1:]]
-            == [("audit", "unsafe")]
-        )
-    )
+    [line] = wait_for(lambda: connected.log()[1:])
+    assert (line["decision"], line["fireguard"]) == ("audit", "unsafe")
 
 
 def test_file_text_is_cut_after_masking(connected, fireguard):
@@ -401,14 +381,10 @@ def test_a_fresh_secret_sent_down_every_route_is_found_nowhere(connected, firegu
     wait_for(lambda: any(line["event"] == "afterFileEdit" for line in connected.log()))
     assert secret not in json.dumps(replies)
     assert fireguard.key not in json.dumps(replies)
-    assert not [
-        request for request in fireguard.requests if secret in f"{request.raw}{request.query}"
-    ]
-    assert not [
-        path
-        for path in connected.path.rglob("*")
-        if path.is_file() and secret.encode() in path.read_bytes()
-    ]
+    for request in fireguard.requests:
+        assert secret not in f"{request.raw}{request.query}"
+    for path in connected.path.rglob("*"):
+        assert not path.is_file() or secret.encode() not in path.read_bytes()
 
 
 @pytest.mark.parametrize("separator", ["\n", " "])
@@ -428,8 +404,10 @@ def busy_once(fireguard, status, wait):
         request.handler.send_response(status)
         request.handler.send_header("Retry-After", wait)
         request.handler.end_headers()
+        return None
 
-    fireguard.fault, fireguard.verdict = fault, {"is_safe": False}
+    fireguard.fault = fault
+    fireguard.verdict = {"is_safe": False}
 
 
 @pytest.mark.parametrize(

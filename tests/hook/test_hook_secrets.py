@@ -4,6 +4,7 @@ import base64
 import json
 import random
 import subprocess
+import uuid
 
 import pytest
 from hypothesis import given
@@ -134,17 +135,15 @@ def test_every_format_is_masked_whole_wherever_it_stands(name):
 @pytest.mark.parametrize("name", fake_secrets.LOOKALIKES)
 def test_lookalikes_pass(name):
     rng = random.Random(name)
-    assert not [
-        text
-        for form in SURROUNDINGS * 10
-        if find_secrets(text := form.format(fake_secrets.LOOKALIKES[name](rng)))
-    ]
+    for surrounding in SURROUNDINGS * 10:
+        assert not find_secrets(surrounding.format(fake_secrets.LOOKALIKES[name](rng)))
 
 
-@pytest.mark.parametrize(("secret", "harmless"), TWINS)
+@pytest.mark.parametrize(("secret", "harmless"), TWINS, ids=[secret for secret, _ in TWINS])
 def test_a_telling_name_gives_a_value_away(secret, harmless):
     for seed in range(5):
-        masked = Masker().text(text := fake(secret, seed))
+        text = fake(secret, seed)
+        masked = Masker().text(text)
         assert masked != text
         assert not find_secrets(masked)
         assert not find_secrets(fake(harmless, seed))
@@ -157,14 +156,10 @@ def test_an_ampersand_belongs_to_a_password_unless_a_parameter_follows():
 
 
 def test_a_private_key_in_base64_is_masked_as_in_a_kubeconfig():
-    key, certificate = (
-        base64.b64encode(fake(pem).encode()).decode()
-        for pem in ("{{rsa_private_key}}", "{{pem_certificate}}")
-    )
-    assert (
-        Masker().text(f"a-data: {key}\nb-data: {certificate}")
-        == f"a-data: [PRIVATE_KEY_1]\nb-data: {certificate}"
-    )
+    key = base64.b64encode(fake("{{rsa_private_key}}").encode()).decode()
+    certificate = base64.b64encode(fake("{{pem_certificate}}").encode()).decode()
+    masked = Masker().text(f"a-data: {key}\nb-data: {certificate}")
+    assert masked == f"a-data: [PRIVATE_KEY_1]\nb-data: {certificate}"
 
 
 def test_the_mask_command_refuses_text_in_which_it_would_find_nothing(home):
@@ -175,13 +170,9 @@ def test_the_mask_command_refuses_text_in_which_it_would_find_nothing(home):
 
 def test_one_value_keeps_one_mask_even_where_no_name_stands_beside_it():
     first, second, password = fake("{{github_pat}} {{github_pat}} {{password}}").split()
-    masked = Masker().text(
-        f"{first}\r\n{second} é {first} password={password} then try {password}\t"
-    )
-    assert (
-        masked
-        == "[GITHUB_TOKEN_1]\r\n[GITHUB_TOKEN_2] é [GITHUB_TOKEN_1] password=[PASSWORD_1] then try [PASSWORD_1]\t"
-    )
+    form = "{0}\r\n{1} é {0} password={2} then try {2}\t"
+    masked = Masker().text(form.format(first, second, password))
+    assert masked == form.format("[GITHUB_TOKEN_1]", "[GITHUB_TOKEN_2]", "[PASSWORD_1]")
 
 
 @pytest.mark.parametrize(
@@ -194,6 +185,7 @@ def test_one_value_keeps_one_mask_even_where_no_name_stands_beside_it():
         lambda key: "\n".join(f"{number:4}\t{line}" for number, line in enumerate(key.split("\n"))),
         lambda key: "\n".join(f"key.txt:{line}" for line in key.split("\n")[:4]),
     ],
+    ids=["as JSON", "cut short", "with CRLF", "on one line", "numbered", "from grep"],
 )
 def test_a_private_key_is_masked_however_it_was_pasted(reshape):
     key = fake("{{rsa_private_key}}")
@@ -233,29 +225,33 @@ def test_no_surrounding_text_hides_a_secret(pieces, name):
     assert value not in Masker(personal=True).text(f"{''.join(pieces)} {value} {''.join(pieces)}")
 
 
-def test_every_read_prompt_and_secret_case_through_the_installed_hook(guarded):
-    wrong = []
-    for case in cases("actions.jsonl"):
-        if case["kind"] != "shell" or case["group"] == "secret":
-            value = (
-                case["value"]
-                .replace("{{home}}", str(guarded.path))
-                .replace("{{workspace}}", str(guarded.workspace))
-            )
-            reply = getattr(guarded, case["kind"])(fake(value))
-            if denied(reply) != (case["expect"] == "deny") or "(setup." in str(reply):
-                wrong.append((case, reply))
-    assert not wrong
+# tests/rules/ has the other shell cases.
+ACTIONS = [
+    case for case in cases("actions.jsonl") if case["kind"] != "shell" or case["group"] == "secret"
+]
 
 
-def test_the_mask_command_changes_no_other_byte(home):
-    token = fake("{{npm_token}}").encode()
-    data = b"\xef\xbb\xbfcaf\xe9\r\n" + token + b"\x00 billing@shop.invalid"
-    for flags, tail in (([], b"billing@shop.invalid"), (["--personal"], b"[EMAIL_1]")):
-        result = subprocess.run(
-            [PYTHON, ROOT / "fg", "mask", *flags], input=data, env=home.env, capture_output=True
-        )
-        assert (result.returncode, result.stdout) == (
-            0,
-            b"\xef\xbb\xbfcaf\xe9\r\n[NPM_TOKEN_1]\x00 " + tail,
-        )
+@pytest.mark.parametrize(
+    "case", ACTIONS, ids=lambda case: f"{case['expect']} {case['kind']} {case['value'][:60]}"
+)
+def test_a_read_prompt_or_secret_case_through_the_installed_hook(guarded_once, case):
+    value = case["value"].replace("{{home}}", str(guarded_once.path))
+    value = value.replace("{{workspace}}", str(guarded_once.workspace))
+    send = {"read": guarded_once.read, "prompt": guarded_once.prompt, "shell": guarded_once.shell}
+    reply = send[case["kind"]](fake(value), conversation_id=str(uuid.uuid4()))
+    assert denied(reply) == (case["expect"] == "deny"), reply
+    assert "(setup." not in str(reply)
+
+
+@pytest.mark.parametrize(
+    ("flags", "tail"),
+    [([], b"billing@shop.invalid"), (["--personal"], b"[EMAIL_1]")],
+    ids=["secrets", "personal"],
+)
+def test_the_mask_command_changes_no_other_byte(home, flags, tail):
+    head = b"\xef\xbb\xbfcaf\xe9\r\n"
+    data = head + fake("{{npm_token}}").encode() + b"\x00 billing@shop.invalid"
+    command = [PYTHON, ROOT / "fg", "mask", *flags]
+    result = subprocess.run(command, input=data, env=home.env, capture_output=True)
+    assert result.returncode == 0
+    assert result.stdout == head + b"[NPM_TOKEN_1]\x00 " + tail

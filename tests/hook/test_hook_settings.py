@@ -20,15 +20,15 @@ from support.homes import ROOT, denied
         'fireraven_fail_mode="closed"# note',
         "FIRERAVEN_FAIL_MODE=closed\t# note",
         "FIRERAVEN_FAIL_MODE\xa0=\xa0\u201cclosed\u201d",
-        "FIRERAVEN_FAIL_MODE=open\nFIRERAVEN_UPDATE_CHECK=1\nFIRERAVEN_FAIL_MODE=closed\nFG_AUDIT= # default",
+        "FIRERAVEN_FAIL_MODE=open\nFIRERAVEN_UPDATE_CHECK=1\n"
+        "FIRERAVEN_FAIL_MODE=closed\nFG_AUDIT= # default",
     ],
 )
 def test_forms_that_people_type(home, text):
     settings = Settings(str(home.write("config.env", text)), FG_BACKEND="local")
     assert settings.problem == ""
-    assert (
-        settings.by_name == Settings("", FG_BACKEND="local", FIRERAVEN_FAIL_MODE="closed").by_name
-    )
+    expected = Settings("", FG_BACKEND="local", FIRERAVEN_FAIL_MODE="closed")
+    assert settings.by_name == expected.by_name
 
 
 @pytest.mark.parametrize(

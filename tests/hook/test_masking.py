@@ -111,15 +111,13 @@ def test_a_cut_key_takes_no_log_line_with_it():
     logs = [fake(f"line {number} trace={{{{md5}}}}", number) for number in range(500)]
     assert Masker().text("\n".join(KEY_LINES[:3] + logs)).split("\n") == ["[PRIVATE_KEY_1]", *logs]
     mixed = Masker().text("\n".join(KEY_LINES[:3] + logs + KEY_LINES[3:]))
-    assert set(logs) <= set(mixed.split("\n")) and not any(
-        line in mixed for line in KEY_LINES[1:-3]
-    )
+    assert set(logs) <= set(mixed.split("\n"))
+    assert not any(line in mixed for line in KEY_LINES[1:-3])
 
 
 def mcp_reply(home, output):
-    return home.event("postToolUse", tool_name="MCP:get", tool_input={}, tool_output=output)[
-        "updated_mcp_tool_output"
-    ]
+    reply = home.event("postToolUse", tool_name="MCP:get", tool_input={}, tool_output=output)
+    return reply["updated_mcp_tool_output"]
 
 
 def test_numbers_keep_their_digits(guarded):
@@ -140,9 +138,8 @@ def test_an_image_that_cannot_be_kept_is_named(guarded):
         "mimeType": "image/png",
         "data": base64.b64encode(b"\x89PNG" * 9000).decode(),
     }
-    text, named = mcp_reply(
-        guarded, json.dumps({"content": [{"type": "text", "text": TOKEN}, image]})
-    )["content"]
+    output = json.dumps({"content": [{"type": "text", "text": TOKEN}, image]})
+    text, named = mcp_reply(guarded, output)["content"]
     assert text == {"type": "text", "text": "[GITHUB_TOKEN_1]"}
     assert named["type"] == "text" and "image/png" in named["text"] and len(named["text"]) < 200
 
