@@ -33,18 +33,21 @@ def has_entry(host: Host, scope: str) -> bool:
     return False
 
 
-def installed_config() -> str:
-    """The config.env of the first user-level install, Cursor's first, or else of a system install.
+def configs_in(scope: str) -> list[str]:
+    """Settings alone make no install, since uninstall keeps those."""
+    configs = []
+    for host in HOSTS.values():
+        if scope not in host.scopes:
+            continue
+        folder = host.folder(scope)
+        if has_files(host, folder) or has_entry(host, scope):
+            configs.append(os.path.join(folder, "config.env"))
+    return configs
 
-    Settings alone make no install, since uninstall keeps those.
-    """
-    for scope in ("user", "system"):
-        for host in HOSTS.values():
-            if scope not in host.scopes:
-                continue
-            if has_files(host, host.folder(scope)) or has_entry(host, scope):
-                return os.path.join(host.folder(scope), "config.env")
-    return ""
+
+def installed_configs() -> list[str]:
+    """The config.env of every user-level install, Cursor's first, or else of every system one."""
+    return configs_in("user") or configs_in("system")
 
 
 def config_in_use(config: str | os.PathLike[str] | None, local: bool) -> str:
@@ -52,12 +55,13 @@ def config_in_use(config: str | os.PathLike[str] | None, local: bool) -> str:
         if not os.path.isfile(config):
             raise Problem(f"{os.fspath(config)} is not a file.")
         return os.path.abspath(config)
-    path = installed_config()
-    if not path and not local:
+    if configs := installed_configs():
+        return configs[0]
+    if not local:
         raise Problem(
             "The guard is not installed. Run `fg-hooks install`, or pass --config FILE or --local."
         )
-    return path
+    return ""
 
 
 def settings_in_use(config: str | os.PathLike[str] | None, local: bool) -> Settings:
