@@ -24,7 +24,6 @@ from fg_advisories.registries import Registries, sets_private_registry, upwards
 from fg_advisories.specs import Package
 from fg_rules.catalogue import ADVISORY_PRIVATE, ADVISORY_UNAVAILABLE
 from fg_shell.command import UNKNOWN, Command
-from fg_shell.walk import walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +75,8 @@ class Sources:
 
 def commands_of(action: Action) -> Sequence[Command]:
     """What its line would run from the likeliest folder, with its redirections."""
-    return walk(action).commands
+    commands: Sequence[Command] = action.lines[0].commands if action.lines else ()
+    return commands
 
 
 def installed_packages(action: Action) -> Installed:

@@ -22,7 +22,7 @@ from cursor_guardrail import (
 )
 from fg_cli.errors import Problem, UsageError
 from fg_cli.exceptions_file import Row, load, save
-from fg_cli.installs import installed_configs
+from fg_hosts.installed import installed_configs
 from fg_rules.catalogue import GROUPS, RULES, meaning
 
 PATHLESS = [rule.id for rule in (SECRET_PROMPT, PERSONAL_PROMPT, SECRET_TOOL, SECRET_OUTPUT)]
@@ -97,7 +97,7 @@ def chosen_settings(config: str | None) -> list[Settings]:
             raise Problem(f"There is no install at {config}.")
         return [Settings(path)]
     if configs := installed_configs():
-        return [Settings(str(path)) for path in configs]
+        return [Settings(path) for path in configs]
     raise Problem("The guard is not installed. Run `fg-hooks install`.")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 from cursor_guardrail import HOME, peek
 from fg_cli.jsonc import Document
@@ -51,8 +50,3 @@ def shared_installs() -> list[Install]:
 def others_in_force(scope: str) -> list[Install]:
     """What a command in this scope leaves alone, and should tell the user of."""
     return shared_installs() if scope == "user" else []
-
-
-def installed_configs() -> list[Path]:
-    """The config.env of every user install, in the catalogue's order, or else every system one."""
-    return [install.config for install in installed() or installed("system")]

@@ -7,12 +7,12 @@ import os
 import re
 import shlex
 
-from cursor_guardrail import peek, unique
+from cursor_guardrail import as_dict, peek, unique
 from fg_hosts.activity import Inactive, Session, switched_off
 from fg_hosts.configs import MATCHER, TIMEOUT, group_faults, key_faults, live_handlers
 from fg_hosts.host import Handler, Host
 from fg_hosts.probes import Probe
-from fg_hosts.strict_json import value_or_none
+from fg_workspace import toml
 from fg_workspace.roots import project_root
 
 TYPE_CHECKING = False
@@ -22,37 +22,9 @@ if TYPE_CHECKING:
 
     from cursor_guardrail import Json
 
-    Toml = dict[tuple[str, ...], str]
 
-TOML_KEY = r"""(?:[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*')"""
-TOML_KEYS = rf"{TOML_KEY}(?:\s*\.\s*{TOML_KEY})*"
-TOML_HEADER = rf"\[\[?\s*({TOML_KEYS})\s*\]"
-TOML_PAIR = rf"""({TOML_KEYS})\s*=\s*["']?([\w:{{-]*)"""
 ENTRY_KEYS = (MATCHER, TIMEOUT)
 DEFAULT_TIMEOUT = 600  # Codex's own, for an entry that names none
-
-
-def toml_values(path: str) -> Toml:
-    """The plain values of a TOML file by their whole keys. Python has no reader before 3.11."""
-
-    def unquoted(key: str) -> Any:
-        return value_or_none(key) if key.startswith('"') else key.strip("'")
-
-    def keys(text: str) -> tuple[str, ...]:
-        return tuple(map(unquoted, re.findall(TOML_KEY, text)))
-
-    values = {}
-    table: tuple[str, ...] = ()
-    for line in map(str.strip, peek(path).split("\n")):
-        if header := re.match(TOML_HEADER, line):
-            table = keys(header[1])
-        elif pair := re.match(TOML_PAIR, line):
-            name = table + keys(pair[1])
-            values[name] = pair[2]
-            if pair[2].startswith("{"):
-                for key, value in re.findall(TOML_PAIR, line.partition("{")[2]):
-                    values[name + keys(key)] = value
-    return values
 
 
 def snake_case(event: str) -> str:
@@ -75,11 +47,11 @@ def trust_hash(event: str, handler: Json, command: str) -> str:
     return "sha256:" + hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
 
 
-def saved_state(values: Toml, file: str, handler: Handler, key: str) -> list[str | None]:
+def saved_state(values: Json, file: str, handler: Handler, key: str) -> list[Any]:
     """What Codex has saved of a handler, under either name of its file."""
     position = f"{snake_case(handler.event)}:{handler.entry_at}:{handler.at}"
     paths = (file, os.path.realpath(file))
-    return [values.get(("hooks", "state", f"{path}:{position}", key)) for path in paths]
+    return [toml.value_at(values, "hooks", "state", f"{path}:{position}", key) for path in paths]
 
 
 class CodexHost(Host):
@@ -141,22 +113,23 @@ class CodexHost(Host):
             self.managed_file(session, "config.toml"),
         ]
         for path in unique(strongest_first):
-            values = toml_values(path)
-            if values.get(("allow_managed_hooks_only",)) == "true" and not session.is_managed:
+            values = toml.loads(peek(path))
+            if values.get("allow_managed_hooks_only") is True and not session.is_managed:
                 yield switched_off("allow_managed_hooks_only", path)
-            switch = values.get(("features", "hooks")) or values.get(("features", "codex_hooks"))
-            if switch == "false":
+            features = as_dict(values.get("features"))
+            switch = features.get("hooks", features.get("codex_hooks"))
+            if switch is False:
                 yield switched_off("hooks = false under [features]", path)
-            if switch:
+            if switch is not None:
                 return
 
     def untrusted(self, session: Session) -> Iterator[Inactive]:
         file = self.file(session.scope, session.root)
-        values = toml_values(self.user_config())
+        values = toml.loads(peek(self.user_config()))
         waiting = []
         for handler in live_handlers(self, session.scope, session.root):
             mark = trust_hash(snake_case(handler.event), handler.body, self.command(handler.body))
-            if "false" in saved_state(values, file, handler, "enabled"):
+            if False in saved_state(values, file, handler, "enabled"):
                 reason = f"fg's {handler.event} hook is switched off in {self.user_config()}."
                 yield Inactive(reason, "Switch it on with `/hooks` in Codex.")
             elif mark not in saved_state(values, file, handler, "trusted_hash"):

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import RECEIPT, Settings, as_dict, peek, unpacked
-from fg_hosts.catalogue import HOSTS, Host
-from fg_hosts.configs import STARTER, is_fg_hook, lies_in, load, started
+from fg_hosts.catalogue import HOSTS
+from fg_hosts.configs import load, script_path
+from fg_hosts.host import Host
+from fg_hosts.starts import STARTER, is_fg_hook, lies_in, started
 
 
 class Problem(Exception):
@@ -26,9 +28,9 @@ def has_entry(host: Host, scope: str) -> bool:
     script = os.path.join(folder, host.script)
     if os.path.lexists(script) and not is_fg_hook(script):
         return False
-    for _, handler in host.handlers(load(host, host.file(scope))):
-        start = started(host.command(handler))
-        if start and start.fits(host) and lies_in(start.place(host, scope, ""), folder):
+    for handler in host.handlers(load(host, host.file(scope))):
+        start = started(host.command(handler.body))
+        if start and host.fits(start) and lies_in(script_path(host, start, scope, ""), folder):
             return True
     return False
 

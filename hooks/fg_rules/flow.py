@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from fg_shell.command import Command
-    from fg_shell.expand import Budget
+    from fg_shell.scope import Budget
 
 # Kinds of cargo
 FILE = "file"  # the text of a credential file

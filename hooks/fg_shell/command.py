@@ -167,9 +167,3 @@ class Options:
         """The last value that any of these options is given."""
         values = self.values(names)
         return values[-1] if values else ""
-
-
-def table(text: str) -> dict[str, str]:
-    """Rows of `name name ...: value`, as a value for each name. An indent continues a row."""
-    rows = (row.partition(":") for row in text.replace("\n ", " ").split("\n"))
-    return {name: value.strip() for names, _, value in rows for name in names.split()}

@@ -25,14 +25,15 @@ from fg_shell.command import UNKNOWN, Command
 from fg_shell.effects import stores_secret, uses
 from fg_shell.git import Git
 from fg_shell.verbs import PRINT, WIPE, RemotePath
-from fg_shell.walk import Walker, walks
+from fg_shell.walk import walks
+from fg_shell.walker import Walker
 from fg_shell.wrappers import SEARCHERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
 
-    from fg_shell.expand import Budget
+    from fg_shell.scope import Budget
     from fg_shell.search import Grep
 
 WRITE_THEIR_OUTPUT = (">", ">>", "tee")

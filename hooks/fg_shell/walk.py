@@ -21,8 +21,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-__all__ = ["PLUMBING", "Walker", "command_line", "command_lines", "walk", "walks"]
-
 PLUMBING = ("<", "<<", ">", ">>", "|")  # the names of the commands that are no programs
 
 
@@ -71,12 +69,6 @@ def walks(action: Action) -> list[Walker]:
             if walker.carries_on_after_failed_cd:
                 found.append(walk_from(action, text, folder, cd_fails=True))
     return found
-
-
-def walk(action: Action) -> Walker:
-    """The line as it runs from the likeliest folder."""
-    found = walks(action)
-    return found[0] if found else Walker("", [])
 
 
 def walk_from(action: Action, text: str, folder: str, cd_fails: bool) -> Walker:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from cursor_guardrail import Action, Settings, TooLarge
 from fg_advisories.command import installed_packages
 from fg_advisories.installers import MANAGERS
+from fg_shell.reading import with_lines
 
 PRIVATE = "https://packages.corp.example/simple"
 
@@ -25,7 +26,7 @@ def packages(home, monkeypatch):
     def packages(command, **variables):
         monkeypatch.setattr(os, "environ", {**home.env, **variables})
         action = Action("shell", Settings(""), with_urls(command), cwd=str(home.workspace))
-        public = installed_packages(action).public
+        public = installed_packages(with_lines(action)).public
         return ", ".join(" ".join(package).strip() for package in public)
 
     return packages
@@ -380,6 +381,6 @@ WORDS = st.sampled_from(
 )
 def test_any_arguments_give_only_plain_names(manager, arguments):
     line = " ".join([manager, *(f"'{word}'" for word in arguments)])
-    for package in installed_packages(Action("shell", Settings(""), line)).public:
+    for package in installed_packages(with_lines(Action("shell", Settings(""), line))).public:
         assert package.name[0] not in "./-"
         assert set(package.name + package.version).isdisjoint(":=\\[], ")
