@@ -4,6 +4,7 @@
 The guard is cursor_guardrail.py. This file only gives it the host's dialect from fg_hosts/.
 """
 
+import gc
 import os
 import sys
 
@@ -62,6 +63,7 @@ if __name__ == "__main__":
     event = argument(2)
     folder = os.path.dirname(os.path.abspath(__file__))
     sys.path.append(folder)
+    gc.disable()  # Loading makes many objects and no garbage.
     try:
         from cursor_guardrail import main
 

@@ -83,15 +83,15 @@ class Fields:
             cls.required = {name for name in cls.order if not hasattr(cls, name)}
 
         def __init__(self, *values, **named):
-            given = dict(zip(self.order, values), **named)
-            if len(values) > len(self.order) or not self.required <= given.keys() <= self.allowed:
+            count = len(values) + len(named)
+            named.update(zip(self.order, values))
+            if len(named) != count or not self.required <= named.keys() <= self.allowed:
                 raise TypeError(f"{type(self).__name__} takes {', '.join(self.order)}")
-            self.__dict__ = given
+            self.__dict__ = named
 
         def but(self, **changes):
             """A copy with these fields changed."""
-            kept = {name: value for name, value in vars(self).items() if name in self.allowed}
-            return type(self)(**{**kept, **changes})
+            return type(self)(**{**vars(self), **changes})
 
 
 class Effect:
@@ -2150,7 +2150,8 @@ class Masker:
     def replace(self, whole: str, secrets: list[Secret], start: int = 0) -> str:
         """A text from `start` on, with these secrets of it masked."""
         end, pieces = start, []
-        self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, whole))
+        if "[" in whole:
+            self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, whole))
         for secret in secrets:
             if secret.start < start:
                 continue

@@ -6,6 +6,7 @@ Python compiles a script anew at every start, but an imported module only once. 
 Cursor waits.
 """
 
+import gc
 import os
 import sys
 
@@ -53,6 +54,7 @@ if __name__ == "__main__":
         sys.exit("fg needs Python 3.9 or newer.")
     folder, file = os.path.split(os.path.abspath(sys.argv[1]))
     sys.path.append(folder)
+    gc.disable()  # Loading makes many objects and no garbage.
     try:
         main = __import__(file.removesuffix(".py")).main
     except Exception as error:
