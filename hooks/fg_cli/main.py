@@ -16,6 +16,7 @@ COMMANDS = {
     "check": ("fg_cli.check", "explain what the guard would say to a command, path or prompt"),
     "allow": ("fg_cli.allow", "add, list and remove narrow exceptions"),
     "log": ("fg_cli.log", "show the audit log"),
+    "undo": ("fg_cli.undo", "list or restore the work that was saved before it was destroyed"),
     "mask": ("fg_cli.mask", "copy standard input to standard output, with secrets masked"),
     "mcp-proxy": ("fg_proxy.mcp_proxy", "guard a stdio MCP server: mcp-proxy -- SERVER..."),
     "mcp-wrap": ("fg_cli.mcp_wrap", "put the proxy around a host's MCP servers, or take it away"),
