@@ -69,9 +69,8 @@ def main(work):
     work.git("reset", "-q", "--hard", "HEAD~1")
     started = time.perf_counter()
     work.undo()
-    print(
-        f"{'its undo, as a whole command':<52} once   {(time.perf_counter() - started) * 1000:6.1f} ms"
-    )
+    milliseconds = (time.perf_counter() - started) * 1000
+    print(f"{'its undo, as a whole command':<52} once   {milliseconds:6.1f} ms")
 
     for number in range(3000):
         work.pretend(f"t{number}", days_old=1, size=1000)

@@ -243,7 +243,7 @@ def shuffle_files(work, rng):
             os.rmdir(folder)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("UNDO_SEEDS", "8"))))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_reset_of_a_random_tree(work, seed):
     rng = random.Random(seed)
     for _ in range(3):
@@ -389,6 +389,24 @@ def test_the_stages_of_a_conflict(work):
     work.save("a.txt", staged=["a.txt"])
     work.git("reset", "-q", "--hard")
     assert_round_trip(work, before)
+
+
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+def test_many_staged_files_before_the_first_commit(work, hashes):
+    shutil.rmtree(work.top / ".git")
+    work.git("init", "-q", f"--object-format={hashes}")
+    names = [f"{number}{'x' * 200}" for number in range(50)]
+    for name in names:
+        work.write(name, name)
+    work.git("add", "--", *names)
+    work.git("add", "-N", "a.txt")
+    before = work.git("status", "--porcelain=2")
+    work.save(*names, "a.txt", staged=[*names, "a.txt"])
+    work.git("reset", "-q", "--hard")
+    work.collect_garbage()
+    work.undo()
+    assert work.git("status", "--porcelain=2") == before
+    work.git("fsck")
 
 
 def test_a_staged_credential_file_is_left_staged(work):
