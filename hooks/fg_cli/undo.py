@@ -228,7 +228,7 @@ def say_snapshots_are_kept() -> None:
     if count := len(snapshot_store.by_trace()):
         show(
             f"Kept {count_text(count, 'snapshot')} of your files in {snapshot_store.folder()}. "
-            "Nothing expires them now: delete that folder when you no longer need them."
+            "They expire only while a guard is installed. You may delete that folder."
         )
 
 
