@@ -17,6 +17,7 @@ from fg_cli.receipt import Receipt
 from fg_cli.registration import Registration
 from fg_cli.saving import backup_base, preview_edit, save
 from fg_cli.terminal import complain, say
+from fg_cli.undo import say_snapshots_are_kept
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -121,4 +122,5 @@ def run(args: argparse.Namespace) -> int:
         say("This was a dry run. Nothing was written.")
     elif present and sound:
         say(f"Kept the log: {AUDIT_LOG}")
+        say_snapshots_are_kept()
     return 0 if sound else 1

@@ -598,3 +598,13 @@ def test_a_damaged_copy_is_not_restored_but_the_rest_is(work):
     work.write("src/b.txt", "later\n")
     assert "a.txt: its saved copy is damaged" in work.undo(code=1)
     assert (work.read("a.txt"), work.read("src/b.txt")) == ("later\n", "two\n")
+
+
+def test_uninstall_keeps_snapshots_and_says_where(work):
+    work.home.install()
+    work.save("a.txt")
+    work.write("a.txt", "later\n")
+    assert work.home.run(["fg-hooks", "undo"]).returncode == 0
+    assert f"Kept 2 snapshots of your files in {work.store}." in work.home.fg("uninstall").stdout
+    work.undo()
+    assert work.read("a.txt") == "later\n"
