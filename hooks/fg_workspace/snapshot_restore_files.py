@@ -184,9 +184,12 @@ class FilePlan:
                 done.append(wanted)
             except (Skipped, OSError) as why:
                 self.report.fail(wanted.path, why)
-        for wanted in done:
-            if wanted.kind == ABSENT:
-                self.prune_above(wanted.path)
+        # A run that was killed may have removed a file, and not yet its folder.
+        emptied = {
+            os.path.dirname(path) for path in self.wanted if self.kind_wanted(path) == ABSENT
+        }
+        for folder in sorted(emptied, reverse=True):
+            self.prune(folder)
         return done
 
     def change(self, wanted: Wanted) -> None:
@@ -246,12 +249,16 @@ class FilePlan:
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(temporary)
 
-    def prune_above(self, path: str) -> None:
+    def prune(self, innermost: str) -> None:
         """Folders that were not there before go too, if they are empty now."""
-        for folder in folders_above(path):
-            if folder in self.folders or self.changes_guard(folder, None):
+        for folder in [innermost, *folders_above(innermost)]:
+            if folder in self.folders or self.kind_wanted(folder) == FOLDER:
                 return
             try:
+                if non_folder_above(folder) or self.changes_guard(folder, None):
+                    return
                 os.rmdir(folder)
+            except FileNotFoundError:
+                continue
             except OSError:
                 return

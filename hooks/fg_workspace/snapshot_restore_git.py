@@ -75,6 +75,10 @@ def quoted(name: str) -> str:
     return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(name)) + '"'
 
 
+def is_file(entry: IndexEntry) -> bool:
+    return entry.mode not in (LINK_MODE, SUBMODULE_MODE)
+
+
 def fresh_mode(entry: IndexEntry) -> int:
     umask = os.umask(0o077)
     os.umask(umask)
@@ -111,7 +115,25 @@ class Checkout:
     def text(self, entry: IndexEntry) -> bytes:
         return self.repository.run("cat-file", "blob", entry.blob)
 
-    def wanted_for(self, change: Change) -> Wanted:
+    def contents(self, changes: Iterable[Change]) -> dict[str, bytes]:
+        """As a checkout would have them: with their line endings, and not as Git LFS's pointers."""
+        blobs = {one.name: one.new.blob for one in changes if one.new and is_file(one.new)}
+        # A batch is read by lines, and its sizes are those before filtering, so a mark divides it.
+        batch = [name for name in blobs if "\n" not in name and name == name.strip()]
+        mark = os.urandom(16).hex()
+        given = as_lines(f"{blobs[name]} {name}" for name in batch)
+        output = self.repository.run("cat-file", f"--batch={mark}", "--filters", given=given)
+        texts = output.split(mark.encode() + b"\n")[1:]
+        if len(texts) != len(batch):
+            raise Skipped(LACKS_OBJECTS)
+        found = {name: text.removesuffix(b"\n") for name, text in zip(batch, texts)}
+        for name in blobs.keys() - found.keys():
+            found[name] = self.repository.run(
+                "cat-file", "--filters", f"--path={name}", blobs[name]
+            )
+        return found
+
+    def wanted_for(self, change: Change, contents: Mapping[str, bytes]) -> Wanted:
         path = self.path(change.name)
         if change.new is None:
             return Wanted(path, ABSENT, yields=True)
@@ -122,19 +144,19 @@ class Checkout:
         mode = fresh_mode(change.new)
         if change.old and change.old.mode == change.new.mode:
             mode = self.standing[change.name].mode
-        # As a checkout would have it: with its line endings, and not as a pointer into Git LFS.
-        as_checked_out = ("--filters", f"--path={change.name}", change.new.blob)
-        content = self.repository.run("cat-file", *as_checked_out)
-        return Wanted(path, FILE, mode, content=content, yields=True)
+        return Wanted(path, FILE, mode, content=contents[change.name], yields=True)
 
     def wanted(self, report: Report) -> list[Wanted]:
-        found = []
+        due = []
         for change in self.changes:
             if self.holds(change.name, change.old):
-                found.append(self.wanted_for(change))
+                due.append(change)
             elif not self.holds(change.name, change.new):
                 report.notes.append(f"Left {self.path(change.name)} as it is: it has later edits.")
-        return found
+            elif change.new is None:  # It is gone already, but its folder may have to follow.
+                due.append(change)
+        contents = self.contents(due)
+        return [self.wanted_for(change, contents) for change in due]
 
 
 # ==== One repository ==============================================================================

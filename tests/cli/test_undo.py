@@ -203,7 +203,9 @@ def make_dirty_history(work):
     (work.top / "swap").unlink()
     (work.top / "link").symlink_to("a.txt")
     work.write("run", "#!/bin/sh\n").chmod(0o755)
-    work.commit({"both": "2\n", "deep/er/new": "x\n", "swap/in": "y\n", ODD_NAMES[0]: "odd\n"})
+    work.commit(
+        {"both": "2\n", "deep/er/new": "x\n", "swap/in": "y", " empty": "", ODD_NAMES[0]: "odd\n"}
+    )
     work.write("a.txt", "staged\n")
     work.write(ODD_NAMES[1], "staged and new\n")
     work.git("add", "-A")
@@ -492,7 +494,7 @@ main.main()
 """
 
 
-@pytest.mark.parametrize("step", sorted(random.Random(12).sample(range(1, 150), 10)))
+@pytest.mark.parametrize("step", range(random.Random(12).randint(1, 6), 140, 7))
 def test_a_killed_undo_loses_nothing_and_a_second_run_finishes_it(work, step):
     make_dirty_history(work)
     before = everything(work)
