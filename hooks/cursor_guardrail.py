@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """fg's hook: read one event from standard input, and answer it on standard output.
 
-    payload -> dialect -> Action -> effects -> rules -> checks -> FireGuard -> human -> Verdict
-    Verdict -> dialect -> reply, and Verdict -> audit log
+    payload -> dialect -> Action -> effects -> state -> rules -> checks
+    -> FireGuard -> human -> snapshot -> Verdict -> audit log -> dialect -> reply
 
 This file and a config.env beside it are a complete guard for Cursor. It also runs every check in
 fg_checks/ beside it. A section uses only those above it. It starts anew at every event, so heavy
@@ -49,8 +49,8 @@ UNNAMED_CHAT = "fg-unnamed-chat"
 # Chats named so are the CLI's own probes: local rules only, and nothing on the desktop.
 PROBE_CHAT = "fg-probe-"
 
-# Levels, strictest first. ASK is denied unless the human allows it once.
-LEVELS = DENY, ASK, MASK, WARN, AUDIT = "deny", "ask", "mask", "warn", "audit"
+# Levels, strictest first. ASK is denied unless the human allows it. SAVE passes after a snapshot.
+LEVELS = DENY, ASK, MASK, SAVE, WARN, AUDIT = "deny", "ask", "mask", "save", "warn", "audit"
 # Verbs. EDIT appends, or changes in place.
 READ, REPLACE, EDIT, DELETE = "read", "replace", "edit", "delete"
 
@@ -165,6 +165,7 @@ class Action(Fields):
     lines: Sequence[Any] = ()  # as fg_shell gives them
     withheld: Sequence[tuple[int, int]] = ()  # spans of `text` that are bound for a credential file
     ends_in: Sequence[str] = ()  # where the shell may be afterwards
+    stakes: Any = None  # what it would destroy, as fg_rules gives it
 
     @property
     def is_probe(self) -> bool:
@@ -205,7 +206,7 @@ class Rule(Fields):
 
 
 class Verdict(Fields):
-    decision: str = "allow"  # or deny, override, mask, audit
+    decision: str = "allow"  # or deny, override, mask, save, audit
     findings: Sequence[Finding] = ()
     trace: str = ""
     message: str = ""  # why it was denied
@@ -295,7 +296,7 @@ SETUP_DEADLINE = Rule("setup.deadline", "The event was not checked in time.", st
 SETUP_CRASH = Rule("setup.crash", "The guard itself failed.", step=TRY_AGAIN)
 
 HOOK_RULES = [value for value in globals().values() if isinstance(value, Rule)]
-ALWAYS_ON = ("setup", "limit", "fireguard")  # groups that no setting or exception lifts
+ALWAYS_ON = ("setup", "limit", "fireguard", "work")  # groups that no exception lifts
 
 # ==== Text and JSON ===============================================================================
 
@@ -580,6 +581,7 @@ SETTINGS = {
     "FG_MASK_PERSONAL_DATA": Setting("off", switch),
     "FG_CLIPBOARD": Setting("on", switch),
     "FG_AUDIT": Setting("on", switch),
+    "FG_SNAPSHOTS": Setting("on", switch),
     "FG_WRITE_SECRETS": Setting("deny", one_of("deny", "redact")),
     "FG_ADVISORIES": Setting("", advisory_sources),
     "FG_OSV_URL": Setting("https://api.osv.dev", service_url),
@@ -675,6 +677,7 @@ class Settings:
         self.personal = values["FG_MASK_PERSONAL_DATA"] == "on"
         self.clipboard = values["FG_CLIPBOARD"] == "on"
         self.audit = values["FG_AUDIT"] == "on"
+        self.snapshots = values["FG_SNAPSHOTS"] == "on"
         self.redacts_writes = values["FG_WRITE_SECRETS"] == "redact"
         self.advisories = listed(values["FG_ADVISORIES"])
         self.osv_url = values["FG_OSV_URL"]
@@ -915,7 +918,7 @@ CREDENTIAL_FILES = (
     "/secrets.yaml",
     "/secrets.toml",
 )
-CREDENTIAL_FOLDERS = (
+LOGIN_FOLDERS = (
     "/.ssh/",
     "/private-keys-v1.d/",
     "/.password-store/",
@@ -1048,6 +1051,8 @@ SOURCE_ENDINGS = (
 )
 BACKUP_ENDINGS = (".bak", ".backup", ".old", ".orig", ".save", ".copy", ".fg-backup", "~")
 SSH_PUBLIC = ("config", "known_hosts", "authorized_keys", "allowed_signers")
+# The snapshots hold the user's files, and reach the agent only through `undo`.
+CREDENTIAL_FOLDERS = (*LOGIN_FOLDERS, f"/{STATE.lower().lstrip('/')}/snapshots/")
 TOOL_FOLDER = (
     r"/(\.config|\.local/share|appdata/\w+|library/application support|\.[\w.-]+)"
     r"(?!/bin/)(/[^/]+){1,2}$"
@@ -3239,7 +3244,7 @@ def rule_findings(action: Action) -> list[Finding]:
 
 # ==== Checks ======================================================================================
 
-CHECK_LEVELS = (DENY, ASK, WARN, AUDIT)
+CHECK_LEVELS = (DENY, ASK, SAVE, WARN, AUDIT)
 UNLOADABLE = (ImportError, SyntaxError, EOFError, AttributeError)  # gone, cut short or emptied
 MANAGED_FOLDER = (
     r"(?:C:)?(.*)/(etc|Library/Application Support|ProgramData|Program Files)/[^.]+/hooks"
@@ -3333,6 +3338,12 @@ class Checks:
                     yield finding
             except (Exception, SystemExit) as error:
                 yield self.fault(file, error, action.host)
+
+    def before_pass(self, action: Action, trace: str) -> Iterator[Finding]:
+        """Let the bundled checks act just before a pass, which is when a snapshot is taken."""
+        for file in sorted(self.files):
+            if act := getattr(load_check(file), "before_pass", None):
+                yield from act(action, trace)
 
     def fault(self, file: str, error: BaseException, host: str) -> Finding:
         if isinstance(error, TooLarge):
@@ -3448,12 +3459,19 @@ def examine(action: Action) -> tuple[Action, list[Finding]]:
     return action, [finding for finding in named if not exceptions.cover(finding)]
 
 
+def last_findings(action: Action, trace: str) -> list[Finding]:
+    """What came of saving the work that a passing action would destroy."""
+    exceptions = Exceptions(action)
+    findings = list(Checks(action.settings).before_pass(action, trace))
+    return [finding for finding in with_subjects(action, findings) if not exceptions.cover(finding)]
+
+
 # ==== Wording =====================================================================================
 
 BRIEFING = (
     "fg guards this session. It blocks reading credential files (.env, keys, cloud logins), "
     "secrets in prompts, commands and new file text, destructive commands, and changes to the "
-    "guard itself.\n"
+    "guard itself. Your own work is saved before you discard it: `fg-hooks undo` restores it.\n"
     "Refer to secrets by environment variable. "
     "A mask such as [GITHUB_TOKEN_1] stands for a hidden value.\n"
     "When blocked, follow the step in the message or ask the user. "
@@ -3593,8 +3611,8 @@ def is_violation(finding: Finding) -> bool:
 
 
 def warnings(findings: Sequence[Finding]) -> list[str]:
-    notes = (f"fg: {found.reason} {found.step}" for found in findings if found.level == WARN)
-    return [printable(note.strip(), 2000) for note in notes]
+    told = [found for found in findings if found.level in (SAVE, WARN)]
+    return [printable(f"fg: {found.reason} {found.step}".strip(), 2000) for found in told]
 
 
 def as_notice(notes: Sequence[str]) -> str:
@@ -3720,13 +3738,29 @@ def masked(action: Action, verdict: Verdict) -> Verdict:
     return verdict.but(masked=masked_in_chat(action, masker, value))
 
 
+def is_stopped(action: Action, findings: Sequence[Finding], shared: Shared) -> bool:
+    levels = {finding.level for finding in findings}
+    if DENY in levels:
+        return True
+    return ASK in levels and not (can_ask_human(action) and shared.human_allows(action, findings))
+
+
+def by_level(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
+
+
 def judge(action: Action, findings: Sequence[Finding], shared: Shared) -> Verdict:
-    """From the local findings on, through FireGuard and the human, to the verdict."""
+    """From the local findings on, through FireGuard, the human and the snapshot, to the verdict."""
     answer = Answer()
     if needs_fireguard(action, findings):
         answer = shared.fireguard_answer(action)
-    findings = sorted([*findings, *answer.findings], key=lambda found: LEVELS.index(found.level))
-    levels = {finding.level for finding in findings}
+    # Until a snapshot is taken, a SAVE only says that one will be.
+    findings = by_level(found for found in (*findings, *answer.findings) if found.level != SAVE)
+    stopped = is_stopped(action, findings, shared)
+    if action.stakes and not (stopped or action.local_only):
+        last = last_findings(action, shared.trace)
+        stopped = is_stopped(action, last, shared)
+        findings = by_level([*findings, *last])
     verdict = Verdict(
         findings=findings,
         trace=shared.trace,
@@ -3734,15 +3768,18 @@ def judge(action: Action, findings: Sequence[Finding], shared: Shared) -> Verdic
         masked=answer.masked_text,
         fireguard=answer.status,
     )
-    if DENY in levels:
-        return denied(action, verdict)
-    if ASK in levels and not (can_ask_human(action) and shared.human_allows(action, findings)):
-        return denied(action, verdict)
+    return denied(action, verdict) if stopped else passed(action, verdict)
+
+
+def passed(action: Action, verdict: Verdict) -> Verdict:
+    levels = {finding.level for finding in verdict.findings}
     if MASK in levels:
         return masked(action, verdict)
     if ASK in levels:
         return verdict.but(decision="override")
-    if answer.status == "unsafe":
+    if SAVE in levels:
+        return verdict.but(decision="save")
+    if verdict.fireguard == "unsafe":
         return verdict.but(decision="audit")
     return verdict
 

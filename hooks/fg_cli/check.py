@@ -18,6 +18,7 @@ from cursor_guardrail import (
     DENY,
     READ,
     REPLACE,
+    SAVE,
     Action,
     Effect,
     Finding,
@@ -126,4 +127,7 @@ def run(args: argparse.Namespace) -> int:
         show_denial(action, blocking, advice)
     else:
         show_pass(args.words)
+        for finding in findings:
+            if finding.level == SAVE:
+                print(printable(finding.reason))
     return 1 if blocking else 0

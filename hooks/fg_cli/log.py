@@ -54,7 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--limit", type=count, metavar="N", help=f"only the last N lines (a table: {TABLE_ROWS})"
     )
     parser.add_argument("--since", type=moment, metavar="WHEN", help="30m, 2h, 7d, or a UTC date")
-    parser.add_argument("--decision", choices=("allow", "deny", "override", "mask", "audit"))
+    parser.add_argument(
+        "--decision", choices=("allow", "deny", "override", "mask", "save", "audit")
+    )
     parser.add_argument("--rule", help="a rule id or a group")
     parser.add_argument("--host", "--agent", dest="host", metavar="NAME")
     parser.add_argument("--event", metavar="NAME")

@@ -20,6 +20,7 @@ COMMANDS = {
     "check": "explain what the guard would say to a command, path or prompt",
     "allow": "add, list and remove narrow exceptions",
     "log": "show the audit log",
+    "undo": "list or restore the work that was saved before it was destroyed",
     "mask": "copy standard input to standard output, with secrets masked",
     "mcp-proxy": "guard a stdio MCP server: mcp-proxy -- SERVER...",
     "mcp-wrap": "put the proxy around a host's MCP servers, or take it away",

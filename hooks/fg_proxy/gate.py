@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 
 from cursor_guardrail import (
+    SAVE,
     WARN,
     Action,
     Finding,
@@ -40,6 +41,7 @@ class Gate:
         if not dialog:
             self.overrides["FG_OVERRIDE_TIMEOUT_SEC"] = "0"
         self.chat = f"{host}-{os.urandom(8).hex()}"
+        self.began = time.time()
         self.cwd = resolve(os.getcwd())
         self.root = project_root(self.cwd)
 
@@ -52,6 +54,7 @@ class Gate:
             host=self.host,
             event=event,
             chat=self.chat,
+            memory={"began": self.began},
             roots=[self.root],
             cwd=self.cwd,
         )
@@ -61,7 +64,7 @@ def judge(action: Action) -> Verdict:
     """The hook's verdict. Its warnings go to standard error."""
     verdict = decide_safely(action)
     for finding in verdict.findings:
-        if finding.level == WARN:
+        if finding.level in (SAVE, WARN):
             say(f"{finding.reason} {finding.step}")
     return verdict
 

@@ -6,7 +6,7 @@ that a lone copy of the hook applies are written in the hook.
 
 from __future__ import annotations
 
-from cursor_guardrail import ASK, AUDIT, HOOK_RULES, WARN, Rule
+from cursor_guardrail import ASK, AUDIT, HOOK_RULES, SAVE, WARN, Rule
 
 CREDENTIAL_SEARCH = Rule(
     "credential.search",
@@ -34,21 +34,21 @@ GUARD_PLUGIN = Rule(
 
 DESTRUCTIVE_GIT_RESET = Rule(
     "destructive.git-reset",
-    "A hard reset would destroy uncommitted changes.",
+    "A reset would destroy uncommitted changes, or commits that no other ref holds.",
     level=ASK,
-    step="Run `git stash` first, or use `git reset --keep` or `--soft`.",
+    step="Run `git stash -u` first, and keep any commits with `git branch NAME`.",
 )
 DESTRUCTIVE_GIT_CLEAN = Rule(
     "destructive.git-clean",
-    "`git clean` would delete untracked files.",
+    "`git clean` would delete untracked work.",
     level=ASK,
-    step="See the list with `git clean -n`, or use `git stash -u`.",
+    step="Run `git stash -u` first, or limit it to the paths that you made.",
 )
 DESTRUCTIVE_GIT_DISCARD = Rule(
     "destructive.git-discard",
-    "A checkout or a restore would discard uncommitted changes.",
+    "A checkout, a restore or a forced removal would discard uncommitted changes.",
     level=ASK,
-    step="Use `git stash push -- PATH`, which can be undone.",
+    step="Run `git stash -u` there first, which can be undone.",
 )
 DESTRUCTIVE_GIT_PUSH = Rule(
     "destructive.git-push",
@@ -58,9 +58,9 @@ DESTRUCTIVE_GIT_PUSH = Rule(
 )
 DESTRUCTIVE_GIT_BRANCH = Rule(
     "destructive.git-branch",
-    "A branch would be deleted, merged or not.",
+    "A remote branch would be deleted, or the only ref that holds some commits.",
     level=ASK,
-    step="Use `git branch -d`, which keeps unmerged work, and leave remote branches to the user.",
+    step="Merge or push them first, or keep them with `git tag archive/NAME NAME`.",
 )
 DESTRUCTIVE_GIT_STASH = Rule(
     "destructive.git-stash",
@@ -106,15 +106,26 @@ DESTRUCTIVE_SYSTEM = Rule(
 )
 DESTRUCTIVE_DELETE = Rule(
     "destructive.delete",
-    "The root, the home, the workspace, its history or a folder outside it would be deleted.",
+    "Older unsaved work would be deleted, or a folder that must stay, whatever is in it.",
     level=ASK,
     step="Delete only what you made, inside the workspace or a temp folder, or move it aside.",
+)
+DESTRUCTIVE_OVERWRITE = Rule(
+    "destructive.overwrite",
+    "Older unsaved work would be overwritten, by a copied folder or outside the workspace.",
+    level=ASK,
+    step="Move it aside first, with `mv NAME NAME.old`, or add to it with `>>`.",
 )
 DESTRUCTIVE_DOWNLOAD = Rule(
     "destructive.download",
     "A download would be run unread.",
     level=ASK,
     step="Save it to a file, read it, and then run that file.",
+)
+
+WORK_SAVED = Rule("work.saved", "Unsaved work was kept in a snapshot, for `undo`.", level=SAVE)
+WORK_UNSAVED = Rule(
+    "work.unsaved", "A deletion was allowed, and no snapshot of it could be taken.", level=WARN
 )
 
 # ---- Package advisories

@@ -6,9 +6,10 @@ import os
 import posixpath
 import re
 
-from cursor_guardrail import HOME, Finding, inside, printable, resolve, spellings
+from cursor_guardrail import Fields, Finding, inside, printable, spellings
 from fg_rules.catalogue import DESTRUCTIVE_DELETE
 from fg_shell.command import EVERY, SOME, UNKNOWN
+from fg_workspace.places import HOMES, Places, in_temp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,16 +17,24 @@ if TYPE_CHECKING:
 
     from fg_shell.reading import CommandEffect
 
-HOMES = spellings(HOME)
-TEMP_FOLDERS = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/var/folders")
-WINDOWS_TEMP_FOLDERS = (":/temp/", ":/tmp/", ":/windows/temp/")  # after a drive's letter
+OUTSIDE = "which is outside the workspace"
 CONTAINER_DATA = ("/var/lib/postgres", "/var/lib/mysql", "/data")
 EVERYTHING = ("*", "**", ".*", ".[!.]*", ".??*", "*.*", EVERY)
 GIT_SCRATCH = ("hooks", "rebase-merge", "rebase-apply", "sequencer", "worktrees", "rr-cache", "lfs")
+# What git leaves at the top of .git in the course of a command, such as MERGE_HEAD
+GIT_NOTES = ("_HEAD/", "MSG/", "MERGE_MODE/", "AUTO_MERGE/", ".lock/", ".log/", ".pid/", ".swp/")
 
 
-def deletion_findings(effect: CommandEffect, roots: Sequence[str]) -> list[Finding]:
-    """Judge a recursive deletion. `roots` are the workspace's folders, in every spelling."""
+class Forbidden(Fields):
+    """A deletion that asks whatever is in the folder."""
+
+    place: str
+    finding: Finding
+    is_outside: bool  # That is its only fault, so it may go if this chat made it.
+
+
+def forbidden(effect: CommandEffect, places: Places) -> Forbidden | None:
+    """Judge a recursive deletion by where it is."""
     emptied = emptied_folder(effect)
     path = emptied or effect.path
     written = posixpath.normpath(path)
@@ -34,12 +43,18 @@ def deletion_findings(effect: CommandEffect, roots: Sequence[str]) -> list[Findi
     # Deleting a link leaves its target alone, unless a final slash looks through it.
     if place != written and os.path.islink(path):
         place = written
-    if not (stake := what_is_at_stake(place, remote, roots, bool(emptied))):
-        return []
+    if not (stake := what_is_at_stake(place, remote, places, bool(emptied))):
+        return None
     shown = printable(re.sub(f"{SOME}|{EVERY}|{UNKNOWN}", "*", written), 200)
     if emptied:
         shown = f"everything in {shown}"
-    return [DESTRUCTIVE_DELETE.finding(f"This would delete {shown}, {stake}.")]
+    finding = DESTRUCTIVE_DELETE.finding(f"This would delete {shown}, {stake}.")
+    return Forbidden(place, finding, is_outside=stake is OUTSIDE)
+
+
+def history_finding(path: str) -> Finding:
+    reason = f"This would destroy {printable(path, 200)}, a part of the repository's history."
+    return DESTRUCTIVE_DELETE.finding(reason, step="Use a git command for it, or ask the user.")
 
 
 def emptied_folder(effect: CommandEffect) -> str:
@@ -55,7 +70,7 @@ def emptied_folder(effect: CommandEffect) -> str:
     return ""
 
 
-def what_is_at_stake(path: str, remote: str, roots: Sequence[str], emptied: bool) -> str:
+def what_is_at_stake(path: str, remote: str, places: Places, emptied: bool) -> str:
     """Why a path must not be deleted, if so. The home and the workspace outrank a temp folder."""
     if not path.strip("/") or path[1:] in (":", ":/"):
         return "the whole file system"
@@ -63,40 +78,26 @@ def what_is_at_stake(path: str, remote: str, roots: Sequence[str], emptied: bool
         return "a container's stored data" if path.startswith(CONTAINER_DATA) else ""
     if any(inside(home, path) for home in HOMES):
         return "which holds all of the user's files"
-    if path == "." or any(inside(root, path) for root in roots):
+    if path == "." or any(inside(root, path) for root in places.roots):
         return "the workspace, with all work that is not pushed"
     if path.startswith(UNKNOWN) and not path.endswith("/.git"):
         return ""
-    return what_a_lesser_folder_holds(path, roots, emptied)
+    return what_a_lesser_folder_holds(path, places, emptied)
 
 
-def what_a_lesser_folder_holds(path: str, roots: Sequence[str], emptied: bool) -> str:
+def what_a_lesser_folder_holds(path: str, places: Places, emptied: bool) -> str:
     """The same, of a path that holds neither the home nor the workspace."""
     absolute = path.startswith("/") or path[1:2] == ":"
-    ours = in_workspace(path, roots)
+    ours = places.in_workspace(path)
     if absolute and not ours and in_temp(path):
         return ""
-    if is_history(path, roots):
+    if is_history(path, places.roots):
         return "the repository's history"
     if ours or not (absolute or path.startswith("..")):
         return ""
     if emptied and in_temp(path + "/x"):
         return ""  # A temp folder may be emptied, though not deleted.
-    return "which is outside the workspace"
-
-
-def in_workspace(path: str, roots: Sequence[str]) -> bool:
-    """A workspace that is the home, or holds it, does not give the home's own folders away."""
-    for root in roots:
-        if root != "/" and inside(path, root) and not (inside(HOME, root) and is_personal(path)):
-            return True
-    return False
-
-
-def is_personal(path: str) -> bool:
-    if posixpath.dirname(path) == HOME:
-        return True
-    return inside(path, HOME) and path[len(HOME) :].startswith("/.")
+    return OUTSIDE
 
 
 def is_history(path: str, roots: Sequence[str]) -> bool:
@@ -104,26 +105,6 @@ def is_history(path: str, roots: Sequence[str]) -> bool:
     repository, dot_git, rest = f"/{path}/".partition("/.git/")
     if not dot_git or "node_modules" in path:
         return False
-    if rest.startswith(GIT_SCRATCH) or rest.endswith(".lock/"):
+    if rest.startswith(GIT_SCRATCH) or rest.endswith(GIT_NOTES) or rest.startswith("info/"):
         return False
     return repository[1:] in ("", UNKNOWN, *roots) or (os.path.isabs(path) and os.path.exists(path))
-
-
-def temp_folders() -> list[str]:
-    chosen = [resolve(os.environ.get(name, "")) for name in ("TMPDIR", "TEMP", "TMP")]
-    folders = [*TEMP_FOLDERS, *(folder for folder in chosen if folder.strip("/"))]
-    return [spelling for folder in folders for spelling in spellings(folder)]
-
-
-def in_temp(path: str) -> bool:
-    """Is a path below a temp folder?
-
-    One that holds the home, as in a sandbox, does not make the home scratch space.
-    """
-    low = path.lower()
-    if "/appdata/local/temp/" in low or low[1:].startswith(WINDOWS_TEMP_FOLDERS):
-        return True
-    above = [temp for temp in temp_folders() if inside(path, temp) and not inside(temp, path)]
-    if any(inside(path, home) for home in HOMES):
-        return any(not inside(HOMES[-1], spellings(temp)[-1]) for temp in above)
-    return bool(above)

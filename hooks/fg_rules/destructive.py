@@ -5,7 +5,6 @@ fg_shell/forms.py explains the forms. The catalogue has the safer command for ea
 
 from __future__ import annotations
 
-import os
 import re
 
 from cursor_guardrail import Fields, Finding, Rule
@@ -31,47 +30,6 @@ class Destructive(Fields):
         return self.rule.finding(f"This would destroy {self.loses}.")
 
 
-PLAIN_CHECKOUT = Forms("git checkout * !--ours|--theirs|-p|--patch|-b|-B")
-
-
-def checks_out_files(call: Call) -> bool:
-    """`git checkout` overwrites files when it is given paths, and otherwise changes the branch."""
-    if not call.matches(PLAIN_CHECKOUT):
-        return False
-    if call.git.after_dashes:
-        return True
-    path = call.command.path(call.git.word_for(call.git.operands[-1]))
-    return os.path.isabs(path) and os.path.isfile(path)
-
-
-GIT_RESET = Destructive(
-    catalogue.DESTRUCTIVE_GIT_RESET,
-    loses="uncommitted changes",
-    forms=Forms(
-        "git reset --hard",
-        "git read-tree --reset -u",
-    ),
-)
-GIT_CLEAN = Destructive(
-    catalogue.DESTRUCTIVE_GIT_CLEAN,
-    loses="untracked files, which git cannot bring back",
-    forms=Forms("git clean -f|--force !-n|-i"),
-)
-GIT_DISCARD = Destructive(
-    catalogue.DESTRUCTIVE_GIT_DISCARD,
-    loses="uncommitted changes",
-    forms=Forms(
-        "git checkout|switch -f|--force|--discard-changes",
-        "git checkout ... .|./|:/ !--ours|--theirs|-p",
-        "git restore -W|--worktree !--ours|--theirs|-p",
-        "git restore !-S|--staged|--ours|--theirs|-p|--patch",
-        "git rm -f|--force -r ... .|./ !--cached|-n",
-        "git worktree remove -f|--force",
-        "git submodule deinit -f|--force",
-        "git checkout-index -f|--force -a|--all",
-    ),
-    also=checks_out_files,
-)
 GIT_PUSH = Destructive(
     catalogue.DESTRUCTIVE_GIT_PUSH,
     loses="commits on the remote, other people's included",
@@ -81,20 +39,9 @@ GIT_PUSH = Destructive(
     ),
 )
 GIT_BRANCH = Destructive(
-    catalogue.DESTRUCTIVE_GIT_BRANCH,
-    loses="a branch whose commits may exist nowhere else",
-    forms=Forms(
-        "git branch -D",
-        "git branch -d|--delete -f|--force",
-        "git update-ref -d",
-        "git push -d|--delete|--prune !-n",
-        "git push ... :* !-n",
-    ),
-)
-GIT_STASH = Destructive(
-    catalogue.DESTRUCTIVE_GIT_STASH,
-    loses="stashed changes",
-    forms=Forms("git stash drop|clear"),
+    catalogue.DESTRUCTIVE_GIT_BRANCH.but(step="Leave remote branches to the user."),
+    loses="a remote branch, whose commits may exist nowhere else",
+    forms=Forms("git push -d|--delete|--prune !-n", "git push ... :* !-n"),
 )
 GIT_HISTORY = Destructive(
     catalogue.DESTRUCTIVE_GIT_HISTORY,
@@ -237,12 +184,8 @@ SYSTEM = Destructive(
 )
 
 DESTRUCTIVE = (
-    GIT_RESET,
-    GIT_CLEAN,
-    GIT_DISCARD,
     GIT_PUSH,
     GIT_BRANCH,
-    GIT_STASH,
     GIT_HISTORY,
     DISK,
     DATABASE,

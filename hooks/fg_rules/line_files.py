@@ -24,7 +24,6 @@ from cursor_guardrail import (
     peek,
     printable,
     shown_text,
-    spellings,
 )
 from fg_rules.destructive import DISK, is_disk
 from fg_rules.flow import DOWNLOAD, FILE, KEY, VARIABLE, Cargo, leaks
@@ -54,7 +53,6 @@ class FileRules:
         self.action = action
         self.line = line
         self.has_masks = has_masks
-        self.roots = [spelling for root in line.roots for spelling in spellings(root)]
         self.stored: dict[str, list[Cargo]] = {}  # what the line has put into ordinary files
         self.scanned: set[str] = set()
         self.judged: dict[tuple[str, str, str | None], list[Finding]] = {}
@@ -154,10 +152,6 @@ class FileRules:
             yield from device_findings(effect, written)
             if not effect.on_device:
                 yield from self.changed_file(effect, written)
-        if effect.recursive:
-            from fg_rules.deletion import deletion_findings
-
-            yield from deletion_findings(effect, self.roots)
 
     def changed_file(self, effect: CommandEffect, written: list[Cargo]) -> Iterator[Finding]:
         for finding in self.by_path_rules(effect):

@@ -67,6 +67,13 @@ def program(word: str) -> str:
     return name
 
 
+class Succession:
+    """Commands that && joins. Each runs only if all before it have succeeded."""
+
+    def __init__(self, instead_of: Succession | None = None) -> None:
+        self.instead_of = instead_of  # After ||, it runs only if that one has failed.
+
+
 class Command:
     """One simple command.
 
@@ -76,6 +83,8 @@ class Command:
     remote = ""  # "host" or "container", if it runs elsewhere
     shown = False  # its output goes to the agent
     unlikely = False  # a test of a file that is there guards it, as in `[ -f .env ] || cp ...`
+    conditional = False  # It may not run at all.
+    succession = Succession()
     output: str | None = None  # what it prints, where the line itself tells
     loaded: Sequence[str] = ()  # the files whose variables are in its environment
 

@@ -379,7 +379,8 @@ class Copy:
         self.moves = self.name == "mv" or self.options.has("--remove-source-files")
         self.mirrors = any(flag.startswith("--del") for flag in self.options.names)
 
-    def uses(self) -> Iterator[Use]:
+    def transfers(self) -> Iterator[tuple[str, str, str]]:
+        """Each source, with the target that is given, and the path that the source gets there."""
         paths = self.options.operands
         if self.name != "rsync":
             paths = paths + self.options.values("-t --target-directory")
@@ -391,6 +392,10 @@ class Copy:
             result = target
             if into_folder and not self.takes_contents(source):
                 result = f"{target}/{posixpath.basename(self.command.place(source))}"
+            yield source, target, result
+
+    def uses(self) -> Iterator[Use]:
+        for source, target, result in self.transfers():
             yield from self.at_source(source, target, result)
             if not has_host(target):
                 yield from self.at_result(result)

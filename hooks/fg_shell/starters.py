@@ -232,7 +232,10 @@ def follow_find(walker: Walking, command: Command, scope: Scope) -> Started | No
     find = Find(command, scope)
     if not find.runs:
         return None
-    return run_on_each(walker, find.runs, "{}", [Arg(path) for path in find.results()], scope)
+    origin = Arg()
+    origin.sources = [command]
+    paths = [derived(path, [origin]) for path in find.results()]
+    return run_on_each(walker, find.runs, "{}", paths, scope)
 
 
 def run_on_each(

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import TooLarge, unique
-from fg_shell.command import UNKNOWN, Command, derived, program
+from fg_shell.command import UNKNOWN, Command, Succession, derived, program
 from fg_shell.expand import Expander
 from fg_shell.parse import parse
 from fg_shell.scope import Budget, Passage, Scope
@@ -110,6 +110,7 @@ class Walker:
 
         # Where it has got to
         self.depth = 0
+        self.succession = Succession()
         self.descriptors: dict[str, Command] = {}  # files opened as in `exec 3< file`
         self.exits_on_error = False
         self.failed_cd: Flow = None  # the last cd to a missing folder
@@ -123,6 +124,8 @@ class Walker:
         command = Command(words, {}, scope.cwd, [stdin] if stdin else [])
         command.remote = scope.remote
         command.unlikely = scope.unlikely
+        command.conditional = scope.conditional
+        command.succession = self.succession
         command.loaded = scope.loaded
         self.commands.append(command)
         return command
@@ -193,8 +196,10 @@ class Walker:
         was_conditional = scope.conditional
         flows: list[Flow] = []
         chain = Chain()
+        outer_succession = self.succession
         for pipeline in script:
             joiner = pipeline.joiner
+            self.begin_succession(joiner)
             if joiner not in ("&&", "||"):
                 if chain.has_failed_cd and not self.exits_on_error:
                     self.carries_on_after_failed_cd = True
@@ -212,7 +217,14 @@ class Walker:
             self.extend(chain, joiner, flow)
             flows.append(flow)
         self.depth -= 1
+        self.succession = outer_succession
         return self.join(flows, scope)
+
+    def begin_succession(self, joiner: str) -> None:
+        if joiner == "||":
+            self.succession = Succession(instead_of=self.succession)
+        elif joiner != "&&":
+            self.succession = Succession()
 
     def extend(self, chain: Chain, joiner: str, last: Flow) -> None:
         if last and last.name not in ALWAYS_SUCCEED:
@@ -223,8 +235,11 @@ class Walker:
             chain.has_failed_cd = False
 
     def pipeline(self, nodes: list[Node], scope: Scope, stdin: Flow) -> Flow:
+        succession = self.succession
         for node in nodes[:-1]:
+            self.succession = Succession()  # A pipe hides the failure of all but its last command.
             stdin = self.node(node, scope.capturing(), stdin)
+        self.succession = succession
         return self.node(nodes[-1], scope, stdin)
 
     def expander(self, scope: Scope, stdin: Flow) -> Expander:
@@ -292,7 +307,9 @@ class Walker:
             return self.script(node.bodies[0], scope.fork(), stdin)
         if node.kind == FUNCTION:
             # The shell may live on and call it later, so its body counts even with no call.
-            self.script(node.bodies[0], scope.fork(), None)
+            uncalled = scope.fork()
+            uncalled.conditional = True
+            self.script(node.bodies[0], uncalled, None)
             scope.functions["".join(words)] = node.bodies[0]
             return None
         return self.branches(node, scope, stdin)

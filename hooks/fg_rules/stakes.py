@@ -1,0 +1,224 @@
+"""Judge an action by the work that it would really destroy. See docs/work.md."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cursor_guardrail import (
+    CREDENTIAL_REPLACE,
+    DELETE,
+    REPLACE,
+    Action,
+    Fields,
+    Finding,
+    Rule,
+    TooLarge,
+    is_credential,
+    peek,
+    printable,
+    too_large,
+    unique,
+)
+from fg_rules.catalogue import DESTRUCTIVE_DELETE, DESTRUCTIVE_OVERWRITE, WORK_SAVED
+from fg_rules.file_threats import FileThreats
+from fg_rules.threats import Scene, Threat
+from fg_shell.forms import Call
+from fg_shell.git_discards import may_discard
+from fg_shell.scope import Scope
+from fg_workspace.folders import Deadline
+from fg_workspace.places import Places
+from fg_workspace.repository import Unreadable
+from fg_workspace.unsaved import COMMITTED, PROBABLY_OUTPUT, Disk, File
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from fg_shell.reading import Line, Step
+
+MOST_NAMED = 5
+FILE_RULES = (DESTRUCTIVE_DELETE, DESTRUCTIVE_OVERWRITE)
+
+
+class Stakes(Fields):
+    findings: Sequence[Finding]
+    threats: Sequence[Threat] = ()  # what to save if the action passes
+    unseen: Sequence[str] = ()  # folders to save too, which are looked into only then
+
+
+def stakes_of(action: Action) -> Stakes:
+    places = Places(action.roots or [root for root in [action.cwd] if root])
+    disk = Disk(places.roots, Deadline())
+    began = action.memory.get("began", time.time())
+    threats: list[Threat] = []
+    findings: list[Finding] = []
+    unseen: list[str] = []
+    for line in [None, *action.lines]:
+        files = FileThreats(Scene(places, disk, began))
+        try:
+            threats += line_threats(line, files) if line else tool_threats(action, files)
+        except TooLarge as limit:
+            findings.append(too_large(limit))
+        findings += files.findings
+        unseen += files.unseen
+    weighing = Weighing(action, Scene(places, disk, began))
+    findings += weighing.findings(threats)
+    return Stakes(findings, weighing.kept, unique(unseen))
+
+
+# ---- What would be destroyed
+
+
+def tool_threats(action: Action, files: FileThreats) -> list[Threat]:
+    try:
+        return list(files.of_tool(action))
+    except Unreadable as why:
+        return [Threat(DESTRUCTIVE_DELETE, unknown=str(why))]
+
+
+def may_destroy(step: Step) -> bool:
+    if step.command.name == "git":
+        return may_discard(Call(step.command))
+    return any(effect.verb in (DELETE, REPLACE) for effect in step.effects)
+
+
+def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
+    """Commands that destroy nothing matter only before one that does."""
+    steps = list(line.steps)
+    while steps and not may_destroy(steps[-1]):
+        steps.pop()
+    if any(step.command.name == "git" for step in steps):
+        from fg_rules.git_threats import GitThreats
+
+        git = GitThreats(files.scene)
+    for step in steps:
+        command = step.command
+        files.scene.disk.deadline.check(command.cwd)
+        try:
+            if command.name == "git":
+                threats = list(git.of_command(command))
+            else:
+                threats = list(files.of_step(step, Scope(command.cwd, line.budget, line.roots)))
+        except Unreadable as why:
+            threats = [Threat(DESTRUCTIVE_DELETE, unknown=str(why))]
+        for threat in [] if command.unlikely else threats:
+            yield from files.scene.shelters.reduce(threat, command)
+
+
+# ---- What follows from that
+
+
+def is_work(threat: Threat) -> bool:
+    return bool(threat.commits or threat.stashes or work_files(threat))
+
+
+def work_files(threat: Threat) -> list[File]:
+    return [file for file in threat.files if file.kind != COMMITTED]
+
+
+def holds_credentials(file: File) -> bool:
+    return not os.path.islink(file.path) and is_credential(file.path) and bool(peek(file.path))
+
+
+def in_words(things: Sequence[str]) -> str:
+    things = unique(things)
+    if len(things) > MOST_NAMED:
+        return f"{', '.join(things[:MOST_NAMED])} and {len(things) - MOST_NAMED:,} more"
+    return ", ".join(things)
+
+
+def one_line(text: str, limit: int) -> str:
+    return printable(text, limit).replace("\n", " ")
+
+
+def shown_path(path: str, roots: Sequence[str]) -> str:
+    inner = [path[len(root) + 1 :] for root in roots if path.startswith(root + "/")]
+    return min([path, *inner], key=len)
+
+
+def named(threats: Sequence[Threat], roots: Sequence[str]) -> str:
+    """The commits, stashes and files of these threats, in a few words."""
+    things = []
+    for threat in threats:
+        things += [f'commit {each.id[:7]} "{each.subject}"' for each in threat.commits]
+        things += [f'the stash "{each.subject}"' for each in threat.stashes]
+    things += sorted(shown_path(file.path, roots) for each in threats for file in work_files(each))
+    things = unique(things)
+    first = [one_line(thing, 90) for thing in things[:MOST_NAMED]]
+    return in_words(first + things[MOST_NAMED:])
+
+
+class Weighing:
+    """Sorts what would be destroyed into what a snapshot makes up for, and what must be asked."""
+
+    def __init__(self, action: Action, scene: Scene) -> None:
+        self.saves = action.settings.snapshots
+        self.scene = scene
+        self.kept: list[Threat] = []
+
+    def findings(self, threats: Sequence[Threat]) -> list[Finding]:
+        findings = [self.unknown(each.rule, each.unknown) for each in threats if each.unknown]
+        copyable = []
+        for threat in threats:
+            secret = [file for file in work_files(threat) if holds_credentials(file)]
+            findings += map(self.credential_finding, secret)
+            if secret:
+                threat = threat.but(files=[file for file in threat.files if file not in secret])
+            copyable.append(threat)
+        at_stake = list(filter(is_work, copyable))
+        for rule in unique(threat.rule for threat in at_stake):
+            findings += self.asks(rule, [threat for threat in at_stake if threat.rule is rule])
+        if at_stake and self.saves:
+            findings += self.to_save(copyable, at_stake)
+        return findings
+
+    def unknown(self, rule: Rule, why: str) -> Finding:
+        reason = f"This may destroy unsaved work, and fg cannot tell, as {why}."
+        return rule.finding(reason, step="Use a command that destroys nothing, or ask the user.")
+
+    def credential_finding(self, file: File) -> Finding:
+        shown = one_line(file.path, 200)
+        reason = f"This would destroy {shown}, and its credentials may exist nowhere else."
+        step = "Leave that file out, or ask the user."
+        return CREDENTIAL_REPLACE.finding(reason, step=step, path=file.path)
+
+    def asks(self, rule: Rule, threats: list[Threat]) -> list[Finding]:
+        roots = self.scene.places.roots
+        try:
+            older = [self.older_part(threat) for threat in threats if not threat.lenient]
+        except Unreadable as why:
+            return [self.unknown(rule, str(why))]
+        if any(map(is_work, older)):
+            what = named(older, roots)
+            return [rule.finding(f"This would destroy unsaved work from before this chat: {what}.")]
+        if self.saves or rule in FILE_RULES:
+            return []
+        return [rule.finding(f"This would destroy unsaved work: {named(threats, roots)}.")]
+
+    def older_part(self, threat: Threat) -> Threat:
+        is_new = self.scene.is_new
+        work = [file for file in work_files(threat) if file.kind != PROBABLY_OUTPUT]
+        files = [file for file in work if not is_new(file.changed_at())]
+        ignored = self.scene.disk.ignored(files)
+        # A commit's time is cut to whole seconds.
+        return threat.but(
+            files=[file for file in files if file.path not in ignored],
+            commits=[commit for commit in threat.commits if not is_new(commit.time + 1)],
+            stashes=[stash for stash in threat.stashes if not is_new(stash.time + 1)],
+        )
+
+    def to_save(self, threats: list[Threat], at_stake: list[Threat]) -> list[Finding]:
+        from fg_workspace import snapshots
+
+        paths = unique(file.path for threat in at_stake for file in work_files(threat))
+        what = named(at_stake, self.scene.places.roots)
+        if why := snapshots.too_large(snapshots.Keep(paths)):
+            return [cannot_save(at_stake[0].rule, what, why)]
+        self.kept = threats
+        return [WORK_SAVED.finding(f"A snapshot is taken first, of {what}.")]
+
+
+def cannot_save(rule: Rule, what: str, why: str) -> Finding:
+    reason = f"This would destroy {what}, and no snapshot can be taken: {one_line(why, 300)}."
+    return rule.finding(reason, step="Move it aside instead, or ask the user.")

@@ -1,0 +1,100 @@
+"""What a command would destroy, and what earlier commands of its line have put away."""
+
+from __future__ import annotations
+
+import time
+
+from cursor_guardrail import Fields, Rule
+from fg_shell.command import Command
+from fg_workspace.history import Commit
+from fg_workspace.places import Places
+from fg_workspace.unsaved import Disk, File
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+EXPOSED, PROBABLY_SAFE, SAFE = range(3)
+
+
+class Threat(Fields):
+    """Things that one command would destroy."""
+
+    rule: Rule
+    files: Sequence[File] = ()
+    top: str = ""  # the repository of the commits, stashes and refs
+    commits: Sequence[Commit] = ()
+    stashes: Sequence[Commit] = ()
+    refs: Mapping[str, str] = {}  # where each ref points that would go or move
+    moves_to: Mapping[str, str] = {}  # and where each that moves would point then
+    lenient: bool = False  # A snapshot is enough, however old they are.
+    unknown: str = ""  # why fg cannot tell what would be destroyed
+
+
+class Shelter(Fields):
+    """An earlier command that keeps something, by a stash, a commit, a branch, a copy or a move."""
+
+    command: Command
+    may_fail: bool = True
+
+    def safety(self, later: Command) -> int:
+        succession = self.command.succession
+        if later.succession is succession:
+            return SAFE
+        if later.succession.instead_of is succession or self.command.unlikely:
+            return EXPOSED
+        if self.may_fail or self.command.conditional:
+            return PROBABLY_SAFE
+        return SAFE
+
+
+class Shelters:
+    """The files that a line has put away so far."""
+
+    def __init__(self) -> None:
+        self.by_file: dict[str, Shelter | None] = {}
+        self.by_path: dict[str, tuple[Shelter, int]] = {}  # each with the most that it is worth
+
+    def put_away(self, files: Iterable[File], shelter: Shelter) -> None:
+        self.by_file.update({file.path: shelter for file in files})
+
+    def put_path_away(self, path: str, shelter: Shelter, is_moved: bool) -> None:
+        """A copy may leave things out or be deleted later, so it only makes a snapshot enough."""
+        self.by_path[path] = shelter, SAFE if is_moved else PROBABLY_SAFE
+
+    def expose(self, files: Iterable[File]) -> None:
+        self.by_file.update({file.path: None for file in files})
+
+    def safety(self, file: File, later: Command) -> int:
+        if file.path in self.by_file:
+            shelter = self.by_file[file.path]
+            return shelter.safety(later) if shelter else EXPOSED
+        path = file.path
+        while self.by_path and "/" in path:
+            if path in self.by_path:
+                shelter, most = self.by_path[path]
+                return min(most, shelter.safety(later))
+            path = path.rpartition("/")[0]
+        return EXPOSED
+
+    def reduce(self, threat: Threat, command: Command) -> Iterator[Threat]:
+        """A threat, without the files that are put away before its command runs."""
+        files: dict[int, list[File]] = {EXPOSED: [], PROBABLY_SAFE: [], SAFE: []}
+        for file in threat.files:
+            files[self.safety(file, command)].append(file)
+        yield threat.but(files=files[EXPOSED])
+        yield Threat(threat.rule, files[PROBABLY_SAFE], lenient=True)
+
+
+class Scene:
+    """What all the threats of one line are worked out against."""
+
+    def __init__(self, places: Places, disk: Disk, began: float) -> None:
+        self.places = places
+        self.disk = disk
+        self.began = began  # when fg first saw the chat
+        self.shelters = Shelters()
+
+    def is_new(self, moment: float) -> bool:
+        """Is it within this chat? A time in the future tells nothing."""
+        return self.began < moment < time.time() + 60

@@ -1,0 +1,180 @@
+"""The state of one git work tree and its index, as real git tells it."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import posixpath
+import re
+from functools import cached_property
+
+from cursor_guardrail import Fields, which
+from fg_workspace.git import git, names_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+SECONDS = 5  # A cold disk is slow, and the command would wait for it too.
+SAME = " "  # a side of git's status that has not changed
+
+
+class Unreadable(Exception):
+    """The state cannot be read. The message says why, as a clause."""
+
+
+class Status(Fields):
+    """How a tracked file differs, in git's letters."""
+
+    staged: str  # the index, from HEAD
+    changed: str  # the file, from the index
+    hidden: bool = False  # from git itself, which is told not to look at the file
+    skipped: bool = False  # marked skip-worktree, so git's own discards leave it alone
+
+    @property
+    def is_unmerged(self) -> bool:
+        return "U" in (self.staged, self.changed) or self.staged + self.changed in ("AA", "DD")
+
+
+class Repository:
+    """Names are relative to `top`. A pathspec is read from `folder`, as the command reads it."""
+
+    def __init__(self, top: str) -> None:
+        self.top = top
+
+    def path(self, name: str) -> str:
+        return posixpath.join(self.top, name)
+
+    def name(self, path: str) -> str:
+        return path[len(self.top) :].strip("/")
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        listing = git(self.top, "config", "-z", "--list", passing=(0,))
+        if listing is None:
+            raise self.silence()
+        rows = (row.partition("\n") for row in names_in(listing))
+        return {key: value for key, _, value in rows}
+
+    @cached_property
+    def without_filters(self) -> dict[str, str]:
+        """Comparing a file would start its filter. With none, it can only seem more changed."""
+        drivers = {key.rpartition(".")[0] for key in self.config if key.startswith("filter.")}
+        off = {"clean": "", "smudge": "", "process": "", "required": "false"}
+        return {f"{driver}.{key}": value for driver in drivers for key, value in off.items()}
+
+    def silence(self) -> Unreadable:
+        if not which("git"):
+            return Unreadable("git is not on the PATH")
+        return Unreadable("git gave no answer")
+
+    def ask(
+        self, *arguments: str, folder: str = "", given: str = "", passing: Sequence[int] = (0,)
+    ) -> bytes:
+        if "core.worktree" in self.config and os.path.isdir(self.path(".git")):
+            raise Unreadable("the repository keeps its files in another folder")
+        output = git(
+            folder or self.top,
+            *arguments,
+            given=os.fsencode(given),
+            seconds=SECONDS,
+            settings=self.without_filters,
+            passing=passing,
+        )
+        if output is None:
+            raise self.silence()
+        return output
+
+    def is_set(self, key: str) -> bool:
+        return self.config.get(key, "false").lower() in ("true", "yes", "on", "1", "")
+
+    def index(self, pathspecs: Sequence[str] = (), folder: str = "") -> bytes:
+        """Each entry as a tag, a space and a name."""
+        return self.ask("ls-files", "-z", "-v", "--full-name", "--", *pathspecs, folder=folder)
+
+    def changes(
+        self, pathspecs: Sequence[str] = (), folder: str = "", index: bytes | None = None
+    ) -> dict[str, Status]:
+        """The tracked files that differ from HEAD or from the index."""
+        # A submodule has filters of its own, so each is asked apart.
+        options = ["--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all"]
+        rows = names_in(self.ask("status", *options, "--", *pathspecs, folder=folder))
+        found = {row[3:]: Status(row[0], row[1]) for row in rows}
+        if index is None:
+            index = self.index(pathspecs, folder)
+        for name, skipped in self.hidden_changes(index):
+            staged = found[name].staged if name in found else SAME
+            found[name] = Status(staged, "M", hidden=True, skipped=skipped)
+        return found
+
+    def hidden_changes(self, index: bytes) -> Iterator[tuple[str, bool]]:
+        """Status does not look at files that are marked assume-unchanged or skip-worktree."""
+        marked = {
+            os.fsdecode(name): tag != b"h"
+            for tag, name in re.findall(b"\0([hsS]) ([^\0]*)", b"\0" + index)
+        }
+        present = {name for name in marked if os.path.isfile(self.path(name))}
+        if not present:
+            return
+        for row in names_in(self.ask("ls-files", "-z", "--stage")):
+            entry, _, name = row.partition("\t")
+            if name in present and not holds_blob(self.path(name), entry.split()[1]):
+                yield name, marked[name]
+
+    def missing_from_index(
+        self, commit: str, pathspecs: Sequence[str] = (), folder: str = ""
+    ) -> list[str]:
+        """The files that a commit has and the index lacks. A checkout writes over them."""
+        options = ["--cached", "-z", "--name-only", "--no-renames", "--diff-filter=D"]
+        return names_in(self.ask("diff-index", *options, commit, "--", *pathspecs, folder=folder))
+
+    def untracked(self, pathspecs: Sequence[str], folder: str, ignored_too: bool) -> list[str]:
+        options = ["-z", "--others", "--full-name"]
+        if not ignored_too:
+            options.append("--exclude-standard")
+        names = names_in(self.ask("ls-files", *options, "--", *pathspecs, folder=folder))
+        return [name for name in names if not name.endswith("/")]  # Those are other repositories.
+
+    def cleaned(self, options: Sequence[str], pathspecs: Sequence[str], folder: str) -> list[str]:
+        """The paths that `git clean` would remove, by its own dry run."""
+        output = self.ask("clean", "--dry-run", *options, "--", *pathspecs, folder=folder)
+        paths = []
+        for name in re.findall(b"(?m)^Would remove (.*)$", output):
+            if name.startswith(b'"'):
+                name = codecs.escape_decode(name[1:-1])[0]
+            paths.append(posixpath.normpath(posixpath.join(folder, os.fsdecode(name))))
+        return paths
+
+    def ignored(self, paths: Sequence[str]) -> set[str]:
+        given = "\0".join("./" + self.name(path) for path in paths)
+        output = self.ask("check-ignore", "-z", "--stdin", given=given, passing=(0, 1))
+        return {self.path(name.removeprefix("./")) for name in names_in(output)}
+
+    def submodules(self, pathspecs: Sequence[str] = (), folder: str = "") -> list[str]:
+        """The folders of those that are checked out."""
+        if not os.path.exists(self.path(".gitmodules")):
+            return []
+        options = ["-z", "--stage", "--full-name"]
+        rows = names_in(self.ask("ls-files", *options, "--", *pathspecs, folder=folder))
+        tops = [self.path(row.partition("\t")[2]) for row in rows if row.startswith("160000")]
+        return [top for top in tops if os.path.exists(top + "/.git")]
+
+
+def holds_blob(path: str, blob: str) -> bool:
+    import hashlib
+
+    algorithm = "sha1" if len(blob) == 40 else "sha256"
+    try:
+        with open(path, "rb") as file:
+            header = b"blob %d\0" % os.fstat(file.fileno()).st_size
+            content = hashlib.new(algorithm, header, usedforsecurity=False)
+            while chunk := file.read(1 << 20):
+                content.update(chunk)
+    except OSError:
+        return False
+    return content.hexdigest() == blob
+
+
+def literally(name: str) -> str:
+    """A pathspec for just this name, and all that is below it."""
+    return f":(top,literal){name}"
