@@ -342,10 +342,10 @@ def open_regular(path: str, flags: int) -> int:
 
 def read_text(path: str) -> str:
     """A whole file. Only its start is read if that shows a large file to be binary."""
-    with open(open_regular(path, os.O_RDONLY), encoding="utf-8-sig", errors="replace") as file:
+    with open(open_regular(path, os.O_RDONLY), encoding="utf-8", errors="replace") as file:
         size = os.fstat(file.fileno()).st_size
         if size <= MAX_PAYLOAD:
-            return file.read(size)
+            return file.read(size).removeprefix("\ufeff")
         start = file.read(8192)
     if "\0" not in start:
         raise TooLarge(f"the file {path} is larger than 32 MiB, and was not looked into")
@@ -4349,6 +4349,180 @@ def check_edit() -> None:
     """The process that `audit_edit` starts."""
     config, host, event, chat, text = json.load(sys.stdin)
     check_output(Action("output", Settings(config), text, host=host, event=event, chat=chat))
+
+
+# ==== What others may use =========================================================================
+#
+# The bundled folders may import these. A user's check can rely on those in docs/checks.md.
+
+__all__ = [
+    # Types
+    "MAX_COMMAND",
+    "MAX_DEPTH",
+    "MAX_FIREGUARD_TEXT",
+    "UNNAMED_CHAT",
+    "PROBE_CHAT",
+    "DENY",
+    "ASK",
+    "MASK",
+    "SAVE",
+    "WARN",
+    "AUDIT",
+    "READ",
+    "REPLACE",
+    "EDIT",
+    "DELETE",
+    "BadInput",
+    "TooLarge",
+    "Fields",
+    "Effect",
+    "Search",
+    "Action",
+    "Finding",
+    "Rule",
+    "Verdict",
+    "new_trace",
+    # Rules
+    "CREDENTIAL_READ",
+    "CREDENTIAL_REPLACE",
+    "SECRET_PROMPT",
+    "PERSONAL_PROMPT",
+    "SECRET_TOOL",
+    "SECRET_WRITE",
+    "SECRET_FILE",
+    "SECRET_OUTPUT",
+    "GUARD_BYPASSED",
+    "SETUP_SETTINGS",
+    "SETUP_CHECK",
+    "HOOK_RULES",
+    "ALWAYS_ON",
+    # Text and JSON
+    "digest",
+    "within",
+    "open_regular",
+    "read_text",
+    "too_deep",
+    "as_dict",
+    "text_field",
+    "texts_field",
+    "holder",
+    "leaves",
+    "unpacked",
+    "packed",
+    "unique",
+    # Settings
+    "HERE",
+    "KEY",
+    "PROJECT",
+    "EXCEPTIONS_FILE",
+    "EXCEPTIONS_VERSION",
+    "RECEIPT",
+    "split_setting",
+    "SETTINGS",
+    "ENTERPRISE",
+    "setting_value",
+    "Settings",
+    "read_exceptions",
+    # Paths
+    "resolve",
+    "spellings",
+    "fold",
+    "inside",
+    "peek",
+    "HOME",
+    "STATE",
+    "CLI_HOME",
+    "LAUNCHER",
+    # Credential files
+    "CREDENTIAL_FILES",
+    "SOURCE_ENDINGS",
+    "ALWAYS",
+    "may_hold_credentials",
+    "credential_name",
+    # The guard's own files
+    "HOST_FOLDERS",
+    "user_level",
+    "is_guard",
+    # Secrets
+    "BARE",
+    "MASK_FORM",
+    "KEY_BEGIN",
+    "LABELS",
+    "Secret",
+    "letters",
+    "looks_random",
+    "Values",
+    "find_keys",
+    "find_secrets",
+    # Masks
+    "MaskNames",
+    "Masker",
+    "fingerprint",
+    "printable",
+    # State and audit
+    "AUDIT_LOG",
+    "AUDIT_FILES",
+    "open_state",
+    "lock",
+    "Record",
+    "prune_records",
+    "carry_news",
+    "audit",
+    # Chats
+    "open_chat",
+    # FireGuard
+    "NO_CREDITS",
+    "REJECTED",
+    "ServiceError",
+    "fetch",
+    "check_input",
+    "reply_findings",
+    "pause_left",
+    "check_output",
+    # Desktop
+    "which",
+    "has_display",
+    # Files that an action names
+    "mentions",
+    "tool_words",
+    "named_effects",
+    "tool_effects",
+    # The path and secret rules
+    "too_large",
+    "guard_change",
+    "is_credential",
+    "path_findings",
+    "secret_findings",
+    "shown_text",
+    "file_findings",
+    # Local findings
+    "Exceptions",
+    "examine",
+    # Wording
+    "BRIEFING",
+    "cli_name",
+    "way_out",
+    # Decision
+    "failure",
+    "refusal",
+    "decide_safely",
+    "audit_edit",
+    # Tools
+    "FILE_KEYS",
+    "read_shell",
+    "read_write",
+    "read_edit",
+    "read_search",
+    "read_fetch",
+    "without_media",
+    # Cursor
+    "CURSOR_GATES",
+    "Cursor",
+    # main
+    "main",
+]
+if TYPE_CHECKING:
+    __all__ += ["Dialect", "Json", "Reply"]
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def uses(command: Command) -> Iterator[Use]:
         yield from LOWERINGS[name](command)
     if name in SENT_FILES:
         yield from sent_files(command)
-    if name in UPLOADS.by_program:
+    if UPLOADS.of(name):
         yield from upload(command)
 
 

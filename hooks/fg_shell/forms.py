@@ -109,7 +109,7 @@ class Call:
 
     def form_in(self, forms: Forms) -> str:
         """The first of these forms that it matches, or nothing."""
-        for form in forms.by_program.get(self.name, ()):
+        for form in forms.of(self.name):
             if self.has_form(form):
                 return form
         return ""
@@ -159,14 +159,14 @@ class Forms:
 
     def __init__(self, *forms: str) -> None:
         self.forms = forms
+        self.by_program: dict[str, list[str]] = {}
 
-    @cached_property
-    def by_program(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for form in self.forms:
-            for name in form.partition(" ")[0].split("|"):
-                index.setdefault(name, []).append(form)
-        return index
+    def of(self, name: str) -> list[str]:
+        if name not in self.by_program:
+            likely = [form for form in self.forms if name in form]
+            own = [form for form in likely if name in form.partition(" ")[0].split("|")]
+            self.by_program[name] = own
+        return self.by_program[name]
 
 
 def any_fits(words: Iterable[str], term: str) -> bool:

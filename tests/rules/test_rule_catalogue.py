@@ -49,5 +49,5 @@ def test_no_table_is_about_a_program_that_skips_the_rules(program):
     tables = [row.forms for row in destructive.DESTRUCTIVE]
     for module in (effects, printed_secrets, tampering):
         tables += [value for value in vars(module).values() if isinstance(value, Forms)]
-    assert not any(program in table.by_program for table in tables)
+    assert not any(table.of(program) for table in tables)
     assert program not in effects.LOWERINGS
