@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 
 # No rule is about these, so a line of them alone need not wait for the rules to load.
 HARMLESS = ("ls", "cd", "pwd", "|")
+# The arguments in which database servers take statements, in lower case and without any _.
+SQL_ARGUMENTS = (
+    *("sql", "query", "queries", "statement", "statements"),
+    *("sqlquery", "sqlstatement", "sqlstatements"),
+)
 
 
 def read_action(action: Action) -> Action:
@@ -35,9 +40,25 @@ def is_harmless(line: Line) -> bool:
     return not may_hold_a_mask and all(command.name in HARMLESS for command in line.commands)
 
 
-def check(action: Action) -> list[Finding]:
-    if all(map(is_harmless, action.lines)):
+def sql_findings(action: Action) -> list[Finding]:
+    names = {
+        name for name in as_dict(action.args) if name.lower().replace("_", "") in SQL_ARGUMENTS
+    }
+    if not names:
         return []
+    from fg_rules.sql import call_wipes
+
+    if not call_wipes(action, names):
+        return []
+    from fg_rules.catalogue import DESTRUCTIVE_DATABASE
+
+    return [DESTRUCTIVE_DATABASE.finding("This would destroy a table or all of its rows.")]
+
+
+def check(action: Action) -> list[Finding]:
+    findings = sql_findings(action) if action.kind == "mcp" else []
+    if all(map(is_harmless, action.lines)):
+        return findings
     from fg_rules.line import line_findings
 
-    return line_findings(action)
+    return findings + line_findings(action)

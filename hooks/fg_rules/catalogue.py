@@ -92,6 +92,18 @@ DESTRUCTIVE_CLOUD = Rule(
     level=ASK,
     step="Show the plan first (`terraform plan -destroy`, `--dryrun`), and let the user run it.",
 )
+DESTRUCTIVE_HOSTED = Rule(
+    "destructive.hosted",
+    "A release, a package or other data that a service keeps would be deleted or overwritten.",
+    level=ASK,
+    step="Publish a new version or deprecate the old one, or show the user what is to go.",
+)
+DESTRUCTIVE_MIRROR = Rule(
+    "destructive.mirror",
+    "A sync would delete the files that only its remote target has.",
+    level=ASK,
+    step="Copy without deleting (no `--delete`; `rclone copy`), or show the user a dry run.",
+)
 DESTRUCTIVE_CLUSTER = Rule(
     "destructive.cluster",
     "A cluster's workloads or stored data would be deleted.",

@@ -6,12 +6,13 @@ fg_shell/forms.py explains the forms. The catalogue has the safer command for ea
 from __future__ import annotations
 
 import os
-import re
 
 from cursor_guardrail import Fields, Finding, Rule
 from fg_rules import catalogue
-from fg_shell.command import UNKNOWN
+from fg_shell.command import UNKNOWN, Options
+from fg_shell.effects import COPIERS, has_host
 from fg_shell.forms import Call, Forms
+from fg_shell.wrappers import INTERPRETERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -140,19 +141,54 @@ DATABASE = Destructive(
         "mysqladmin|mariadb-admin ... drop",
         "redis-cli|valkey-cli flushall|flushdb",
         "prisma migrate reset",
-        "prisma db push --force-reset",
-        "rails|rake ... db:drop*|db:reset|db:purge*|db:migrate:reset",
-        "php artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe",
+        "prisma db push --force-reset|--accept-data-loss",
+        "drizzle-kit push* --force",
+        "rails|rake ... db:drop*|db:reset|db:purge*|db:migrate:reset|db:truncate_all"
+        "|db:schema:load|db:structure:load|db:seed:replant",
+        "rails|rake ... db:migrate ... version=0",
+        "php|sail artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe",
+        "artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe",
+        "php|symfony|console ... doctrine:database:drop|doctrine:schema:drop -f|--force",
         "python ... flush|reset_db !-c|-m",
-        "django-admin flush",
+        "python ... migrate * zero !-c|--plan|--fake",
+        "django-admin|manage.py flush|reset_db",
+        "django-admin|manage.py migrate * zero !--plan|--fake",
+        "alembic ... downgrade base !--sql",
+        "flask ... db downgrade base !--sql",
+        "python -m alembic|flask ... downgrade base !--sql",
+        "knex ... migrate:rollback --all",
+        "mikro-orm schema:drop|schema:fresh -r|--run",
+        "mikro-orm migration:fresh",
+        "node ace migration:fresh|migration:reset|migration:refresh|db:wipe|db:truncate",
+        "dbmate ... drop",
+        "goose ... reset",
+        "goose ... down-to 0",
+        "migrate ... drop",
+        "migrate ... down -all|--all",
+        "diesel|sqlx database|db reset|drop",
+        "diesel migration revert|redo -a|--all",
+        "cargo sqlx database|db reset|drop",
+        "sea-orm-cli migrate fresh|reset|refresh",
+        "atlas schema clean",
+        "wp db reset|drop|clean",
+        "wp site empty",
+        "drush sql-drop|sql:drop",
+        "pg_restore -c|--clean -d|--dbname !-l|--list",
+        "mongorestore --drop",
+        "mongoimport --drop",
         "mix ecto.drop|ecto.reset",
+        "mix ecto.rollback --all",
         "dotnet ef database drop",
+        "dotnet ef database update 0",
+        "mvn|mvnw|gradle|gradlew ... flyway:clean|flywayclean|liquibase:dropall",
         "flyway ... clean",
         "heroku pg:reset",
         "liquibase ... dropall|drop-all",
-        "supabase db reset --linked|--db-url",
-        "sequelize|sequelize-cli db:drop",
-        "typeorm schema:drop",
+        "supabase db reset",
+        "supabase stop --no-backup",
+        "sequelize|sequelize-cli db:drop|db:migrate:undo:all",
+        "typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm ... schema:drop",
+        "neon|neonctl databases|branches|projects delete",
         "bq rm",
         "turso db destroy",
         "pscale database delete",
@@ -185,7 +221,10 @@ CLOUD = Destructive(
         "az ... delete|delete-batch|purge",
         "doctl ... delete|rm",
         "hcloud|linode-cli * delete",
-        "rclone purge",
+        "rclone purge|delete !-n",
+        "mc rb --force",
+        "mc|s3cmd rm|del -r|--recursive",
+        "azcopy rm|remove --recursive",
         "heroku apps:destroy|destroy|addons:destroy",
         "fly destroy",
         "fly * destroy",
@@ -201,6 +240,66 @@ CLOUD = Destructive(
         "vagrant destroy",
         "remove-azresourcegroup|remove-azvm|remove-s3bucket",
     ),
+)
+
+
+def deletes_through_api(call: Call) -> bool:
+    """A cache is made again by the next run."""
+    if call.name not in ("gh", "glab") or call.operands[:1] != ["api"]:
+        return False
+    method = Options(call.command.words, "-X --method").value("-X --method")
+    return method.upper() == "DELETE" and not any("/caches" in word for word in call.operands)
+
+
+def mirrors_to_a_host(call: Call) -> bool:
+    if not call.matches(DELETING_RSYNC):
+        return False
+    operands = Options(call.command.words, COPIERS["rsync"]).operands
+    return len(operands) > 1 and has_host(operands[-1].partition("/")[0])
+
+
+DELETING_RSYNC = Forms("rsync --del* !-n|--list-only")
+HOSTED = Destructive(
+    catalogue.DESTRUCTIVE_HOSTED,
+    loses="something published or kept on a service, which others may rely on",
+    forms=Forms(
+        "gh|glab release delete|delete-asset",
+        "gh|glab issue|gist|project|secret|variable|snippet delete",
+        "gh secret|variable remove",
+        "npm|pnpm unpublish",
+        "cargo yank !--undo",
+        "gem yank",
+        "dotnet nuget delete",
+        "nuget delete",
+        "terraform state push|rm !-dry-run",
+        "pulumi state delete",
+        "pulumi stack import",
+        "crane|skopeo delete",
+        "hf|huggingface-cli repo|repos|repo-files ... delete",
+        "vault|bao kv destroy",
+        "vault|bao kv metadata delete",
+        "vault|bao secrets disable",
+        "wrangler kv|kv:namespace|pages ... delete !key|deployment",
+        "firebase hosting:disable|hosting:sites:delete|functions:delete",
+    ),
+    also=deletes_through_api,
+)
+MIRROR = Destructive(
+    catalogue.DESTRUCTIVE_MIRROR,
+    loses="the files at the target that the source lacks",
+    forms=Forms(
+        "aws s3 sync --delete",
+        "rclone sync !-n|-i|--interactive|--backup-dir",
+        "gsutil ... rsync -d !-n",
+        "gcloud ... storage rsync --delete-unmatched*",
+        "azcopy sync --delete-destination !--delete-destination=false|false",
+        "az storage blob sync !--delete-destination=false|false",
+        "mc mirror --remove !--fake",
+        "s3cmd sync --delete-removed !-n",
+        "s5cmd ... sync --delete",
+        "b2 sync --delete",
+    ),
+    also=mirrors_to_a_host,
 )
 CLUSTER = Destructive(
     catalogue.DESTRUCTIVE_CLUSTER,
@@ -247,6 +346,8 @@ DESTRUCTIVE = (
     DISK,
     DATABASE,
     CLOUD,
+    HOSTED,
+    MIRROR,
     CLUSTER,
     SYSTEM,
 )
@@ -279,14 +380,19 @@ SQL_CLIENTS = {
     "wrangler",
     "turso",
 }
-SQL_PROSE = r"""(?s)'[^']*'|(?<=[=(,]) ?"[^"]*"|(?<!\S)-- [^\n]*|/\*.*?(?:\*/|\Z)"""
-SQL_WIPE = (
-    r"(?im)(?:^|;)[ \t]*(?:drop\s+(?:database|schema|table|keyspace|owned)\b"
-    r"|truncate\s+[\w\"`\[\ufffd]"
-    r"|alter\s+table\s+[^\s;]+\s+drop\s+column\b"
-    r"|delete\s+from\s+[^\s;]+\s*(?:where\s+(?:1\s*=\s*1|true)\s*)?(?:;|\Z))"
-    r"|\.dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\(\s*\{\s*\}\s*\)"
+# These hand a statement to a database, with one of these subcommands.
+PASSES_SQL = Forms(
+    "prisma db execute",
+    "supabase db query",
+    "heroku pg:psql",
+    "typeorm query",
+    "wp db query",
+    "rails db|dbconsole",
+    "python|manage.py|django-admin ... dbshell",
 )
+RUNS_PROJECT_CODE = Forms("rails runner|r", "manage.py|django-admin shell")
+# Code that destroys data holds one of these. Other code is spared a closer look.
+WIPING_WORDS = ("drop", "truncate", "delete", "update", "flush", "destroy_all")
 DISK_DEVICES = (
     "/dev/sd",
     "/dev/hd",
@@ -318,12 +424,30 @@ def is_told_to_wipe(call: Call) -> bool:
     given = command.input or ""
     if command.name in ("redis-cli", "valkey-cli"):
         return not {"flushall", "flushdb"}.isdisjoint(given.lower().split())
-    if command.name not in SQL_CLIENTS or ":memory:" in command.words:
+    if command.name in SQL_CLIENTS or call.matches(PASSES_SQL):
+        from fg_rules.sql import client_wipes
+
+        return client_wipes(call)
+    code = code_of(call)
+    if not any(word in code.lower() for word in WIPING_WORDS):
         return False
-    values = [value for _, value in call.options.given]
-    joined = [word[2:] for word in command.words if word.startswith(("-e", "-c", "-Q"))]
-    texts = [given, *command.words[1:], *values, *joined]
-    return any(re.search(SQL_WIPE, re.sub(SQL_PROSE, " ", text)) for text in texts)
+    from fg_rules.sql import code_wipes
+
+    return code_wipes(code)
+
+
+def code_of(call: Call) -> str:
+    """The inline code that an interpreter or a framework's console is given."""
+    command = call.command
+    if call.matches(RUNS_PROJECT_CODE) or "tinker" in command.words[2:3]:
+        return command.input or command.words[-1]
+    if command.name not in INTERPRETERS or (len(command.words) == 1 and not command.stdin):
+        return ""
+    if "shell" in command.words[2:3]:  # python manage.py shell
+        return command.input or command.words[-1]
+    from fg_shell.inline import Program
+
+    return Program(command).code
 
 
 def is_disk(path: str) -> bool:

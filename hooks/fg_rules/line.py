@@ -60,6 +60,7 @@ class Judge:
         self.trail = Trail(line.budget)
         self.has_masks = "[" in line.text and bool(re.search(MASK_FORM, line.text))
         self.findings: dict[tuple[str, str], Finding] = {}
+        self.downloads: set[str] = set()  # the files that the line has saved from the network
 
     @cached_property
     def files(self) -> FileRules:
@@ -91,6 +92,7 @@ class Judge:
         if command.name in ECHOES:
             echoed = [item for cargo in held.values() for item in cargo]
         own = self.judge_effects(step, held, written=piped + echoed)
+        own += self.follow_downloads(step, written=piped + echoed)
         if command.name not in PLUMBING:
             call = Call(command)
             self.judge_call(call)
@@ -118,8 +120,33 @@ class Judge:
             self.report([too_large(step.limit)])
         return printed
 
+    def follow_downloads(self, step: Step, written: list[Cargo]) -> list[Cargo]:
+        """Note where a download is saved, and stop its run. Returns it, if the step prints it."""
+        is_downloader = step.command.name in DOWNLOADERS
+        is_given_one = any(item.kind == DOWNLOAD for item in written)
+        if not (self.downloads or is_downloader or is_given_one):
+            return []
+        from fg_rules.downloads import copied_places, run_places, saved_places, written_places
+
+        finding = DESTRUCTIVE_DOWNLOAD.finding(UNREAD)
+        if self.downloads & run_places(step.command):
+            self.report([finding])
+        if is_downloader:
+            self.downloads |= saved_places(step)
+        elif is_given_one:
+            self.downloads |= written_places(step)
+        else:
+            self.downloads |= copied_places(step, self.downloads)
+        if any(effect.printed and effect.place in self.downloads for effect in step.effects):
+            return [Cargo(DOWNLOAD, finding)]
+        return []
+
     def judge_call(self, call: Call) -> None:
         self.report(destructive_findings(call))
+        if call.name == "cmd":
+            from fg_rules.cmd_quotes import misquoted_findings
+
+            self.report(misquoted_findings(call.command, self.line.text))
         self.report(guard_findings(call))
         if self.has_masks and call.command.name not in MAY_QUOTE_MASKS:
             from fg_rules.mask_writes import sent_by_command

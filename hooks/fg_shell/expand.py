@@ -136,6 +136,8 @@ class Expander:
             return "" if value == "" else operand
         if part.operator == ":" and re.fullmatch(r"0?:[1-8]| -[1-8]", operand):
             return UNKNOWN  # A few characters tell which key it is, and no more.
+        if name == "BASH_SOURCE" and value and part.operator == "[":
+            return value
         if value is None:
             return inherited(name, part.operator, operand)
         return self.edited(value, part.operator, operand)

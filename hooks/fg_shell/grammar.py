@@ -12,6 +12,7 @@ from fg_shell.tree import (
     IF,
     SIMPLE,
     SUBSHELL,
+    Case,
     Node,
     Opaque,
     Output,
@@ -202,12 +203,14 @@ class Posix:
 
     def command(self) -> Node:
         keyword = self.keyword()
+        negated = keyword == "!"
         # With an option, `time` is the program and not the keyword.
         while keyword in ("!", "time") and not self.text.startswith("time -", self.at):
             self.at += len(keyword)
             self.skip()
             keyword = self.keyword()
         node = self.compound(keyword) or Node(SIMPLE, [], [])
+        node.negated = negated
         while not self.ends_command(char := self.skip()):
             if char in "<>&0123456789*" and self.redirect(node):
                 continue
@@ -233,7 +236,7 @@ class Posix:
         if keyword == "{":
             return Node(GROUP, [], [self.until("}")])
         if keyword in ("while", "until"):
-            return Node(GROUP, [], [self.until("do"), self.until("done")])
+            return self.repetition(keyword)
         if keyword == "function":
             return self.function([self.word()])
         if keyword == "if":
@@ -241,6 +244,14 @@ class Posix:
         if keyword == "case":
             return self.case()
         return self.loop()
+
+    def repetition(self, keyword: str) -> Node:
+        """An `until` is a `while` with its test turned round."""
+        test = self.until("do")
+        if keyword == "until" and test:
+            last = test[-1].nodes[0]
+            last.negated = not last.negated
+        return Node(GROUP, [], [test, self.until("done")])
 
     def brackets(self) -> Node:
         if self.take("(("):
@@ -283,12 +294,15 @@ class Posix:
         return Node(FOR, words, [self.until("done")])
 
     def case(self) -> Node:
-        node = Node(GROUP, [self.word()], [])
+        node = Case(self.word())
         self.skip(BLANK_LINES)
         self.expect("in")
         while self.skip(BLANK_LINES + ";&") and self.keyword() != "esac":
+            patterns = []
             while self.skip(" \t(|") != ")":
-                node.words.append(self.word())
+                patterns.append(self.word())
+            node.words += patterns
+            node.patterns.append(patterns)
             self.expect(")")
             node.bodies.append(self.script(";", "esac"))
         self.expect("esac")

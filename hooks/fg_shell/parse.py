@@ -45,7 +45,7 @@ CMDLET_VERBS = (
 WINDOWS_SIGNS = r"""(?ix)
     (?:^|[;|&({=])[ ]{0,40} (?:
         (?:VERBS)-[a-z]{3,30}(?![\w./-])
-        | \[[\w.]{1,60}\]:: | \$\w+[ ]+=[ ] | (?:foreach|iex)[ ]?\(
+        | \[[\w.]{1,60}\]:: | \$\w+[ ]+=[ ] | \$home= | (?:foreach|iex)[ ]?\(
         | (?:type|del|erase|rd|rmdir|dir|copy|move|ren|more|findstr|gc)
           [ ][^;|&\\=({]{0,200}\\[\w.*] )
     | \$\{?env:\w | %(?:userprofile|\w{0,5}appdata|homepath)%
@@ -53,6 +53,7 @@ WINDOWS_SIGNS = r"""(?ix)
 # Each sign holds one of these. Most lines hold none, and are spared compiling the pattern.
 WINDOWS_MARKS = (
     *("\\", "env:", "]::", " = ", "profile%", "appdata%", "path%", "foreach", "iex"),
+    "$home=",
     *(verb + "-" for verb in CMDLET_VERBS),
 )
 WINDOWS_PLAIN = r"""(?:[^\s;&|<>(){}'"$`%@,]|@(?!['"]\r?\n|[({])|%(?!\w+%))+"""
@@ -82,6 +83,8 @@ class Windows(Posix):
         return re.compile(WINDOWS_PLAIN).match(self.text, self.at)
 
     def name(self) -> str:
+        if self.take_match(r"(?i)env:home\b"):
+            return "ENV:HOME"
         match = self.take_match(r"(?i)(?:env:)?(\w+)")
         return match[1].upper() if match else ""
 

@@ -37,7 +37,9 @@ def statement(walker: Walking, node: Node, scope: Scope, stdin: Flow) -> Flow:
     first = node.words[0]
     start = first.parts[0]
     if isinstance(start, Variable) and (right := assigned(node.words)) is not None:
-        scope.export({start.name: captured(walker, right, scope, stdin)})
+        value = captured(walker, right, scope, stdin)
+        if start.name != "HOME":  # $HOME is read-only. PowerShell complains, and carries on.
+            scope.export({start.name: value})
         flow = None
     elif method(first):
         flow = call(walker, first, scope, stdin)

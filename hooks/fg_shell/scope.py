@@ -20,6 +20,9 @@ USER = HOME.rpartition("/")[2]
 # Variables that are the same in every shell of this user.
 FIXED = {
     "HOME": HOME,
+    "ENV:HOME": HOME,  # PowerShell's, which is not its $HOME
+    "SHELL": UNKNOWN + "/sh",
+    "BASH": UNKNOWN + "/bash",
     "USERPROFILE": HOME,
     "HOMEPATH": HOME,
     "HOMEDRIVE": "",
@@ -95,6 +98,13 @@ class Scope:
     conditional = False  # It may not run at all.
     unlikely = False  # as in a Command
 
+    # Of a script that is read from a file, whose control flow is in branching.py
+    in_file = False
+    arguments: Sequence[str] = ()
+    succeeded: bool | None = None  # how the last command ended, if that is known
+    ended = ""  # the exit, return, break or continue that has been reached
+    never_set: frozenset[str] = frozenset()  # variables that a branch left out would have set
+
     def __init__(self, cwd: str, budget: Budget, roots: Sequence[str]) -> None:
         self.cwd = cwd
         self.elsewhere: list[str] = []  # where the shell is instead, if a cd was skipped or failed
@@ -103,6 +113,7 @@ class Scope:
         self.exported: dict[str, str] = {}
         self.loaded: list[str] = []  # files read by `source`
         self.functions: dict[str, Script] = {}
+        self.traps: list[str] = []  # the code that a script file leaves for its end
 
         # Every scope of a walk shares these.
         self.budget = budget
@@ -128,9 +139,18 @@ class Scope:
         """The scope of a function or a script, whose name is the first word."""
         scope = self.fork()
         scope.variables.update(zip("0123456789", words))
-        arguments = words[1:]
+        arguments = scope.arguments = words[1:]
         scope.variables["@"] = scope.variables["*"] = derived(" ".join(arguments), arguments)
         return scope
+
+    def set_arguments(self, arguments: Sequence[str]) -> None:
+        self.budget.spend(10 + len(arguments))
+        self.arguments = arguments
+        for number in "123456789":
+            self.variables.pop(number, None)
+        self.variables.update(zip("123456789", arguments))
+        self.variables["@"] = self.variables["*"] = derived(" ".join(arguments), arguments)
+        self.variables["#"] = str(len(arguments))
 
     def lookup(self, name: str) -> str | None:
         if name in self.variables:

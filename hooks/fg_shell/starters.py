@@ -15,6 +15,8 @@ from fg_shell.wrappers import (
     FOR_EACH_ITEM,
     IN_THIS_SHELL,
     INTERPRETERS,
+    MAKES,
+    PACKAGE_MANAGERS,
     RUNNER_PROGRAMS,
     RUNNERS,
     SCRIPT_READERS,
@@ -25,6 +27,8 @@ from fg_shell.wrappers import (
     WRAPPERS,
     Runner,
     Wrapper,
+    is_local_program,
+    may_wrap,
 )
 
 TYPE_CHECKING = False
@@ -57,7 +61,14 @@ def start(walker: Walking, command: Command, scope: Scope) -> Started | None:
     for starter in STARTERS:
         if command.name in starter.programs and (started := starter.follow(walker, command, scope)):
             return started
-    return None
+    return follow_unlisted(walker, command, scope)
+
+
+def along_with(walker: Walking, command: Command, flow: Flow, scope: Scope) -> Started | None:
+    """A program's own output, joined to that of what it has started, if anything."""
+    if not flow:
+        return None
+    return Started(walker.join([command, flow], scope))
 
 
 def inner_words(options: Options, outer: Wrapper | Runner) -> list[str]:
@@ -153,11 +164,14 @@ def follow_code(walker: Walking, command: Command, scope: Scope) -> Started | No
     code = shell_code(command.name, command.words)
     if code is None:
         return None
+    if command.name == "trap" and scope.in_file:
+        scope.traps += code  # It runs last, when the variables in it have been set.
+        return Started(command)
     return run_in_shell(walker, command, code, scope, command.feeder)
 
 
 def follow_script(walker: Walking, command: Command, scope: Scope) -> Started:
-    """A script or standard input, whose text is known only if the line itself gives it."""
+    """A script or standard input, whose text the line itself gives, or else a local file."""
     if Options(command.words, leading=True).has("-n"):  # It only checks the syntax.
         return Started(command)
     operands = shell_operands(command)
@@ -165,9 +179,24 @@ def follow_script(walker: Walking, command: Command, scope: Scope) -> Started:
         scope.load([command.path(operands[0])])
     writer = script_writer(walker, command, operands)
     if not writer or writer.output is None:
-        return Started(command)
+        flow = follow_file(walker, command, writer, scope)
+        return along_with(walker, command, flow, scope) or Started(command)
     origins = [word for feeder in (writer, *writer.stdin) for word in feeder.words[1:]]
     return run_in_shell(walker, command, [derived(writer.output, origins)], scope, None)
+
+
+def follow_file(walker: Walking, command: Command, writer: Flow, scope: Scope) -> Flow:
+    """The file is a shell's first operand, or is fed to it as in `sh < FILE`."""
+    from fg_shell.script_files import POSIX_SHELLS, run_file
+
+    if command.name not in (*POSIX_SHELLS, "source", "."):
+        return None
+    words = Options(command.words, SHELL_OPTIONS, leading=True).operands
+    if writer and writer.name in ("<", "cat") and len(writer.words) == 2:
+        words = [writer.words[1], *words]
+    elif writer or not words:
+        return None
+    return run_file(walker, command, words, scope)
 
 
 def script_writer(walker: Walking, command: Command, operands: list[str]) -> Flow:
@@ -298,9 +327,7 @@ def follow_runner(walker: Walking, command: Command, scope: Scope) -> Started | 
         flow = walker.code(run.words, scope, stdin, windows=False)
     else:
         flow = walker.run(["sh"], {}, scope, stdin)
-    if not flow:
-        return None
-    return Started(walker.join([command, flow], scope))
+    return along_with(walker, command, flow, scope)
 
 
 def runner_scope(command: Command, remote: str, outer: Scope) -> Scope:
@@ -336,6 +363,34 @@ def follow_inline(walker: Walking, command: Command, scope: Scope) -> Started | 
     return Started(walker.join([command, *flows], scope))
 
 
+# ==== Package scripts, recipes, local programs and unknown wrappers ===============================
+
+
+def follow_package_script(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    from fg_shell.package_scripts import run_package_script
+
+    return along_with(walker, command, run_package_script(walker, command, scope), scope)
+
+
+def follow_make(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    from fg_shell.recipes import run_make
+
+    return along_with(walker, command, run_make(walker, command, scope), scope)
+
+
+def follow_unlisted(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    flow = None
+    if is_local_program(command) and command.name not in INTERPRETERS:
+        from fg_shell.script_files import run_file
+
+        flow = run_file(walker, command, command.words, scope, is_program=True)
+    if not flow and may_wrap(command):
+        from fg_shell.unknown_wrappers import run_wrapped
+
+        flow = run_wrapped(walker, command, scope)
+    return along_with(walker, command, flow, scope)
+
+
 # A program may be in several rows. The first that finds something to follow ends the search.
 STARTERS = (
     Starter(TAKES_SHELL_CODE, follow_code),
@@ -344,4 +399,6 @@ STARTERS = (
     Starter(FINDERS, follow_find),
     Starter(RUNNER_PROGRAMS, follow_runner),
     Starter(INTERPRETERS, follow_inline),
+    Starter(PACKAGE_MANAGERS, follow_package_script),
+    Starter(MAKES, follow_make),
 )

@@ -102,13 +102,24 @@ class Redirect:
 class Node:
     """A simple command, or a compound one, whose `bodies` hold more commands."""
 
-    __slots__ = ("bodies", "kind", "redirects", "words")
+    __slots__ = ("bodies", "kind", "negated", "redirects", "words")
 
     def __init__(self, kind: str, words: list[Word], bodies: list[Script]) -> None:
         self.kind = kind
         self.words = words
         self.bodies = bodies
         self.redirects: list[Redirect] = []
+        self.negated = False  # A ! stands before it.
+
+
+class Case(Node):
+    """Its words are the subject and then all patterns. `patterns` has those of each body."""
+
+    __slots__ = ("patterns",)
+
+    def __init__(self, subject: Word) -> None:
+        super().__init__(GROUP, [subject], [])
+        self.patterns: list[list[Word]] = []
 
 
 class Pipeline:

@@ -27,7 +27,7 @@ from fg_shell.tree import (
     deeper,
     unquoted_text,
 )
-from fg_shell.wrappers import STARTS_OTHERS, WRAPPERS
+from fg_shell.wrappers import STARTS_OTHERS, WRAPPERS, may_start_others
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -188,6 +188,10 @@ class Walker:
         return flow
 
     def script(self, script: Script, scope: Scope, stdin: Flow) -> Flow:
+        if scope.in_file:
+            from fg_shell.branching import script as script_in_file
+
+            return script_in_file(self, script, scope, stdin)
         self.depth = deeper(self.depth)
         was_unlikely = scope.unlikely
         was_conditional = scope.conditional
@@ -285,6 +289,10 @@ class Walker:
     # ---- Compound commands
 
     def compound(self, node: Node, scope: Scope, stdin: Flow) -> Flow:
+        if scope.in_file:
+            from fg_shell.branching import compound
+
+            return compound(self, node, scope, stdin)
         words = self.expander(scope, stdin).all_fields(node.words)
         if node.kind == FOR:
             return self.loop(words, node.bodies[0], scope, stdin)
@@ -391,6 +399,10 @@ class Walker:
 
     def call_function(self, words: Sequence[str], scope: Scope, stdin: Flow) -> Flow:
         """Within its own body a function is not known, so a recursion ends."""
+        if scope.in_file:
+            from fg_shell.branching import call
+
+            return call(self, words, scope, stdin)
         inner = scope.with_arguments(words)
         inner.functions = dict(scope.functions)
         body = inner.functions.pop(words[0])
@@ -399,7 +411,11 @@ class Walker:
 
     def follow(self, command: Command, scope: Scope) -> Flow:
         """Walk whatever a program starts, or else note what it changes and what it prints."""
-        if command.name in STARTS_OTHERS:
+        if scope.in_file:
+            from fg_shell.branching import note
+
+            note(command, scope)
+        if command.name in STARTS_OTHERS or may_start_others(command):
             from fg_shell.starters import start
 
             if started := start(self, command, scope):

@@ -10,7 +10,7 @@ from fg_shell.expand import Expander
 from fg_shell.scope import Scope
 
 if TYPE_CHECKING:
-    from fg_shell.tree import Script
+    from fg_shell.tree import Node, Script
 
 Flow = Optional[Command]  # the command whose output is meant
 
@@ -20,6 +20,7 @@ class Walking(Protocol):
 
     commands: list[Command]
     written: dict[str, Command]
+    depth: int
     cd_fails: bool
     failed_cd: Flow
     exits_on_error: bool
@@ -33,6 +34,8 @@ class Walking(Protocol):
     def expander(self, scope: Scope, stdin: Flow) -> Expander: ...
 
     def script(self, script: Script, scope: Scope, stdin: Flow) -> Flow: ...
+
+    def pipeline(self, nodes: list[Node], scope: Scope, stdin: Flow) -> Flow: ...
 
     def code(
         self, words: Sequence[str], scope: Scope, stdin: Flow, windows: bool | None = None

@@ -204,6 +204,8 @@ def respell(words: Sequence[str], stdin: Command | None) -> Sequence[str]:
     own_name = program(words[0])
     if own_name not in TWINS:
         return words
+    if own_name == "robocopy" and {"/mir", "/purge"}.intersection(map(str.lower, words[3:])):
+        return as_mirror(words)
     twin = TWINS[own_name]
     if twin.program == "echo":
         return ["echo", *words[1:]]
@@ -235,6 +237,21 @@ def posix_words(own_name: str, twin: Twin, given: Parameters) -> list[str]:
     flags = given.flags if twin.takes_switches else []
     operands = [word for name in twin.parameters for word in given.values(name)]
     return [twin.program, *flags, *twin.flags, *operands]
+
+
+def as_mirror(words: Sequence[str]) -> list[str]:
+    """robocopy takes its two folders first. The names after /XD or /XF are left alone."""
+    flags = ["-a", "--delete"]
+    switch = ""
+    for word in words[3:]:
+        if word.startswith("/"):
+            switch = word.lower()
+            if switch == "/l":
+                flags.append("--dry-run")
+        elif switch in ("/xd", "/xf"):
+            flags.append(f"--exclude={word}")
+    source = derived(words[1].rstrip("/\\") + "/", [words[1]])
+    return ["rsync", *flags, source, words[2]]
 
 
 def as_printenv(path: str) -> list[str]:

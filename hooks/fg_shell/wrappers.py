@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cursor_guardrail import Fields
+from fg_shell.command import Command, program
 
 
 class Wrapper(Fields):
@@ -43,7 +44,7 @@ WRAPPERS = {
     "command": Wrapper(runs_nothing="-v -V"),
     **dict.fromkeys(["builtin", "noglob", "nocorrect", "coproc", "call"], BARE),
     **dict.fromkeys(["nohup", "setsid", "unbuffer", "chronic", "torsocks", "winpty"], BARE),
-    **dict.fromkeys(["busybox", "shx"], BARE),
+    **dict.fromkeys(["busybox", "shx", "corepack"], BARE),
     # Keywords are plain words in a line that does not parse.
     **dict.fromkeys(["then", "do", "else", "elif", "if", "while", "until", "!"], BARE),
     "exec": Wrapper("-a"),
@@ -86,7 +87,9 @@ RUNNERS = {
     **dict.fromkeys(["pnpx", "pnpm exec", "pnpm dlx"], NPX),
     **dict.fromkeys(["uvx", "uv run", "pipx run"], UVX),
     **dict.fromkeys(["poetry run", "pipenv run", "pdm run", "hatch run", "rye run"], IN_PROJECT),
-    **dict.fromkeys(["pixi run", "bundle exec", "railway run"], IN_PROJECT),
+    **dict.fromkeys(["bundle exec", "railway run"], IN_PROJECT),
+    "pixi run": Runner("-e --environment --manifest-path"),
+    "chamber exec": Runner(has_operand=True),
     **dict.fromkeys(["conda run", "mamba run", "micromamba run"], CONDA),
     **dict.fromkeys(["dotenv run", "dotenvx run"], WITH_SECRETS),
     **dict.fromkeys(["doppler run", "op run", "infisical run"], WITH_SECRETS),
@@ -118,5 +121,79 @@ SEARCHERS = frozenset(
     ["grep", "egrep", "fgrep", "zgrep", "ggrep", "rgrep", "ugrep", "rg", "ag", "ack"]
 )
 
-# The programs of all the rows of starters.STARTERS. No other makes the walk load that module.
-STARTS_OTHERS = TAKES_SHELL_CODE.union(FOR_EACH_ITEM, FINDERS, RUNNER_PROGRAMS, INTERPRETERS)
+PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+MAKES = ("make", "gmake")
+
+# The programs of all the rows of starters.STARTERS.
+STARTS_OTHERS = TAKES_SHELL_CODE.union(
+    FOR_EACH_ITEM, FINDERS, RUNNER_PROGRAMS, INTERPRETERS, PACKAGE_MANAGERS, MAKES
+)
+
+# ==== Programs that no table knows ================================================================
+
+
+def names(*groups: str) -> frozenset[str]:
+    return frozenset(" ".join(groups).split())
+
+
+# Many programs have a subcommand of one of these names, as in `svn rm` and `go env`.
+SUBCOMMAND_LIKE = names("rm cp mv env find source eval watch script exec command time format")
+# The programs that some rule is about. An unknown program is followed only into one of these.
+NOTABLE = STARTS_OTHERS.union(
+    SUBCOMMAND_LIKE,
+    SEARCHERS,
+    names(
+        "sudo doas timeout nice nohup cross-env dotenv shx",
+        "cat head tail less more bat tac nl strings xxd base64 sed awk jq printenv",
+        "rimraf shred truncate dd tar zip rsync scp curl wget chmod chown crontab",
+        "mkfs wipefs sgdisk parted diskutil zfs zpool lvremove",
+        "psql mysql mariadb sqlite3 duckdb sqlcmd mongo mongosh redis-cli valkey-cli",
+        "dropdb mysqladmin pg_restore mongorestore clickhouse-client bq turso pscale",
+        "prisma drizzle-kit knex sequelize sequelize-cli typeorm mikro-orm supabase",
+        "alembic flask django-admin manage.py rails rake artisan mix dotnet flyway liquibase",
+        "dbmate goose diesel sqlx atlas",
+        "terraform tofu terragrunt pulumi cdk cdktf serverless sls sst sam amplify",
+        "aws gcloud gsutil az azcopy doctl rclone s3cmd mc gh glab",
+        "fly flyctl vercel netlify wrangler firebase helm helmfile eksctl",
+        "vault sops gpg security secret-tool fg-hooks",
+    ),
+)
+# These take the words of a command as data: a name, a pattern, a prompt or a program's arguments.
+TAKE_DATA = names(
+    "echo printf print yes : true false test [ [[ for select case alias unalias export set unset",
+    "local declare read cd pushd ls mkdir touch ln file stat wc du diff cmp sort uniq cut tr tee",
+    "man info help tldr cheat whatis apropos which whereis where type hash compgen complete",
+    "get-command get-help history ps pgrep pkill killall pidof ldd dirname basename realpath",
+    "apt apt-get apt-cache dpkg brew port dnf yum rpm apk pacman zypper snap choco winget scoop",
+    "pip pip3 gem cargo go java pytest tox systemctl service journalctl logger say notify-send",
+    "claude codex gemini copilot cursor-agent cursor devin aider opencode llm ollama sgpt fg",
+    "vi vim nvim nano emacs code open xdg-open shellcheck shfmt hg svn jj dvc hdfs hadoop",
+)
+# The command follows one of these words.
+COMMAND_MARKS = names("-- -c -lc -x --run --command --cmd --exec exec x run proxy")
+RUN_QUOTED_OPERANDS = ("hyperfine", "concurrently")
+SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/homebrew/", "/nix/")
+
+
+def is_local_program(command: Command) -> bool:
+    word = command.words[0].replace("\\", "/")
+    return "/" in word and not word.startswith(SYSTEM_FOLDERS)
+
+
+def may_wrap(command: Command) -> bool:
+    """A quick test. unknown_wrappers.py says whether it plainly does."""
+    if command.name in TAKE_DATA or command.name in NOTABLE:
+        return False
+    if command.name == "rtk" or command.name in RUN_QUOTED_OPERANDS:
+        return True
+    words = command.words
+    for before, word in zip(words, words[1:]):
+        is_code = " " in word or word.endswith(".sh")
+        if program(word) in NOTABLE or (is_code and before in COMMAND_MARKS):
+            return True
+    return False
+
+
+def may_start_others(command: Command) -> bool:
+    """Besides those of STARTS_OTHERS, only such a command makes the walk load starters.py."""
+    return is_local_program(command) or may_wrap(command)
