@@ -100,7 +100,7 @@ DESTRUCTIVE_HOSTED = Rule(
 )
 DESTRUCTIVE_MIRROR = Rule(
     "destructive.mirror",
-    "A sync would delete the files that only its remote target has.",
+    "A sync would delete the files that only its target has.",
     level=ASK,
     step="Copy without deleting (no `--delete`; `rclone copy`), or show the user a dry run.",
 )

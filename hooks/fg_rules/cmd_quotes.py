@@ -1,4 +1,4 @@
-r"""PowerShell does not take \" for a quote, so `cmd /c "rd /s /q \"build\""` gives rd the path \."""
+r"""To PowerShell \" is no quote, so `cmd /c "rd /s /q \"build\""` gives rd the drive's root."""
 
 from __future__ import annotations
 

@@ -243,12 +243,15 @@ CLOUD = Destructive(
 )
 
 
+EASILY_PUT_BACK = ("/caches", "/labels", "/reactions", "/assignees", "/requested_reviewers")
+
+
 def deletes_through_api(call: Call) -> bool:
-    """A cache is made again by the next run."""
     if call.name not in ("gh", "glab") or call.operands[:1] != ["api"]:
         return False
     method = Options(call.command.words, "-X --method").value("-X --method")
-    return method.upper() == "DELETE" and not any("/caches" in word for word in call.operands)
+    path = " ".join(call.operands)
+    return method.upper() == "DELETE" and not any(part in path for part in EASILY_PUT_BACK)
 
 
 def mirrors_to_a_host(call: Call) -> bool:
@@ -266,7 +269,7 @@ HOSTED = Destructive(
         "gh|glab release delete|delete-asset",
         "gh|glab issue|gist|project|secret|variable|snippet delete",
         "gh secret|variable remove",
-        "npm|pnpm unpublish",
+        "npm|pnpm|yarn unpublish",
         "cargo yank !--undo",
         "gem yank",
         "dotnet nuget delete",

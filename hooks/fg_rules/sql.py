@@ -18,6 +18,7 @@ WIPE = (
     r"|alter\s+table\s+[^\s;]+\s+drop\s+column\b"
     r"|delete\s+from\s+[^\s;]+\s*(?:where\s+(?:1\s*=\s*1|true)\s*)?(?:;|\Z))"
     r"|\.dropDatabase\(|\.drop\(\)|\.(?:deleteMany|remove)\(\s*\{\s*\}\s*\)|\.deleteMany\(\)"
+    r"|\.updateMany\(\s*\{\s*\}\s*,"
 )
 UPDATE = r"(?i)\s*update\s+(?:only\s+)?\S+\s+(?:(?:as\s+)?\w+\s+)?set\s"
 CONDITION = r"(?i)\bwhere\b(?!\s+(?:1\s*=\s*1|true)\s*\Z)|\blimit\b"
@@ -46,7 +47,10 @@ def wipes(text: str) -> bool:
 
 
 def updates_every_row(statement: str) -> bool:
-    if not re.match(UPDATE, statement) or re.search(CONDITION, statement):
+    if not re.match(UPDATE, statement):
+        return False
+    without_subqueries = re.sub(r"(?i)\(\s?select\b[^()]*\)", "()", statement)
+    if re.search(CONDITION, without_subqueries):
         return False
     # Unknown text that follows a whole assignment may be the condition.
     before = statement.rstrip().removesuffix(UNKNOWN)

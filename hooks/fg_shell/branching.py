@@ -11,7 +11,19 @@ from fg_shell.command import UNKNOWN, Arg, Command, derived
 from fg_shell.conditions import IN_DOUBT, known_text, outcome
 from fg_shell.expand import name_matches
 from fg_shell.scope import Scope
-from fg_shell.tree import FOR, FUNCTION, IF, SUBSHELL, Case, Node, deeper, unquoted_text, words_in
+from fg_shell.tree import (
+    FOR,
+    FUNCTION,
+    IF,
+    SUBSHELL,
+    Case,
+    Node,
+    Output,
+    Word,
+    deeper,
+    unquoted_text,
+    words_in,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,9 +86,19 @@ def script(walker: Walking, pipelines: Script, scope: Scope, stdin: Flow) -> Flo
 def run(walker: Walking, nodes: list[Node], scope: Scope, stdin: Flow) -> Flow:
     scope.succeeded = None
     flow = walker.pipeline(nodes, scope, stdin)
+    for word in filter(is_array, nodes[0].words):
+        scope.mark_as_list(unquoted_text(word.parts[0]).rstrip("+="))
     if nodes[0].negated and scope.succeeded is not None:
         scope.succeeded = not scope.succeeded
     return flow
+
+
+def is_array(word: Word) -> bool:
+    """The tree gives NAME=( ) as the output of an `echo` that takes up no room in the text."""
+    last = word.parts[-1]
+    if not (isinstance(last, Output) and last.script):
+        return False
+    return any(first.start == first.end for first in last.script[0].nodes[0].words[:1])
 
 
 def note(command: Command, scope: Scope) -> None:
@@ -84,6 +106,8 @@ def note(command: Command, scope: Scope) -> None:
     scope.succeeded = outcome(command, scope)
     if command.name in ENDINGS:
         scope.ended = command.name
+    elif command.name == "rm":  # A variable that is still empty names no file.
+        command.words = [word for word in command.words if word]
     elif command.name == "shift":
         count = "".join(command.words[1:2])
         scope.set_arguments(scope.arguments[int(count) if count in ("2", "3") else 1 :])
@@ -146,6 +170,7 @@ def compound(walker: Walking, node: Node, scope: Scope, stdin: Flow) -> Flow:
 
 def conditional(walker: Walking, bodies: list[Script], scope: Scope, stdin: Flow) -> Flow:
     """The bodies are tests and their branches in turn, and then perhaps an `else`."""
+    scope.succeeded = None
     if len(bodies) < 2:
         return walker.script(bodies[0], scope, stdin) if bodies else None
     walker.depth = deeper(walker.depth)

@@ -79,7 +79,8 @@ def clause_outcome(words: Sequence[str], command: Command, scope: Scope) -> bool
     if not known or len(known) != len(texts):
         return None
     if len(known) == 3:
-        return compared(*known, takes_patterns=command.name == "[[")
+        left, sign, right = known
+        return compared(left, sign, right, takes_patterns=command.name == "[[")
     if len(known) == 2:
         return tested(known[0], known[1], command)
     return bool(known[0])

@@ -45,6 +45,8 @@ class Expander:
             arg = Arg(first.text)
             arg.spans = (self.scope.passage.place(word),)
             return [arg]
+        if self.scope.in_file and is_all_arguments(word):
+            return list(self.scope.arguments)
         joined = self.joined(word)
         args: list[str] = []
         for choice in self.braces(joined):
@@ -177,6 +179,14 @@ def is_literal(part: Text) -> bool:
     if part.quoted:
         return UNKNOWN not in part.text
     return ACTIVE.isdisjoint(part.text)
+
+
+def is_all_arguments(word: Word) -> bool:
+    """Is this "$@", which gives each argument as it is, and no word if there are none?"""
+    last = word.parts[-1]
+    if not (isinstance(last, Variable) and last.name == "@" and not last.operator):
+        return False
+    return all(isinstance(part, Text) and not part.text for part in word.parts[:-1])
 
 
 def output_of(writer: Command | None) -> Arg:

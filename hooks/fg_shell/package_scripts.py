@@ -109,7 +109,7 @@ def run_package_script(walker: Walking, command: Command, scope: Scope) -> Flow:
 
 
 def passed_on(arguments: Sequence[str], scope: Scope) -> str:
-    """Text that gives these words to a script's last command. As variables, they keep their spans."""
+    """Text that adds these words to a script's last command. As variables they keep their spans."""
     if arguments and arguments[0] == "--":
         arguments = arguments[1:]
     names = [f"npm_argument_{number}" for number in range(len(arguments))]

@@ -160,10 +160,7 @@ class Makefile:
         return lines
 
 
-def run_make(walker: Walking, command: Command, scope: Scope) -> Flow:
-    options = Options(command.words, VALUED)
-    if options.has(RUNS_NOTHING):
-        return None
+def read_makefile(command: Command, options: Options, scope: Scope) -> Makefile:
     folder = command.cwd
     for step in options.values("-C --directory"):
         folder = resolve(step, folder)
@@ -171,12 +168,20 @@ def run_make(walker: Walking, command: Command, scope: Scope) -> Flow:
     text = next(filter(None, (file_text(resolve(name, folder), scope) for name in names)), "")
     settings = [word.partition("=") for word in options.operands if "=" in word]
     given = {name: value for name, _, value in settings}
-    makefile = Makefile(text, folder, given, script_scope(command, folder, scope))
+    return Makefile(text, folder, given, script_scope(command, folder, scope))
+
+
+def run_make(walker: Walking, command: Command, scope: Scope) -> Flow:
+    options = Options(command.words, VALUED)
+    if options.has(RUNS_NOTHING):
+        return None
+    makefile = read_makefile(command, options, scope)
     # A number is the value of -j.
     goals = [word for word in options.operands if "=" not in word and not word.isdigit()]
     flows = []
     for name in makefile.in_order(goals or makefile.default_goals(), set()):
         if options.has("-B --always-make") or not makefile.is_up_to_date(name):
             for script in makefile.scripts(name):
-                flows.append(run_text(walker, script, script_scope(command, folder, scope)))
+                inner = script_scope(command, makefile.folder, scope)
+                flows.append(run_text(walker, script, inner))
     return walker.join(flows, scope)

@@ -308,7 +308,10 @@ def run_by(name: str, words: Sequence[str]) -> Run:
     if name not in RUNNERS:
         return Run()
     runner = RUNNERS[name]
-    inner = inner_words(Options(words, runner.valued, leading=True), runner)
+    options = Options(words, runner.valued, leading=True)
+    if code := options.value(runner.code):
+        return Run(["sh", "-c", code])
+    inner = inner_words(options, runner)
     if inner and "@" in program(inner[0])[1:]:
         inner[0] = inner[0].rpartition("@")[0]  # npx rimraf@5
     return Run(inner, "container" if in_container else runner.remote)

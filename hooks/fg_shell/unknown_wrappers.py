@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fg_shell.command import Command, Options, program
+from fg_shell.command import UNKNOWN, Command, Options, program
 from fg_shell.scope import Scope
 from fg_shell.wrappers import COMMAND_MARKS, NOTABLE, RUN_QUOTED_OPERANDS, SUBCOMMAND_LIKE
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # The first operand of such a program's own subcommand is a name, as in `mise use terraform`.
 NAMING_SUBCOMMANDS = ("install", "uninstall", "add", "use", "search", "help", "which", "info")
+# These run the command in a container or a virtual machine.
+GUEST_MANAGERS = ("lxc", "incus", "nerdctl", "multipass", "vagrant", "ddev", "lando", "limactl")
 
 
 def run_wrapped(walker: Walking, command: Command, scope: Scope) -> Flow:
@@ -25,6 +27,10 @@ def run_wrapped(walker: Walking, command: Command, scope: Scope) -> Flow:
         inner = behind_rtk(words)
     else:
         inner = as_first_operand(words) or after_a_mark(words)
+    if command.name in GUEST_MANAGERS:
+        scope = scope.fork()
+        scope.remote = "container"
+        scope.cwd = UNKNOWN
     if inner and " " in inner[0]:
         return walker.code(inner[:1], scope.fork(), command.feeder)
     return walker.run(inner, command.env, scope, command.feeder)
@@ -77,9 +83,8 @@ def after_a_mark(words: Sequence[str]) -> Sequence[str]:
             operands_left = 2 if word == "exec" else 1
         elif operands_left and starts_a_command(word, is_marked=before in COMMAND_MARKS):
             return words[at:]
-        elif operands_left and (before in COMMAND_MARKS or not is_setting(before, word)):
-            if word[:1] != "-" and "=" not in word:
-                operands_left -= 1
+        elif operands_left and not is_setting("" if before in COMMAND_MARKS else before, word):
+            operands_left -= 1
     return []
 
 

@@ -25,6 +25,7 @@ class Runner(Fields):
     """A program that starts the command after it, and matters in its own right too."""
 
     valued: str = ""
+    code: str = ""  # the options whose value is a shell line to run instead
     has_operand: bool = False
     remote: str = ""  # "host", if the command runs on another machine
 
@@ -68,13 +69,13 @@ WRAPPERS = {
     "env-cmd": ENV_FILE,
 }
 
-NPX = Runner("-p -c --package")
+NPX = Runner("-p -c --package --call", code="-c --call")
 UVX = Runner(
     "-p -w --python --with --from --spec --env-file --project --directory --extra --group --package"
 )
 IN_PROJECT = Runner()
 CONDA = Runner("-n -p --name --prefix")
-WITH_SECRETS = Runner("-f -p -c --env-file --project --config --env")
+WITH_SECRETS = Runner("-f -p -c --env-file --project --config --env --command", code="--command")
 IN_CONTAINER = Runner(
     "-e -u -w -v -p -m -h -l --env --env-file --user --workdir --volume --publish --name "
     "--network --entrypoint --platform --mount --net --add-host --label --gpus --restart",
@@ -171,7 +172,7 @@ TAKE_DATA = names(
 )
 # The command follows one of these words.
 COMMAND_MARKS = names("-- -c -lc -x --run --command --cmd --exec exec x run proxy")
-RUN_QUOTED_OPERANDS = ("hyperfine", "concurrently")
+RUN_QUOTED_OPERANDS = ("hyperfine", "concurrently", "tmux")
 SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/homebrew/", "/nix/")
 
 
