@@ -7,8 +7,9 @@ import re
 from cursor_guardrail import find_secrets, looks_random, peek
 from fg_rules.flow import FILE, KEY, Cargo
 from fg_shell.command import UNKNOWN, Command, Options
-from fg_shell.effects import CURL_OPTIONS, PRINTERS, SCRIPTED, Scripted
+from fg_shell.effects import PRINTERS, SCRIPTED, Scripted
 from fg_shell.reading import Step
+from fg_shell.transfers import CURL_OPTIONS
 from fg_shell.wrappers import INTERPRETERS, SEARCHERS, SHELLS
 
 # Any other program just uses its input.

@@ -8,8 +8,8 @@ from __future__ import annotations
 from cursor_guardrail import Fields, Finding, Rule
 from fg_rules import catalogue
 from fg_shell.command import UNKNOWN, Options
-from fg_shell.effects import COPIERS, has_host
 from fg_shell.forms import Call, Forms
+from fg_shell.verbs import has_host
 from fg_shell.wrappers import INTERPRETERS
 
 TYPE_CHECKING = False
@@ -203,6 +203,8 @@ def deletes_through_api(call: Call) -> bool:
 def mirrors_to_a_host(call: Call) -> bool:
     if not call.matches(DELETING_RSYNC):
         return False
+    from fg_shell.transfers import COPIERS
+
     operands = Options(call.command.words, COPIERS["rsync"]).operands
     return len(operands) > 1 and has_host(operands[-1].partition("/")[0])
 

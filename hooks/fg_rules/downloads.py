@@ -7,8 +7,8 @@ import posixpath
 from cursor_guardrail import EDIT, REPLACE
 from fg_rules.carriers import RUNS_TEXT
 from fg_shell.command import Command, Options
-from fg_shell.effects import CURL_OPTIONS
 from fg_shell.reading import Step
+from fg_shell.transfers import CURL_OPTIONS
 
 WGET_OPTIONS = "-O -P -o -U -t -T --output-document --directory-prefix --header"
 LAUNCHER_OPTIONS = "-m -o -O -W -X"

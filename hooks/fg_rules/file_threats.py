@@ -23,7 +23,8 @@ from fg_rules.catalogue import DESTRUCTIVE_DELETE, DESTRUCTIVE_OVERWRITE
 from fg_rules.deletion import Forbidden, forbidden, history_finding, is_history
 from fg_rules.threats import Scene, Shelter, Threat
 from fg_shell.command import EVERY, SOME, UNKNOWN, Command, Options, is_from_glob, sources_of
-from fg_shell.effects import COPIERS, Copy, excluded, has_host, was_found
+from fg_shell.transfers import COPIERS, Copy, excluded
+from fg_shell.verbs import has_host, was_found
 from fg_shell.wrappers import FINDERS
 from fg_workspace.repository import Unreadable
 from fg_workspace.unsaved import UNTRACKED, File, is_real_folder

@@ -28,9 +28,8 @@ from cursor_guardrail import (
 from fg_rules.destructive import DISK, is_disk
 from fg_rules.flow import DOWNLOAD, FILE, KEY, VARIABLE, Cargo, leaks
 from fg_shell.command import EVERY, SOME
-from fg_shell.effects import excluded, follows_links, is_folder, is_store
 from fg_shell.expand import name_matches
-from fg_workspace.folders import credential_files
+from fg_shell.verbs import is_folder, is_store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,6 +100,8 @@ class FileRules:
             yield from self.taken_along(effect)
 
     def taken_along(self, effect: CommandEffect) -> Iterator[Finding]:
+        from fg_shell.transfers import excluded, follows_links
+        from fg_workspace.folders import credential_files
         from fg_workspace.patterns import Globs
 
         folder = effect.place

@@ -66,9 +66,11 @@ class Doubt:
 def script(walker: Walking, pipelines: Script, scope: Scope, stdin: Flow) -> Flow:
     walker.depth = deeper(walker.depth)
     flows = []
+    outer_succession = walker.succession
     for pipeline in pipelines:
         if scope.ended:
             break
+        walker.begin_succession(pipeline.joiner)
         needs_success = pipeline.joiner == "&&"
         before = scope.succeeded
         if pipeline.joiner not in ("&&", "||") or before is needs_success:
@@ -80,6 +82,7 @@ def script(walker: Walking, pipelines: Script, scope: Scope, stdin: Flow) -> Flo
             if after is (not needs_success):  # as in `ANY && false`, and in `ANY || true`
                 scope.succeeded = after
     walker.depth -= 1
+    walker.succession = outer_succession
     return walker.join(flows, scope)
 
 

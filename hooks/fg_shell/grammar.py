@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 
 BLANKS = " \t\r"
 BLANK_LINES = BLANKS + "\n"
-PLAIN = re.compile(r"[^ \t\r\n;&|<>()'\"\\$`]+")  # Every line needs it.
+# For str.translate: all that ends a plain run of characters becomes a space.
+SPECIAL_TO_SPACE = str.maketrans(dict.fromkeys("\t\r\n;&|<>()'\"\\$`", " "))
 WORD_ENDS = frozenset(["", *BLANK_LINES, *";&|<>()"])
 OPENERS = frozenset(["{", "if", "while", "until", "for", "select", "case", "function"])
 CLOSERS = frozenset(["then", "elif", "else", "fi", "do", "done", "esac", "}"])
@@ -84,6 +85,7 @@ class Posix:
 
     def __init__(self, text: str, depth: int) -> None:
         self.text = text
+        self.runs = text.translate(SPECIAL_TO_SPACE) + " "
         self.depth = depth
         self.at = 0
         self.heredocs: list[Heredoc] = []  # waiting for the end of the line
@@ -155,10 +157,9 @@ class Posix:
         """The next word, if it is plain enough to be a keyword. It is left to be read."""
         if not self.has_keywords:
             return ""
-        match = PLAIN.match(self.text, self.at)
-        if match and self.text[match.end() : match.end() + 1] in WORD_ENDS:
-            return match[0]
-        return ""
+        run = self.plain()
+        end = self.at + len(run)
+        return run if self.text[end : end + 1] in WORD_ENDS else ""
 
     # ---- Commands
 
@@ -384,9 +385,9 @@ class Posix:
         start = self.at
         parts: list[Part] = []
         while True:
-            if match := self.plain():
-                parts.append(Text(match[0], False))
-                self.at = match.end()
+            if run := self.plain():
+                parts.append(Text(run, False))
+                self.at += len(run)
             char = self.text[self.at : self.at + 1]
             if char in (" ", "\n", ";", "") or not (more := self.special(char, parts)):
                 break
@@ -395,8 +396,8 @@ class Posix:
             raise Unparsable
         return Word(parts, start, self.at)
 
-    def plain(self) -> re.Match[str] | None:
-        return PLAIN.match(self.text, self.at)
+    def plain(self) -> str:
+        return self.runs[self.at : self.runs.find(" ", self.at)]
 
     def special(self, char: str, before: list[Part]) -> list[Part]:
         """The parts that start with a character of special meaning. None at the end of a word."""

@@ -110,8 +110,9 @@ def show_joined_outputs(commands: list[Command]) -> None:
 
 def opens_files(command: Command) -> bool:
     """Does it read or delete any file? If none does, it does not matter what find would find."""
-    from fg_shell.effects import PRINT, uses
+    from fg_shell.effects import uses
     from fg_shell.search import Grep
+    from fg_shell.verbs import PRINT
 
     if command.name in SEARCHERS:
         grep = Grep(command)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Optional, Protocol
 
-from fg_shell.command import Command
+from fg_shell.command import Command, Succession
 from fg_shell.expand import Expander
 from fg_shell.scope import Scope
 
@@ -21,6 +21,7 @@ class Walking(Protocol):
     commands: list[Command]
     written: dict[str, Command]
     depth: int
+    succession: Succession
     cd_fails: bool
     failed_cd: Flow
     exits_on_error: bool
@@ -28,6 +29,8 @@ class Walking(Protocol):
     def add(self, words: Sequence[str], scope: Scope, stdin: Flow) -> Command: ...
 
     def join(self, flows: Iterable[Flow], scope: Scope) -> Flow: ...
+
+    def begin_succession(self, joiner: str) -> None: ...
 
     def names_so_far(self) -> set[str]: ...
 

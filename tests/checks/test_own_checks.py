@@ -94,7 +94,7 @@ def test_the_check_on_paths_passes_a_command(team, command):
 
 
 COUNTS_WALKS = """
-from fg_shell.walk import Walker
+from fg_shell.walker import Walker
 
 walks = []
 begin = Walker.__init__

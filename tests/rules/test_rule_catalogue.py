@@ -6,7 +6,7 @@ import pytest
 
 from fg_checks.shell import HARMLESS
 from fg_rules import catalogue, destructive, printed_secrets, tampering
-from fg_shell import effects
+from fg_shell import effects, transfers
 from fg_shell.forms import Forms
 from support.homes import ROOT
 
@@ -47,7 +47,13 @@ def test_any_other_name_has_no_meaning(name):
 @pytest.mark.parametrize("program", HARMLESS)
 def test_no_table_is_about_a_program_that_skips_the_rules(program):
     tables = [row.forms for row in destructive.DESTRUCTIVE]
-    for module in (effects, printed_secrets, tampering):
+    for module in (effects, transfers, printed_secrets, tampering):
         tables += [value for value in vars(module).values() if isinstance(value, Forms)]
     assert not any(table.of(program) for table in tables)
-    assert program not in effects.LOWERINGS
+    assert program not in {*effects.LOWERINGS, *effects.TRANSFERS}
+
+
+def test_every_program_that_transfers_files_gets_its_lowering_loaded():
+    uploaders = {name for form in transfers.UPLOADS.forms for name in form.split()[0].split("|")}
+    assert {*transfers.LOWERINGS, *transfers.SENT_FILES, *uploaders} == effects.TRANSFERS
+    assert effects.TRANSFERS.isdisjoint(effects.LOWERINGS)
