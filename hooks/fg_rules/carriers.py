@@ -8,6 +8,7 @@ from cursor_guardrail import find_secrets, looks_random, peek
 from fg_rules.flow import FILE, KEY, Cargo
 from fg_shell.command import UNKNOWN, Command, Options
 from fg_shell.effects import PRINTERS, SCRIPTED, Scripted
+from fg_shell.git import Git
 from fg_shell.reading import Step
 from fg_shell.transfers import CURL_OPTIONS
 from fg_shell.wrappers import INTERPRETERS, SEARCHERS, SHELLS
@@ -163,7 +164,10 @@ def runs_on(value: str) -> bool:
 
 def sent(command: Command, piped: list[Cargo], held: dict[str, list[Cargo]]) -> list[Cargo]:
     """The credentials that a command sends away. One in a header or a login is being used."""
-    if command.name not in SENDERS and "".join(command.words[1:2]) not in PUBLISHES:
+    subcommand = "".join(command.words[1:2])
+    if command.name == "git":
+        subcommand = Git(command).subcommand
+    if command.name not in SENDERS and subcommand not in PUBLISHES:
         return []
     if command.name == "ssh":
         piped = [item for item in piped if item.kind == FILE]

@@ -68,7 +68,7 @@ PRINTS_SECRET = Forms(
     "vault|bao read",
     "vault|bao print token",
     "vault|bao token create|lookup",
-    "doppler secrets $",
+    "doppler secrets !--only-names $",
     "doppler secrets get|download",
     "doppler configure get token",
     "infisical secrets $",
@@ -120,7 +120,7 @@ PRINTS_NAMED = Forms(
 PRINTS_ENVIRONMENT = Forms(
     "env|printenv|set $",
     "export $",
-    "declare|typeset $",
+    "declare|typeset !-f|-F $",
 )
 PRINTS_COMPOSE = Forms(
     "docker compose ... config !-q|--quiet|--services|--volumes|--images|--no-interpolate",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from itertools import takewhile
 
@@ -140,8 +141,11 @@ class Find:
             yield path
         if name != pattern or "?" in name or "[" in name:
             yield f"{root}/{SOME}"
-        if self.kind != "d":
-            yield from filter(self.selects, glob(f"{root}/{name}", self.scope))
+        if self.kind == "d":
+            return
+        for path in filter(self.selects, glob(f"{root}/{name}", self.scope)):
+            if self.kind != "f" or not os.path.isdir(self.command.path(path)):
+                yield path
 
     def selects(self, path: str) -> bool:
         if self.wanted and not matches_any(path, self.wanted):
