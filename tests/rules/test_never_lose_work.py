@@ -1,0 +1,148 @@
+"""Whatever passes is really run, and then nothing unsaved is lost or `undo` gives it back.
+
+The lines come from the grammar below, and reach only the files that the test has made.
+WORK_SEEDS=100:900 tries other seeds.
+"""
+
+import os
+import random
+import shlex
+
+import pytest
+
+from support.homes import Home
+from support.workshop import IGNORED, TRACKED, UNTRACKED, Changes, Workshop
+
+SEEDS = range(*map(int, os.environ.get("WORK_SEEDS", "0:70").split(":")))
+FOLDERS = ("src", "src/deep", "draft", "lib")
+REVISIONS = ("HEAD", "HEAD~1", "main", "spike", "squashed")
+DISCARDS = (
+    "git reset --hard",
+    "git reset --hard {revision}",
+    "git reset --merge",
+    "git reset --keep {revision}",
+    "git checkout -- {path}",
+    "git checkout .",
+    "git checkout {revision} -- {path}",
+    "git checkout -f {revision}",
+    "git checkout -B spike",
+    "git switch --discard-changes {branch}",
+    "git restore {path}",
+    "git restore -SW {path}",
+    "git restore --source {revision} {path}",
+    "git read-tree --reset -u {revision}",
+    "git checkout-index -fa",
+    "git clean -f",
+    "git clean -fd",
+    "git clean -fdx {path}",
+    "git clean -ffdX",
+    "git rm -rf {path}",
+    "git mv -f {file} {file}",
+    "git stash drop",
+    "git stash clear",
+    "git branch -D {branch}",
+    "git branch -f {branch} {revision}",
+    "git branch -M {branch}",
+    "git worktree remove --force ../app-fix",
+    "git -C ../app-fix reset --hard",
+    "git -C src checkout .",
+    "git -C lib reset --hard",
+    "git reset --hard --recurse-submodules",
+    "git submodule deinit -f lib",
+    "git submodule update -f",
+    "rm {file}",
+    "rm -rf {path}",
+    "rm -f src/*.txt",
+    "rm -rf ../app-fix/*.txt",
+    "mv {file} {file}",
+    "mv {path} {path}",
+    "cp {file} {file}",
+    "cp -r {folder}/. {folder}",
+    "echo over > {file}",
+    "find {folder} -name '*.txt' -delete",
+    "find . -name '*.log' -exec rm {{}} +",
+    "find src -type f -print0 | xargs -0 rm",
+)
+OTHERS = (
+    "git stash",
+    "git stash -u",
+    "git stash -a",
+    "git stash -k",
+    "git stash push -- {path}",
+    "git stash apply",
+    "git commit -m Work",
+    "git branch keep",
+    "git switch -c other",
+    "git checkout {branch}",
+    "git reset --soft HEAD~1",
+    "mv {path} aside",
+    "cp -r {path} aside",
+)
+# As an edit replaces a file's text, these replace what is staged. That is no discard.
+RESTAGING = (
+    "git add -A",
+    "git add {path}",
+    "git commit -am Work",
+    "git stash pop",
+    "git reset",
+    "git reset HEAD~1",
+    "git rm -r --cached {path}",
+)
+
+
+class Words:
+    """Fills a form's fields, each with a new choice. Names that hold work come up most."""
+
+    def __init__(self, chance, touched):
+        self.chance = chance
+        files = [*TRACKED, *UNTRACKED, *IGNORED, *touched * 4]
+        self.choices = {
+            "file": ["./" + name for name in files],
+            "path": ["./" + name for name in (*files, *FOLDERS * 4)],
+            "folder": FOLDERS,
+            "revision": REVISIONS,
+            "branch": ("main", "spike", "squashed"),
+        }
+
+    def __getitem__(self, field):
+        return shlex.quote(self.chance.choice(self.choices[field]))
+
+
+def make_state(shop, chance):
+    """Returns the changes that were made, each with its arguments."""
+    steps = [(kind,) for kind in chance.sample(Changes.OF_HISTORY, chance.randint(0, 2))]
+    steps += [(chance.choice(Changes.OF_A_FILE), name) for name in chance.sample(TRACKED, 3)]
+    steps += [(chance.choice(Changes.OF_A_NEW_FILE), name) for name in chance.sample(UNTRACKED, 2)]
+    steps += [(kind,) for kind in chance.sample(Changes.OTHERS, 2)]
+    # Most work is this chat's, as older work mostly ends in a question.
+    steps.insert(chance.choice([0, 0, 0, chance.randint(0, len(steps))]), ("chat",))
+    for kind, *names in steps:
+        if kind == "chat":
+            shop.begin_chat()
+        else:
+            getattr(Changes(shop), kind)(*names)
+    return steps
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    return Workshop(Home(tmp_path_factory.mktemp("work") / "home"))
+
+
+@pytest.fixture
+def shop(workshop):
+    return workshop.start_anew()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_line_that_passes_loses_nothing_for_good(shop, seed):
+    chance = random.Random(seed)
+    steps = make_state(shop, chance)
+    words = Words(chance, [name for _, *names in steps for name in names])
+    earlier = chance.choices([*DISCARDS, *OTHERS * 2, *RESTAGING * 2], k=chance.randint(0, 2))
+    line = ""
+    for form in earlier:
+        line += form.format_map(words) + chance.choice([" && ", "; "])
+    line += chance.choice(DISCARDS).format_map(words)
+    print(f"State: {steps}\nLine: {line!r}")
+    print("Result:", shop.prove(line, may_restage=any(form in RESTAGING for form in earlier)))
