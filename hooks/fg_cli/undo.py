@@ -328,8 +328,10 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--all goes with --list, and with no trace.")
     if not args.list:
         with only_undo():
+            snapshot_store.sweep(spared=(args.trace or "").partition(".")[0])
             return restore(newest_here() if args.trace is None else named(args.trace))
     if args.trace is None:
+        snapshot_store.sweep()
         list_snapshots(args.all)
     else:
         list_contents(named(args.trace))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from fnmatch import fnmatchcase
 
 from cursor_guardrail import (
@@ -48,6 +49,7 @@ KEEP_WHAT_THEY_REMOVE = (
     "git",
 )
 REPLACE_A_LINK_ITSELF = ("mv", "ln", "install", "rsync")
+PLAIN_NAME = re.compile(r"\w[\w.-]*")
 KERNEL_FILES = ("/proc/", "/sys/")
 
 
@@ -77,7 +79,8 @@ class FileThreats:
         self.scene = scene
         self.findings: list[Finding] = []  # those that need no look at the files
         self.unseen: list[str] = []  # the folders that these findings are about
-        self.moves: list[tuple[str, str]] = []  # from where, to where
+        self.moves = scene.moves
+        self.is_ours: dict[str, bool] = {}  # by folder: what it holds is in the workspace
         self.followed: set[Command] = set()  # the finds that are dealt with
 
     def of_tool(self, action: Action) -> Iterator[Threat]:
@@ -92,6 +95,8 @@ class FileThreats:
     def of_step(self, step: Step, scope: Scope) -> Iterator[Threat]:
         command = step.command
         for effect in step.effects:
+            if effect.verb == DELETE and self.is_nothing(effect):
+                continue
             if effect.verb == DELETE and effect.recursive and self.is_forbidden(effect):
                 continue
             if not effect.on_local_file or command.name in (*COPIERS, *KEEP_WHAT_THEY_REMOVE):
@@ -102,6 +107,24 @@ class FileThreats:
                 yield from self.overwritten(command, effect.path, is_named=is_named(effect.word))
         if command.name in COPIERS and not command.remote:
             yield from self.of_copy(Copy(command))
+        if self.scene.in_tree:
+            hit = [effect.path for effect in step.effects if effect.verb in (DELETE, REPLACE)]
+            yield from self.scene.only_in_trees(hit)
+
+    def is_nothing(self, effect: CommandEffect) -> bool:
+        """Is it a plain name in the workspace, where nothing is? A line may give thousands."""
+        path = effect.path
+        folder, _, name = path.rpartition("/")
+        if self.moves or not (effect.on_local_file and is_named(effect.word)):
+            return False
+        if not PLAIN_NAME.fullmatch(name) or "/.git" in path or os.path.lexists(path):
+            return False
+        if folder not in self.is_ours:
+            is_known = os.path.isabs(folder) and UNKNOWN not in folder
+            self.is_ours[folder] = is_known and self.scene.places.in_workspace(
+                real(path, follows_link=False)
+            )
+        return self.is_ours[folder]
 
     # ---- Whatever the state
 
@@ -179,6 +202,9 @@ class FileThreats:
             path = real(effect.path, follows_link=False)
             if takes_folders(effect) or not is_real_folder(path):
                 yield from self.at(DESTRUCTIVE_DELETE, path, is_named(effect.word))
+        if self.moves and not is_named(effect.word):
+            # A glob or a find was worked out before the moves, so it may take what they bring.
+            yield Threat(DESTRUCTIVE_DELETE, self.scene.moved_into("/")).in_passing()
 
     def overwritten(self, command: Command, path: str, is_named: bool) -> Iterator[Threat]:
         if UNKNOWN in path or not (self.moves or os.path.lexists(path)):

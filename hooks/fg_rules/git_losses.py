@@ -11,7 +11,7 @@ from fg_rules.threats import PROBABLY_SAFE, SAFE, Threat
 from fg_shell.command import UNKNOWN, sources_of
 from fg_shell.git import Git
 from fg_workspace.history import BRANCHES, TAGS
-from fg_workspace.repository import Repository
+from fg_workspace.repository import SAME, Repository, literally
 from fg_workspace.unsaved import File
 
 TYPE_CHECKING = False
@@ -37,7 +37,7 @@ class Losses(Replay):
     def discard(self) -> list[Threat]:
         threats = DISCARDS[self.git.subcommand](self)
         self.note_ignores([file for threat in threats for file in threat.files])
-        return threats
+        return [*threats, *(threat.in_passing() for threat in self.incidental)]
 
     # ---- Files
 
@@ -54,7 +54,9 @@ class Losses(Replay):
         return [Threat(self.rule, files), *self.only_in_tree()]
 
     def only_in_tree(self) -> list[Threat]:
-        return [threat.but(rule=self.rule) for threat in self.in_tree]
+        """What earlier commands of the line have brought into the work tree."""
+        moved = Threat(self.rule, self.scene.moved_into(self.repository.top)).in_passing()
+        return [moved, *(threat.but(rule=self.rule) for threat in self.in_tree)]
 
     def in_submodules(self, outer: Repository, pathspecs: Sequence[str], folder: str) -> list[File]:
         files: list[File] = []
@@ -71,6 +73,16 @@ class Losses(Replay):
             threats += self.written_anew(revision)
         elif self.git.options.has("--merge"):
             threats.append(Threat(self.rule, [file for file in self.changed() if file.staged]))
+            threats += [threat.in_passing() for threat in self.only_in_tree()]
+            self.incidental.append(Threat(self.rule, list(self.added.values())))
+        else:  # --keep spares the files, but not what is staged.
+            changes = self.repository.changes()
+            twice = {
+                name: one for name, one in changes.items() if SAME not in (one.staged, one.changed)
+            }
+            files = self.disk.changed_files(self.repository, twice, staged_too=True)
+            self.incidental.append(Threat(self.rule, list(files)))
+            self.unstage()
         if revision not in ("HEAD", "@"):
             threats += self.moved_head(revision)
         return threats
@@ -105,6 +117,8 @@ class Losses(Replay):
             threats += self.written_anew(revision)
         if name := self.git.options.value("-B -C --force-create"):
             threats += self.replaced(BRANCHES + name, self.refs.commit(revision))
+            if revision != "HEAD":
+                self.leave_head()
             self.refs.switched_to = BRANCHES + name
         else:
             self.switch()
@@ -133,7 +147,17 @@ class Losses(Replay):
         files = [*self.changed(pathspecs), *self.added.values()]
         for top in self.repository.submodules(pathspecs, self.folder):
             files += self.disk.files_at(top)
-        return [Threat(self.rule, files)]
+        return [Threat(self.rule, files), *self.only_in_tree()]
+
+    def forced_rename(self) -> list[Threat]:
+        """It names the files that it replaces, as `mv` does."""
+        replaced = [result for _, result in self.renames() if inside(result, self.repository.top)]
+        files = [file for path in replaced for file in self.disk.files_at(path)]
+        if replaced:
+            files += self.changed([literally(self.repository.name(path)) for path in replaced])
+        threats = [Threat(self.rule, files), *self.only_in_tree()]
+        self.rename()
+        return [threat.in_passing() for threat in threats]
 
     def clean(self) -> list[Threat]:
         given = self.git.options
@@ -144,9 +168,9 @@ class Losses(Replay):
         paths = self.repository.cleaned(self.clean_options(), pathspecs, self.folder)
         files = [file for path in paths for file in self.disk.files_at(path, is_untracked=True)]
         if self.is_unstaged:
-            files += [
-                file for file in self.changed() if file.staged and inside(file.path, self.folder)
-            ]
+            changed = [file for file in self.changed() if inside(file.path, self.folder)]
+            files += [file for file in changed if file.staged]
+            self.incidental.append(Threat(self.rule, changed))  # Any may be untracked by now.
         else:
             files = [file for file in files if file.path not in self.added]
         return [Threat(self.rule, files), *self.only_in_tree()]
@@ -189,12 +213,6 @@ class Losses(Replay):
 
     # ---- Refs
 
-    def replaced(self, ref: str, target: str | None) -> list[Threat]:
-        """A ref is moved to a commit, or deleted if there is none."""
-        files = [file for commit in self.refs.new_commits.pop(ref, []) for file in commit]
-        self.scene.shelters.expose(files)
-        return [Threat(self.rule, files), *self.refs.losses(self.rule, ref, target, self.command)]
-
     def deleted(self, refs: Sequence[str]) -> list[Threat]:
         return [threat for ref in refs for threat in self.replaced(ref, None)]
 
@@ -233,6 +251,7 @@ class Losses(Replay):
         for stash in self.chosen_stashes():
             self.stash_list().remove(stash)
             self.scene.shelters.expose(stash.files)
+            threats += self.in_place_of(stash)
             threat = self.stash_threat(stash)
             applied = self.applied.get(stash)
             safety = applied and applied.safety(self.command)
@@ -252,6 +271,7 @@ DISCARDS: dict[str, Callable[[Losses], list[Threat]]] = {
     "restore": Losses.restore,
     "checkout-index": Losses.checkout_index,
     "rm": Losses.remove,
+    "mv": Losses.forced_rename,
     "worktree": Losses.remove_work_tree,
     "submodule": Losses.submodule,
     "branch": Losses.branch,

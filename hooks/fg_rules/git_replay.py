@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Fields, Rule
+import os
+import posixpath
+
+from cursor_guardrail import Fields, Rule, resolve
 from fg_rules.git_refs import Refs
 from fg_rules.threats import Scene, Shelter, Threat
 from fg_shell.command import UNKNOWN, Command
 from fg_shell.git import Git
+from fg_shell.git_discards import makes_stash
 from fg_workspace.history import BRANCHES, TAGS, Commit
 from fg_workspace.repository import SAME, Repository, Status
 from fg_workspace.unsaved import File
@@ -23,6 +27,7 @@ class Stash(Fields):
 
     commit: Commit | None = None
     files: Sequence[File] = ()
+    is_doubtful: bool = False  # With nothing left to stash, git makes none.
 
 
 class Replay:
@@ -42,13 +47,21 @@ class Replay:
         self.changes_ignores = False  # A .gitignore has changed, so ignored files may not be.
         self.stashes: list[Stash] | None = None
         self.applied: dict[Stash, Shelter] = {}  # the stashes whose changes are in the work tree
-        self.in_tree: list[Threat] = []  # what only the work tree holds, after a pop or soft reset
+        self.in_tree = scene.in_tree.setdefault(repository.top, [])
+        self.has_put_away = False
+        self.incidental: list[Threat] = []  # what the command at hand loses in passing
 
     def turn_to(self, command: Command, git: Git, folder: str, rule: Rule) -> None:
         self.command = command
         self.git = git
         self.folder = folder
         self.rule = rule
+        self.incidental = []
+
+    def follow(self) -> list[Threat]:
+        """Play a command through that is no discard."""
+        FOLLOWERS[self.git.subcommand](self)
+        return [threat.in_passing() for threat in self.incidental]
 
     # ---- Files
 
@@ -83,6 +96,7 @@ class Replay:
 
     def put_away(self, files: Sequence[File], may_fail: bool) -> None:
         self.scene.shelters.put_away(files, Shelter(self.command, may_fail))
+        self.has_put_away = True
 
     # ---- Commands that only change the state
 
@@ -104,12 +118,25 @@ class Replay:
         if not pathspecs:
             files += self.added.values()
             self.added = {}
-            self.in_tree = []
+            self.in_tree.clear()
         self.put_away(files, may_fail=True)
         self.refs.new_commits.setdefault(self.refs.head, []).append(files)
 
     def unstage(self) -> None:
         self.is_unstaged = True
+
+    def renames(self) -> list[tuple[str, str]]:
+        """From where to where `git mv` moves."""
+        paths = [posixpath.normpath(resolve(word, self.folder)) for word in self.git.operands]
+        if len(paths) < 2 or any(UNKNOWN in path for path in paths):
+            return []
+        *sources, target = paths
+        if os.path.isdir(target):
+            return [(source, f"{target}/{posixpath.basename(source)}") for source in sources]
+        return [(sources[0], target)]
+
+    def rename(self) -> None:
+        self.scene.moves += self.renames()
 
     def soft_reset(self) -> None:
         """The commits that it drops live on only in the work tree."""
@@ -156,8 +183,25 @@ class Replay:
         if name := self.git.options.value("-b -c --create --orphan"):
             self.create(BRANCHES + name, "".join(operands[:1]))
             self.refs.switched_to = BRANCHES + name
-        elif len(operands) == 1 and self.refs.tip(BRANCHES + operands[0]):
-            self.refs.switched_to = BRANCHES + operands[0]
+            if operands:
+                self.leave_head()
+        elif len(operands) == 1:
+            self.leave_head()
+            if self.refs.tip(BRANCHES + operands[0]):
+                self.refs.switched_to = BRANCHES + operands[0]
+
+    def leave_head(self) -> None:
+        """The commits of a detached HEAD stay behind, unless the new HEAD has them."""
+        if self.refs.head != "HEAD":
+            return
+        target = self.refs.commit(self.git.operands[0])
+        self.incidental += self.replaced("HEAD", target)
+
+    def replaced(self, ref: str, target: str | None) -> list[Threat]:
+        """A ref is moved to a commit, or deleted if there is none."""
+        files = [file for commit in self.refs.new_commits.pop(ref, []) for file in commit]
+        self.scene.shelters.expose(files)
+        return [Threat(self.rule, files), *self.refs.losses(self.rule, ref, target, self.command)]
 
     # ---- Stashes
 
@@ -178,7 +222,7 @@ class Replay:
         verb = "".join(self.git.operands[:1])
         if verb in ("pop", "apply", "branch"):
             self.unstash(keeps=verb == "apply")
-        elif verb in ("", "push", "save") or self.git.operands == self.git.after_dashes:
+        elif makes_stash(self.git):
             self.new_stash(self.git.operands[1:] if verb == "push" else self.git.after_dashes)
 
     def new_stash(self, pathspecs: Sequence[str]) -> None:
@@ -193,13 +237,30 @@ class Replay:
         files = self.recorded(changes, only_staged=options.has("-S --staged"))
         if not pathspecs:
             files += self.added.values()
-            self.in_tree = []
+            self.in_tree.clear()
         if options.has("-u --include-untracked -a --all"):
             files += self.untracked(pathspecs, ignored_too=options.has("-a --all"))
+        taken = {file.path for file in files}
+        reset = self.disk.changed_files(self.repository, changes, staged_too=False)
+        left = [file for file in reset if file.path not in taken]
+        left += self.uncached(changes, taken)
+        self.incidental.append(Threat(self.rule, left))
         if files:
+            is_doubtful = self.scene.has_destroyed or self.has_put_away
             self.note_ignores(files)
             self.put_away(files, may_fail=bool(pathspecs))
-            self.stash_list().insert(0, Stash(files=files))
+            self.stash_list().insert(0, Stash(files=files, is_doubtful=is_doubtful))
+
+    def uncached(self, changes: dict[str, Status], taken: set[str]) -> list[File]:
+        """The files that have left the index but are still there, and are not taken."""
+        gone = {name: status for name, status in changes.items() if status.staged == "D"}
+        files = self.disk.changed_files(self.repository, gone, staged_too=True)
+        return [file for file in files if file.path not in taken]
+
+    def in_place_of(self, stash: Stash) -> list[Threat]:
+        """The stash that a command takes instead, if the line's own was never made."""
+        older = [each for each in self.stash_list() if each.commit and stash.is_doubtful]
+        return [self.stash_threat(each).in_passing() for each in older[:1]]
 
     def unstash(self, keeps: bool) -> None:
         for stash in self.chosen_stashes()[:1]:
@@ -208,6 +269,7 @@ class Replay:
                 continue
             self.stash_list().remove(stash)
             self.scene.shelters.expose(stash.files)
+            self.in_tree += self.in_place_of(stash)
             if stash.commit:
                 self.in_tree.append(self.stash_threat(stash))
 
@@ -238,6 +300,7 @@ FOLLOWERS: dict[str, Callable[[Replay], None]] = {
     "merge": Replay.merge,
     "push": Replay.push,
     "reset": Replay.soft_reset,
+    "mv": Replay.rename,
     "rm": Replay.unstage,
     "restore": Replay.unstage,
 }

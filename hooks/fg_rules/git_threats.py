@@ -56,8 +56,7 @@ class GitThreats:
         replay.turn_to(command, git, folder, rule_of(git))
         if discards:
             return replay.discard()
-        FOLLOWERS[git.subcommand](replay)
-        return []
+        return replay.follow()
 
     def note_new_tree(self, command: Command, git: Git) -> None:
         operands = git.operands

@@ -9,6 +9,7 @@ from cursor_guardrail import (
     CREDENTIAL_REPLACE,
     DELETE,
     REPLACE,
+    STATE,
     Action,
     Fields,
     Finding,
@@ -24,7 +25,7 @@ from fg_rules.catalogue import DESTRUCTIVE_DELETE, DESTRUCTIVE_OVERWRITE, WORK_S
 from fg_rules.file_threats import FileThreats
 from fg_rules.threats import Scene, Threat
 from fg_shell.forms import Call
-from fg_shell.git_discards import may_discard
+from fg_shell.git_discards import may_lose_work
 from fg_shell.scope import Scope
 from fg_workspace.folders import Deadline
 from fg_workspace.places import Places
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from fg_shell.reading import Line, Step
 
 MOST_NAMED = 5
+SWEEP_SECONDS = 24 * 3600
 FILE_RULES = (DESTRUCTIVE_DELETE, DESTRUCTIVE_OVERWRITE)
 
 
@@ -48,6 +50,8 @@ class Stakes(Fields):
 
 
 def stakes_of(action: Action) -> Stakes:
+    if not action.local_only:
+        drop_expired_snapshots()
     places = Places(action.roots or [root for root in [action.cwd] if root])
     disk = Disk(places.roots, Deadline())
     began = action.memory.get("began", time.time())
@@ -67,6 +71,19 @@ def stakes_of(action: Action) -> Stakes:
     return Stakes(findings, weighing.kept, unique(unseen))
 
 
+def drop_expired_snapshots() -> None:
+    """They must expire even if nothing more is saved. Once a day is often enough."""
+    mark = STATE + "/snapshots.lock"  # The first save makes it.
+    try:
+        if abs(time.time() - os.stat(mark).st_mtime) > SWEEP_SECONDS:
+            from fg_workspace import snapshots
+
+            os.utime(mark)
+            snapshots.sweep()
+    except OSError:  # Nothing was ever saved, or the store is out of reach.
+        pass
+
+
 # ---- What would be destroyed
 
 
@@ -79,7 +96,7 @@ def tool_threats(action: Action, files: FileThreats) -> list[Threat]:
 
 def may_destroy(step: Step) -> bool:
     if step.command.name == "git":
-        return may_discard(Call(step.command))
+        return may_lose_work(Call(step.command))
     return any(effect.verb in (DELETE, REPLACE) for effect in step.effects)
 
 
@@ -104,6 +121,7 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
             threats = [Threat(DESTRUCTIVE_DELETE, unknown=str(why))]
         for threat in [] if command.unlikely else threats:
             yield from files.scene.shelters.reduce(threat, command)
+        files.scene.has_destroyed |= any(map(is_work, threats))
 
 
 # ---- What follows from that
@@ -158,6 +176,8 @@ class Weighing:
         self.kept: list[Threat] = []
 
     def findings(self, threats: Sequence[Threat]) -> list[Finding]:
+        if not self.saves:
+            threats = [threat for threat in threats if not threat.incidental]
         findings = [self.unknown(each.rule, each.unknown) for each in threats if each.unknown]
         copyable = []
         for threat in threats:

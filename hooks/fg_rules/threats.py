@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from cursor_guardrail import Fields, Rule
+from cursor_guardrail import Fields, Rule, inside
 from fg_shell.command import Command
 from fg_workspace.history import Commit
 from fg_workspace.places import Places
@@ -28,7 +28,11 @@ class Threat(Fields):
     refs: Mapping[str, str] = {}  # where each ref points that would go or move
     moves_to: Mapping[str, str] = {}  # and where each that moves would point then
     lenient: bool = False  # A snapshot is enough, however old they are.
+    incidental: bool = False  # Their loss is no aim of the command, and may not even come about.
     unknown: str = ""  # why fg cannot tell what would be destroyed
+
+    def in_passing(self) -> Threat:
+        return self.but(lenient=True, incidental=True)
 
 
 class Shelter(Fields):
@@ -83,7 +87,7 @@ class Shelters:
         for file in threat.files:
             files[self.safety(file, command)].append(file)
         yield threat.but(files=files[EXPOSED])
-        yield Threat(threat.rule, files[PROBABLY_SAFE], lenient=True)
+        yield Threat(threat.rule, files[PROBABLY_SAFE], lenient=True, incidental=threat.incidental)
 
 
 class Scene:
@@ -94,6 +98,22 @@ class Scene:
         self.disk = disk
         self.began = began  # when fg first saw the chat
         self.shelters = Shelters()
+        self.moves: list[tuple[str, str]] = []  # from where, to where
+        # By repository: what only its work tree holds, after a pop or a soft reset
+        self.in_tree: dict[str, list[Threat]] = {}
+        self.has_destroyed = False  # An earlier command may have, so less may be left than is seen.
+
+    def only_in_trees(self, paths: Sequence[str]) -> list[Threat]:
+        """What may have come to lie at these paths, from a stash or a commit that is gone."""
+        tops = [top for top in self.in_tree if any(inside(path, top) for path in paths)]
+        return [threat.in_passing() for top in tops for threat in self.in_tree[top]]
+
+    def moved_into(self, folder: str) -> list[File]:
+        """The files that the line has moved there, of which git cannot know yet."""
+        sources = [source for source, result in self.moves if inside(result, folder)]
+        files = [file for source in sources for file in self.disk.files_at(source)]
+        self.shelters.expose(files)
+        return files
 
     def is_new(self, moment: float) -> bool:
         """Is it within this chat? A time in the future tells nothing."""

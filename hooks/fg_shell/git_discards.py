@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 
+from cursor_guardrail import peek, resolve
 from fg_shell.command import UNKNOWN
 from fg_shell.forms import Call, Forms
+from fg_shell.git import Git
+from fg_workspace.git import repository_of
 
 DISCARDS = Forms(
     "git reset --hard|--keep|--merge",
@@ -17,6 +20,7 @@ DISCARDS = Forms(
     "git restore !-S|--staged|--ours|--theirs|-p|--patch",
     "git checkout-index -f|--force",
     "git rm -f|--force !--cached|-n",
+    "git mv -f|--force !-n",
     "git worktree remove",
     "git submodule deinit|update -f|--force",
     "git branch -D|-M|-C|-f|--force !-r|--remotes",
@@ -25,6 +29,30 @@ DISCARDS = Forms(
     "git stash drop|clear",
 )
 PLAIN_CHECKOUT = Forms("git checkout * !--ours|--theirs|-p|--patch|-b|--orphan")
+SWITCHES = Forms("git checkout|switch * !-b|-c|--create|-p|--patch")
+
+
+def may_lose_work(call: Call) -> bool:
+    return may_discard(call) or makes_stash(call.git) or leaves_detached_head(call)
+
+
+def makes_stash(git: Git) -> bool:
+    """It ends in a hard reset, which also takes the few things that a stash cannot hold."""
+    verb = "".join(git.operands[:1])
+    is_push = verb in ("", "push", "save") or git.operands == git.after_dashes
+    return git.subcommand == "stash" and is_push
+
+
+def leaves_detached_head(call: Call) -> bool:
+    """Commits that were made there are on no branch. One small file tells, so git is not asked."""
+    if not call.does(SWITCHES):
+        return False
+    folder = call.command.place(call.git.folder or ".")
+    if not (os.path.isabs(folder) and (top := repository_of(folder, {}))):
+        return False
+    linked = peek(top + "/.git").removeprefix("gitdir:").strip()
+    head = peek(resolve(linked or ".git", top) + "/HEAD")
+    return bool(head) and not head.startswith("ref:")
 
 
 def may_discard(call: Call) -> bool:

@@ -6,6 +6,7 @@ import codecs
 import os
 import posixpath
 import re
+import time
 from functools import cached_property
 
 from cursor_guardrail import Fields, which
@@ -13,7 +14,7 @@ from fg_workspace.git import git, names_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
 SECONDS = 5  # A cold disk is slow, and the command would wait for it too.
 SAME = " "  # a side of git's status that has not changed
@@ -41,6 +42,7 @@ class Repository:
 
     def __init__(self, top: str) -> None:
         self.top = top
+        self.is_late = False  # A git that hangs is waited for only once.
 
     def path(self, name: str) -> str:
         return posixpath.join(self.top, name)
@@ -50,9 +52,7 @@ class Repository:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        listing = git(self.top, "config", "-z", "--list", passing=(0,))
-        if listing is None:
-            raise self.silence()
+        listing = self.run(self.top, ("config", "-z", "--list"), "", (0,), {})
         rows = (row.partition("\n") for row in names_in(listing))
         return {key: value for key, _, value in rows}
 
@@ -73,15 +73,29 @@ class Repository:
     ) -> bytes:
         if "core.worktree" in self.config and os.path.isdir(self.path(".git")):
             raise Unreadable("the repository keeps its files in another folder")
+        return self.run(folder or self.top, arguments, given, passing, self.without_filters)
+
+    def run(
+        self,
+        folder: str,
+        arguments: Sequence[str],
+        given: str,
+        passing: Sequence[int],
+        settings: Mapping[str, str],
+    ) -> bytes:
+        if self.is_late:
+            raise self.silence()
+        started = time.monotonic()
         output = git(
-            folder or self.top,
+            folder,
             *arguments,
             given=os.fsencode(given),
             seconds=SECONDS,
-            settings=self.without_filters,
+            settings=settings,
             passing=passing,
         )
         if output is None:
+            self.is_late = time.monotonic() - started >= SECONDS
             raise self.silence()
         return output
 

@@ -35,7 +35,7 @@ def test_an_agent_discards_its_own_work_and_no_other(home, host):
     ]
     run = drive(home, host, calls=calls)
 
-    log = home.log()
+    log = [line for line in home.log() if line["decision"] != "allow"]
     assert [(line["decision"], line["rule"]) for line in log] == [
         ("save", "work.saved"),
         ("save", "work.saved"),

@@ -11,7 +11,7 @@ import shlex
 import pytest
 
 from support.homes import Home
-from support.workshop import IGNORED, TRACKED, UNTRACKED, Changes, Workshop
+from support.workshop import HISTORY, IGNORED, INDEX, TRACKED, UNTRACKED, Changes, Workshop
 
 SEEDS = range(*map(int, os.environ.get("WORK_SEEDS", "0:70").split(":")))
 FOLDERS = ("src", "src/deep", "draft", "lib")
@@ -59,6 +59,8 @@ DISCARDS = (
     "cp {file} {file}",
     "cp -r {folder}/. {folder}",
     "echo over > {file}",
+    "ln -sf elsewhere {file}",
+    "(cd src && rm -r -- *)",
     "find {folder} -name '*.txt' -delete",
     "find . -name '*.log' -exec rm {{}} +",
     "find src -type f -print0 | xargs -0 rm",
@@ -71,10 +73,13 @@ OTHERS = (
     "git stash push -- {path}",
     "git stash apply",
     "git commit -m Work",
+    "git stash -u && git stash apply",
     "git branch keep",
+    "git checkout --detach {revision}",
+    "git merge --no-edit spike",
     "git switch -c other",
     "git checkout {branch}",
-    "git reset --soft HEAD~1",
+    "git mv {file} aside",
     "mv {path} aside",
     "cp -r {path} aside",
 )
@@ -84,10 +89,14 @@ RESTAGING = (
     "git add {path}",
     "git commit -am Work",
     "git stash pop",
+    "git stash && git stash pop",
+    "git add -A && git commit -m Work",
+    "git restore --staged {path}",
     "git reset",
-    "git reset HEAD~1",
     "git rm -r --cached {path}",
 )
+# As an amended commit does, these give up a committed text that the file has since outgrown.
+REWINDING = ("git reset --soft HEAD~1", "git reset HEAD~1")
 
 
 class Words:
@@ -95,7 +104,8 @@ class Words:
 
     def __init__(self, chance, touched):
         self.chance = chance
-        files = [*TRACKED, *UNTRACKED, *IGNORED, *touched * 4]
+        favourites = [*chance.sample(touched, 2), "aside"]  # so that the commands of a line meet
+        files = [*TRACKED, *UNTRACKED, *IGNORED, *touched * 2, *favourites * 10]
         self.choices = {
             "file": ["./" + name for name in files],
             "path": ["./" + name for name in (*files, *FOLDERS * 4)],
@@ -139,10 +149,14 @@ def test_a_line_that_passes_loses_nothing_for_good(shop, seed):
     chance = random.Random(seed)
     steps = make_state(shop, chance)
     words = Words(chance, [name for _, *names in steps for name in names])
-    earlier = chance.choices([*DISCARDS, *OTHERS * 2, *RESTAGING * 2], k=chance.randint(0, 2))
+    earlier = chance.choices(
+        [*DISCARDS, *OTHERS * 2, *RESTAGING * 2, *REWINDING * 2], k=chance.choice([0, 1, 1, 2, 2])
+    )
     line = ""
     for form in earlier:
         line += form.format_map(words) + chance.choice([" && ", "; "])
     line += chance.choice(DISCARDS).format_map(words)
     print(f"State: {steps}\nLine: {line!r}")
-    print("Result:", shop.prove(line, may_restage=any(form in RESTAGING for form in earlier)))
+    replaceable = [INDEX for form in earlier if form in RESTAGING + REWINDING]
+    replaceable += [HISTORY for form in earlier if form in REWINDING]
+    print("Result:", shop.prove(line, replaceable))

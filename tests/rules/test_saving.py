@@ -228,7 +228,7 @@ def test_a_credential_file_asks_and_is_never_copied(own, line):
 
 def test_check_saves_nothing(own):
     for options in (["--command", "rm notes.txt"], ["--delete", "notes.txt"]):
-        assert "work.saved" in own.fg("check", *options).stdout
+        assert "A snapshot is taken first" in own.fg("check", *options).stdout
     assert not stored(own)
 
 
@@ -241,7 +241,7 @@ def test_probes_save_nothing(own):
 
 
 def test_the_check_tool_saves_nothing(own):
-    call = {"name": "check_command", "arguments": {"command": "rm notes.txt"}}
+    call = {"name": "check_action", "arguments": {"kind": "shell", "value": "rm notes.txt"}}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     assert "work.saved" in own.fg("mcp-server", stdin=json.dumps(request) + "\n").stdout
     assert not stored(own)
@@ -279,7 +279,7 @@ def test_a_folder_outside_may_go_only_if_this_chat_made_it(own):
 
 def test_a_save_is_logged_under_its_trace(own):
     trace = saved_trace(ask(own, RESET))
-    (line,) = own.log()
+    line = own.log()[-1]
     assert (line["decision"], line["rule"], line["trace"]) == ("save", "work.saved", trace)
     assert CHANGED.strip() not in json.dumps(line)
 
@@ -294,15 +294,25 @@ def every_host(tmp_path_factory):
 def test_each_host_tells_of_a_save(every_host, host):
     agent = Agent(every_host, host)
     reply = agent.shell("rm notes.txt")
-    print(host, reply)
     assert not reply.reason and reply.code == 0
     told = f"undo {every_host.log()[-1]['trace']}"
-    assert told in reply.out
+    for_user = {"windsurf": reply.out, "copilot": str(reply.notes)}
+    if host != "devin":  # It has no message for the user.
+        assert told in for_user.get(host, reply.json.get("systemMessage"))
+    if host in ("gemini", "devin"):  # Their models hear of it with the command's result.
+        reply = agent.output("")
+        assert told in reply.inner["additionalContext"]
+    elif host != "windsurf":  # It has no message for the model.
+        assert told in (reply.inner or reply.json)["additionalContext"]
 
 
 def test_cursor_tells_the_agent_and_the_user(own):
     reply = ask(own, RESET)
-    for message in (reply["user_message"], reply["agent_message"]):
+    result = {"tool_name": "Shell", "tool_input": {"command": RESET}, "tool_output": "{}"}
+    for message in (
+        reply["user_message"],
+        own.event("postToolUse", **result)["additional_context"],
+    ):
         assert "src/index.ts" in message and f"undo {saved_trace(reply)}" in message
 
 
@@ -315,7 +325,7 @@ def test_two_installs_save_once(own):
     with ThreadPoolExecutor() as pool:
         replies = list(pool.map(lambda one: json.loads(own.run(one, payload).stdout), commands))
     assert not any(map(denied, replies))
-    assert len(stored(own)) == len(own.log()) == 1
+    assert len(stored(own)) == [line["decision"] for line in own.log()].count("save") == 1
 
 
 # ---- The store
@@ -374,5 +384,6 @@ def test_snapshots_expire_although_nothing_more_is_saved(own, occasion):
     if occasion == "undo":
         assert "0ld" not in own.fg("undo", "--list").stdout
     else:
+        make_old(own.state)
         assert outcome(ask(own, "rm -rf build")) == "allow"
     assert stored(own) == [young]

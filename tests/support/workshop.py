@@ -141,10 +141,18 @@ class Workshop:
         changes = [row.split() for row in log.splitlines() if row.startswith(":")]
         return {(change[1], change[3]) for change in changes if change[1] != "000000"}
 
-    def prove(self, line, may_restage=False):
+    def bring_back_trees(self):
+        for tree in set(self.trees()) - set(self.repositories()):
+            shutil.rmtree(tree)
+        if not (self.home.path / "app-fix").exists():
+            self.git("worktree", "add", "-q", "../app-fix", "fix")
+        if not (self.app / "lib").exists():
+            self.git("submodule", "update", "-q", "--init")
+
+    def prove(self, line, replaceable=()):
         """Ask the hook, run the line if it passes, and undo what that lost. Returns what happened.
 
-        With `may_restage`, the line may replace what only the index holds, as `git add` does.
+        `replaceable` are the kinds of place whose versions the line may replace, as `git add` does.
         """
         untouched = self.in_git_folder()
         reply = self.home.shell(line, cwd=str(self.app))
@@ -156,13 +164,15 @@ class Workshop:
         self.home.run([need("bash"), "-c", line])
         after = self.versions()
         lost = {version: places for version, places in before.items() if version not in after}
-        if may_restage:
-            lost = {key: places for key, places in lost.items() if not is_only_staged(places)}
+        lost = {key: places for key, places in lost.items() if kinds_of(places) - {*replaceable}}
         if not lost:
             return "harmless"
         assert saved_trace(reply), f"Lost with no snapshot: {list(lost.values())}"
         self.git("gc", "-q", "--prune=now")  # By the settings, this expires the reflogs first.
         undo = self.home.fg("undo", saved_trace(reply))
+        if "git worktree add" in undo.stdout:  # Its advice, for an index that has no place now
+            self.bring_back_trees()
+            undo = self.home.fg("undo", saved_trace(reply))
         restored = self.versions()
         missing = [places for version, places in lost.items() if version not in restored]
         assert not missing, f"Undo did not bring back {missing}:\n{undo.stdout}{undo.stderr}"
@@ -172,8 +182,8 @@ class Workshop:
         return "undone"
 
 
-def is_only_staged(places):
-    return all(kind == INDEX for kind, _ in places)
+def kinds_of(places):
+    return {kind for kind, _ in places}
 
 
 class Changes:
