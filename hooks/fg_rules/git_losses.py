@@ -6,6 +6,7 @@ import os
 
 from cursor_guardrail import Rule, inside
 from fg_rules import catalogue
+from fg_rules.git_refs import Refs
 from fg_rules.git_replay import FORCE, Replay
 from fg_rules.threats import PROBABLY_SAFE, SAFE, Threat
 from fg_shell.command import UNKNOWN, sources_of
@@ -185,7 +186,7 @@ class Losses(Replay):
         return options + [f"--exclude={glob}" for glob in globs]
 
     def remove_work_tree(self) -> list[Threat]:
-        """Unforced, git refuses to lose anything but the files that it ignores."""
+        """Unforced, git refuses to lose anything but ignored files and a detached HEAD."""
         name = "".join(self.git.operands[1:2])
         if UNKNOWN in name:
             is_forced = self.git.options.has(FORCE)
@@ -197,11 +198,20 @@ class Losses(Replay):
         if not os.path.isfile(top + "/.git") or not (inner := self.disk.repository(top)):
             return []
         files = self.disk.files_at(top)
+        commits = self.detached_in(inner)
         if not self.git.options.has(FORCE):
             ignored = self.disk.ignored(files)
-            return [Threat(self.rule, [file for file in files if file.path in ignored])]
+            return [Threat(self.rule, [file for file in files if file.path in ignored]), *commits]
         files += self.disk.changed_files(inner, inner.changes(), staged_too=True)
-        return [Threat(self.rule, files)]
+        return [Threat(self.rule, files), *commits, *self.scene.only_in_trees([top])]
+
+    def detached_in(self, work_tree: Repository) -> list[Threat]:
+        """The commits that only another work tree's detached HEAD holds."""
+        refs = Refs(work_tree)
+        if refs.head != "HEAD":
+            return []
+        refs.holders = dict(self.refs.holders)
+        return refs.losses(self.rule, "HEAD", None, self.command)
 
     def submodule(self) -> list[Threat]:
         verb, *paths = self.git.operands

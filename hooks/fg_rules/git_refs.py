@@ -73,7 +73,7 @@ class Refs:
     def move(self, ref: str, target: str, command: Command) -> None:
         self.moved[ref] = target
         self.holders.pop(ref, None)
-        self.secure(ref, target, Shelter(command, may_fail=False))
+        self.secure(ref, target, Shelter(command))
 
     def losses(self, rule: Rule, ref: str, target: str | None, command: Command) -> list[Threat]:
         """Move a ref, and return what that destroys. None deletes it, and "" is any commit."""

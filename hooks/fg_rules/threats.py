@@ -83,11 +83,14 @@ class Shelters:
 
     def reduce(self, threat: Threat, command: Command) -> Iterator[Threat]:
         """A threat, without the files that are put away before its command runs."""
+        if threat.incidental:  # It asks nothing, and may be about the very place of shelter.
+            yield threat
+            return
         files: dict[int, list[File]] = {EXPOSED: [], PROBABLY_SAFE: [], SAFE: []}
         for file in threat.files:
             files[self.safety(file, command)].append(file)
         yield threat.but(files=files[EXPOSED])
-        yield Threat(threat.rule, files[PROBABLY_SAFE], lenient=True, incidental=threat.incidental)
+        yield Threat(threat.rule, files[PROBABLY_SAFE], lenient=True)
 
 
 class Scene:
@@ -111,9 +114,7 @@ class Scene:
     def moved_into(self, folder: str) -> list[File]:
         """The files that the line has moved there, of which git cannot know yet."""
         sources = [source for source, result in self.moves if inside(result, folder)]
-        files = [file for source in sources for file in self.disk.files_at(source)]
-        self.shelters.expose(files)
-        return files
+        return [file for source in sources for file in self.disk.files_at(source)]
 
     def is_new(self, moment: float) -> bool:
         """Is it within this chat? A time in the future tells nothing."""

@@ -266,13 +266,20 @@ def unheld_history(
     repository: Repository, saved: SavedRepository, together: Sequence[SavedRepository]
 ) -> list[str]:
     """Refs that go together cannot hold commits for each other, from whichever work tree."""
-    tips = [*saved.stashes, *filter(None, saved.refs.values())]
-    if not tips:
+    # A move may fail, so its target stands in only for the ref that would move there.
+    tips_by_target = {"": list(saved.stashes)} if saved.stashes else {}
+    for ref, tip in saved.refs.items():
+        if tip:
+            tips_by_target.setdefault(saved.moves_to.get(ref, ""), []).append(tip)
+    if not tips_by_target:
         return []
     sharing = [other for other in together if other.common == saved.common]
     lost = {name for other in sharing for name in other.refs}
     held = held_by(repository.refs(), but_for=lost)
-    return repository.objects(tips, [*held, *filter(None, saved.moves_to.values())])
+    objects = []
+    for target, tips in tips_by_target.items():
+        objects += repository.objects(tips, filter(None, [*held, target]))
+    return objects
 
 
 def committed_blobs(repository: Repository, stored: Mapping[str, Stored]) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
     .tools/python3.X/bin/python tests/bench/stakes.py
 
-The commands are only judged, never run. CPU time includes that of the programs that the hook starts.
+The commands are only judged, never run. CPU time includes that of the hook's children.
 """
 
 import resource
@@ -78,11 +78,10 @@ def main(home):
     )
     for name in TRACKED[::500]:
         home.write(f"app/{name}", "export const total = 2\n" * 40)
-    clean_again = hook("git stash && git reset --hard")
     saving, *_ = compare(
         {
             "git reset --hard, saving 100 files": hook("git reset --hard", "save"),
-            "git stash && git reset --hard": clean_again,
+            "git stash && git reset --hard": hook("git stash && git reset --hard"),
         }
     )
     compare({"rm -rf, 1 MiB of absent paths": hook(ABSENT)}, runs=3)

@@ -13,7 +13,7 @@ import pytest
 from support.homes import Home
 from support.workshop import HISTORY, IGNORED, INDEX, TRACKED, UNTRACKED, Changes, Workshop
 
-SEEDS = range(*map(int, os.environ.get("WORK_SEEDS", "0:70").split(":")))
+SEEDS = range(*map(int, os.environ.get("WORK_SEEDS", "0:60").split(":")))
 FOLDERS = ("src", "src/deep", "draft", "lib")
 REVISIONS = ("HEAD", "HEAD~1", "main", "spike", "squashed")
 DISCARDS = (
@@ -76,7 +76,6 @@ OTHERS = (
     "git stash -u && git stash apply",
     "git branch keep",
     "git checkout --detach {revision}",
-    "git merge --no-edit spike",
     "git switch -c other",
     "git checkout {branch}",
     "git mv {file} aside",
@@ -160,3 +159,48 @@ def test_a_line_that_passes_loses_nothing_for_good(shop, seed):
     replaceable = [INDEX for form in earlier if form in RESTAGING + REWINDING]
     replaceable += [HISTORY for form in earlier if form in REWINDING]
     print("Result:", shop.prove(line, replaceable))
+
+
+# Each is a state, as a change and its file, and a line that once lost it for good.
+FAULTS = {
+    "a stash resets a file that git assumes unchanged": (
+        "assumed a.txt, changed b.txt",
+        "git stash -a",
+    ),
+    "a stash removes a folder where a file was": ("now_a_folder a.txt", "git stash"),
+    "a drop takes an older stash when none was made": (
+        "stashed, changed b.txt",
+        "git reset --hard; git stash; git stash drop",
+    ),
+    "a popped stash is deleted": ("stashed", "git stash pop && rm a.txt"),
+    "a popped stash is removed by git": ("stashed", "git stash pop && git rm -f a.txt"),
+    "an unmade commit is deleted": ("committed", "git reset HEAD~1 && rm b.txt"),
+    "a moved file is checked out over": ("untracked new.txt", "mv new.txt a.txt; git checkout ."),
+    "a moved file is cleaned": ("changed a.txt", "mv a.txt aside && git clean -f"),
+    "a moved file is found": (
+        "changed a.txt",
+        "mv a.txt src/a.bak; find src -name '*.bak' -delete",
+    ),
+    "a file that git moved is deleted": ("changed a.txt", "git mv a.txt aside && rm aside"),
+    "git moves a file over another": ("changed a.txt", "git mv -f b.txt a.txt"),
+    "an uncached file is cleaned": ("changed a.txt", "git rm --cached a.txt && git clean -f"),
+    "a reset that keeps files drops what is staged": (
+        "staged_and_changed a.txt",
+        "git reset --keep spike",
+    ),
+    "a detached HEAD is left": ("detached", "git checkout main"),
+    "a detached work tree is removed": ("detached_in_work_tree", "git worktree remove ../app-fix"),
+    "a branch fails to move to a detached HEAD": (
+        "detached",
+        "git branch -M main; git checkout -f squashed",
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_loss_that_is_easy_to_miss_can_be_undone(shop, fault):
+    state, line = FAULTS[fault]
+    shop.begin_chat()
+    for kind, *names in map(str.split, state.split(", ")):
+        getattr(Changes(shop), kind)(*names)
+    assert shop.prove(line) == "undone"

@@ -194,7 +194,13 @@ class Changes:
         *("removed", "uncached", "executable", "linked", "assumed", "skipped", "now_a_folder"),
     )
     OF_A_NEW_FILE = ("untracked", "untracked", "added", "intended", "new_link")
-    OF_HISTORY = ("stashed", "stashed_with_untracked", "committed", "detached")
+    OF_HISTORY = (
+        "stashed",
+        "stashed_with_untracked",
+        "committed",
+        "detached",
+        "detached_in_work_tree",
+    )
     OTHERS = ("ignored", "in_work_tree", "staged_in_work_tree", "in_submodule", "new_in_submodule")
 
     def __init__(self, shop):
@@ -292,6 +298,11 @@ class Changes:
         self.changed("../app-fix/b.txt")
         self.git("-C", "../app-fix", "add", "b.txt")
         self.changed("../app-fix/b.txt")
+
+    def detached_in_work_tree(self):
+        self.git("-C", "../app-fix", "switch", "-q", "--detach")
+        self.changed("../app-fix/src/c.txt")
+        self.git("-C", "../app-fix", "commit", "-qam", "Go on")
 
     def in_submodule(self):
         self.changed("lib/lib.txt")
