@@ -153,6 +153,7 @@ class Action(Fields):
     call_id: str | None = None  # Set, even to "", where several events or installs may see it.
     call: Any = None  # what tells it from others, where the host gives it no id
     ran: bool = True  # Of an output: the tool did start.
+    hypothetical: bool = False  # It is only asked about, so nothing is saved for it.
     preview: bool = False  # A later event brings it in full, so a pass is not yet a decision.
 
     # How it can be judged

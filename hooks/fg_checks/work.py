@@ -47,7 +47,9 @@ def check(action: Action) -> Sequence[Finding]:
 
 
 def before_pass(action: Action, trace: str) -> list[Finding]:
-    if not (action.settings.snapshots and (action.stakes.threats or action.stakes.unseen)):
+    if action.hypothetical or not action.settings.snapshots:
+        return []
+    if not (action.stakes.threats or action.stakes.unseen):
         return []
     from fg_rules.saving import save
 

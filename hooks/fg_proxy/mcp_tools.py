@@ -53,7 +53,7 @@ def read_action(call: Action, args: Json) -> Action:
 
 
 def check_action(call: Action, args: Json) -> str:
-    verdict = judge(read_action(call, args))
+    verdict = judge(read_action(call, args).but(hypothetical=True))
     answer = {
         "decision": "deny" if verdict.decision == "deny" else "allow",
         "rules": unique(finding.rule for finding in verdict.findings),

@@ -19,6 +19,7 @@ from cursor_guardrail import (
     resolve,
     spellings,
     tool_effects,
+    unique,
 )
 from fg_rules.catalogue import DESTRUCTIVE_DELETE, DESTRUCTIVE_OVERWRITE
 from fg_rules.deletion import Forbidden, forbidden, history_finding, is_history
@@ -107,9 +108,7 @@ class FileThreats:
                 yield from self.overwritten(command, effect.path, is_named=is_named(effect.word))
         if command.name in COPIERS and not command.remote:
             yield from self.of_copy(Copy(command))
-        if self.scene.in_tree:
-            hit = [effect.path for effect in step.effects if effect.verb in (DELETE, REPLACE)]
-            yield from self.scene.only_in_trees(hit)
+        yield from self.scene.only_in_trees(destroyed_paths(step))
 
     def is_nothing(self, effect: CommandEffect) -> bool:
         """Is it a plain name in the workspace, where nothing is? A line may give thousands."""
@@ -178,8 +177,9 @@ class FileThreats:
             return
         if "/.git/" in path and "/.git/hooks" not in path:
             return
-        is_one_file = is_named and os.path.lexists(path) and not is_real_folder(path)
-        if is_one_file and is_credential(path):
+        origin = next((source for source, result in self.moves if result == path), path)
+        is_one_file = is_named and os.path.lexists(origin) and not is_real_folder(origin)
+        if is_one_file and origin == path and is_credential(path):
             return  # The path rules ask about it.
         lenient = is_one_file and places.in_workspace(path)
         try:
@@ -187,7 +187,8 @@ class FileThreats:
         except Unreadable:
             if not lenient:
                 raise
-            files = [File(path, UNTRACKED)]  # Whatever git would say, a snapshot is enough.
+            # Whatever git would say, a snapshot is enough.
+            files = [File(place, UNTRACKED) for place in unique([path, origin])]
         if files:
             yield Threat(rule, files, lenient=lenient)
 
@@ -283,6 +284,10 @@ class FileThreats:
         elif copy.moves and not places.is_scratch(source):
             lenient = places.in_workspace(source) and source not in places.roots
             yield Threat(DESTRUCTIVE_DELETE, self.files_at(source), lenient=lenient)
+
+
+def destroyed_paths(step: Step) -> list[str]:
+    return [effect.path for effect in step.effects if effect.verb in (DELETE, REPLACE)]
 
 
 def is_named(word: str) -> bool:

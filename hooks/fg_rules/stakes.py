@@ -67,6 +67,8 @@ def stakes_of(action: Action) -> Stakes:
         findings += files.findings
         unseen += files.unseen
     weighing = Weighing(action, Scene(places, disk, began))
+    if not action.settings.snapshots:
+        threats = [threat for threat in threats if not threat.incidental]
     findings += weighing.findings(threats)
     return Stakes(findings, weighing.kept, unique(unseen))
 
@@ -176,8 +178,6 @@ class Weighing:
         self.kept: list[Threat] = []
 
     def findings(self, threats: Sequence[Threat]) -> list[Finding]:
-        if not self.saves:
-            threats = [threat for threat in threats if not threat.incidental]
         findings = [self.unknown(each.rule, each.unknown) for each in threats if each.unknown]
         copyable = []
         for threat in threats:

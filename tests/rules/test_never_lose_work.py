@@ -186,7 +186,7 @@ FAULTS = {
     "an uncached file is cleaned": ("changed a.txt", "git rm --cached a.txt && git clean -f"),
     "a reset that keeps files drops what is staged": (
         "staged_and_changed a.txt",
-        "git reset --keep spike",
+        "git reset --keep HEAD",
     ),
     "a detached HEAD is left": ("detached", "git checkout main"),
     "a detached work tree is removed": ("detached_in_work_tree", "git worktree remove ../app-fix"),

@@ -243,7 +243,7 @@ def test_probes_save_nothing(own):
 def test_the_check_tool_saves_nothing(own):
     call = {"name": "check_action", "arguments": {"kind": "shell", "value": "rm notes.txt"}}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-    assert "work.saved" in own.fg("mcp-server", stdin=json.dumps(request) + "\n").stdout
+    assert "allow" in own.fg("mcp-server", stdin=json.dumps(request) + "\n").stdout
     assert not stored(own)
 
 

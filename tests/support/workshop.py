@@ -168,18 +168,21 @@ class Workshop:
         if not lost:
             return "harmless"
         assert saved_trace(reply), f"Lost with no snapshot: {list(lost.values())}"
+        self.assert_undone(saved_trace(reply), lost)
+        return "undone"
+
+    def assert_undone(self, trace, lost):
         self.git("gc", "-q", "--prune=now")  # By the settings, this expires the reflogs first.
-        undo = self.home.fg("undo", saved_trace(reply))
+        undo = self.home.fg("undo", trace)
         if "git worktree add" in undo.stdout:  # Its advice, for an index that has no place now
             self.bring_back_trees()
-            undo = self.home.fg("undo", saved_trace(reply))
+            undo = self.home.fg("undo", trace)
         restored = self.versions()
         missing = [places for version, places in lost.items() if version not in restored]
         assert not missing, f"Undo did not bring back {missing}:\n{undo.stdout}{undo.stderr}"
         for version, places in lost.items():
             if (HISTORY, None) not in places:
                 assert places & restored[version], f"Undo misplaced {places}:\n{undo.stdout}"
-        return "undone"
 
 
 def kinds_of(places):
