@@ -328,8 +328,9 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--all goes with --list, and with no trace.")
     if not args.list:
         with only_undo():
-            snapshot_store.sweep(spared=(args.trace or "").partition(".")[0])
-            return restore(newest_here() if args.trace is None else named(args.trace))
+            entry = newest_here() if args.trace is None else named(args.trace)
+            snapshot_store.sweep(spared=entry.parts[0].trace)
+            return restore(entry)
     if args.trace is None:
         snapshot_store.sweep()
         list_snapshots(args.all)

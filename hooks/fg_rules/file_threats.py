@@ -169,19 +169,25 @@ class FileThreats:
             files += found
         return files
 
+    def origin_of(self, path: str) -> str:
+        """Where it is now, if an earlier command of the line moves it there."""
+        return next((source for source, result in self.moves if result == path), path)
+
     def at(self, rule: Rule, path: str, is_named: bool) -> Iterator[Threat]:
         places = self.scene.places
         if "/.git" in path and is_history(path, places.roots) and os.path.lexists(path):
             if not places.is_scratch(path):
                 self.findings.append(history_finding(path))
             return
-        if "/.git/" in path and "/.git/hooks" not in path:
-            return
-        origin = next((source for source, result in self.moves if result == path), path)
+        if "/.git/" not in path or "/.git/hooks" in path:
+            yield from self.in_work_tree(rule, path, is_named)
+
+    def in_work_tree(self, rule: Rule, path: str, is_named: bool) -> Iterator[Threat]:
+        origin = self.origin_of(path)
         is_one_file = is_named and os.path.lexists(origin) and not is_real_folder(origin)
         if is_one_file and origin == path and is_credential(path):
             return  # The path rules ask about it.
-        lenient = is_one_file and places.in_workspace(path)
+        lenient = is_one_file and self.scene.places.in_workspace(path)
         try:
             files = self.files_at(path)
         except Unreadable:
