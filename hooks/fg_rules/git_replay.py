@@ -104,7 +104,9 @@ class Replay:
         options, pathspecs = self.git.options, self.git.operands
         if options.has("-n -p -i -N --patch --intent-to-add") or not (pathspecs or options.names):
             return
-        files = self.changed(self.pathspecs(pathspecs))
+        changes = self.repository.changes(self.pathspecs(pathspecs), self.folder)
+        seen = {name: status for name, status in changes.items() if not status.hidden}
+        files = list(self.disk.changed_files(self.repository, seen, staged_too=True))
         if not options.has("-u --update"):
             files += self.untracked(self.pathspecs(pathspecs), ignored_too=options.has(FORCE))
         self.added.update({file.path: file for file in files})

@@ -167,6 +167,10 @@ FAULTS = {
         "assumed a.txt, changed b.txt",
         "git stash -a",
     ),
+    "a commit leaves out a file that git assumes unchanged": (
+        "assumed a.txt, changed b.txt",
+        "git add -A && git commit -m Work && rm a.txt",
+    ),
     "a stash removes a folder where a file was": ("now_a_folder a.txt", "git stash"),
     "a drop takes an older stash when none was made": (
         "stashed, changed b.txt",
