@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from fnmatch import fnmatchcase
 
 from cursor_guardrail import (
@@ -18,6 +19,7 @@ from cursor_guardrail import (
     resolve,
     spellings,
     tool_effects,
+    unique,
 )
 from fg_rules.catalogue import DESTRUCTIVE_DELETE, DESTRUCTIVE_OVERWRITE
 from fg_rules.deletion import Forbidden, forbidden, history_finding, is_history
@@ -49,6 +51,7 @@ KEEP_WHAT_THEY_REMOVE = (
     "git",
 )
 REPLACE_A_LINK_ITSELF = ("mv", "ln", "install", "rsync")
+PLAIN_NAME = re.compile(r"\w[\w.-]*")
 KERNEL_FILES = ("/proc/", "/sys/")
 
 
@@ -78,7 +81,8 @@ class FileThreats:
         self.scene = scene
         self.findings: list[Finding] = []  # those that need no look at the files
         self.unseen: list[str] = []  # the folders that these findings are about
-        self.moves: list[tuple[str, str]] = []  # from where, to where
+        self.moves = scene.moves
+        self.is_ours: dict[str, bool] = {}  # by folder: what it holds is in the workspace
         self.followed: set[Command] = set()  # the finds that are dealt with
 
     def of_tool(self, action: Action) -> Iterator[Threat]:
@@ -93,6 +97,8 @@ class FileThreats:
     def of_step(self, step: Step, scope: Scope) -> Iterator[Threat]:
         command = step.command
         for effect in step.effects:
+            if effect.verb == DELETE and self.is_nothing(effect):
+                continue
             if effect.verb == DELETE and effect.recursive and self.is_forbidden(effect):
                 continue
             if not effect.on_local_file or command.name in (*COPIERS, *KEEP_WHAT_THEY_REMOVE):
@@ -103,6 +109,22 @@ class FileThreats:
                 yield from self.overwritten(command, effect.path, is_named=is_named(effect.word))
         if command.name in COPIERS and not command.remote:
             yield from self.of_copy(Copy(command))
+        yield from self.scene.only_in_trees(destroyed_paths(step))
+
+    def is_nothing(self, effect: CommandEffect) -> bool:
+        """Is it a plain name in the workspace, where nothing is? A line may give thousands."""
+        path = effect.path
+        folder, _, name = path.rpartition("/")
+        if self.moves or not (effect.on_local_file and is_named(effect.word)):
+            return False
+        if not PLAIN_NAME.fullmatch(name) or "/.git" in path or os.path.lexists(path):
+            return False
+        if folder not in self.is_ours:
+            is_known = os.path.isabs(folder) and UNKNOWN not in folder
+            self.is_ours[folder] = is_known and self.scene.places.in_workspace(
+                real(path, follows_link=False)
+            )
+        return self.is_ours[folder]
 
     # ---- Whatever the state
 
@@ -148,24 +170,32 @@ class FileThreats:
             files += found
         return files
 
+    def origin_of(self, path: str) -> str:
+        """Where it is now, if an earlier command of the line moves it there."""
+        return next((source for source, result in self.moves if result == path), path)
+
     def at(self, rule: Rule, path: str, is_named: bool) -> Iterator[Threat]:
         places = self.scene.places
         if "/.git" in path and is_history(path, places.roots) and os.path.lexists(path):
             if not places.is_scratch(path):
                 self.findings.append(history_finding(path))
             return
-        if "/.git/" in path and "/.git/hooks" not in path:
-            return
-        is_one_file = is_named and os.path.lexists(path) and not is_real_folder(path)
-        if is_one_file and is_credential(path):
+        if "/.git/" not in path or "/.git/hooks" in path:
+            yield from self.in_work_tree(rule, path, is_named)
+
+    def in_work_tree(self, rule: Rule, path: str, is_named: bool) -> Iterator[Threat]:
+        origin = self.origin_of(path)
+        is_one_file = is_named and os.path.lexists(origin) and not is_real_folder(origin)
+        if is_one_file and origin == path and is_credential(path):
             return  # The path rules ask about it.
-        lenient = is_one_file and places.in_workspace(path)
+        lenient = is_one_file and self.scene.places.in_workspace(path)
         try:
             files = self.files_at(path)
         except Unreadable:
             if not lenient:
                 raise
-            files = [File(path, UNTRACKED)]  # Whatever git would say, a snapshot is enough.
+            # Whatever git would say, a snapshot is enough.
+            files = [File(place, UNTRACKED) for place in unique([path, origin])]
         if files:
             yield Threat(rule, files, lenient=lenient)
 
@@ -180,6 +210,9 @@ class FileThreats:
             path = real(effect.path, follows_link=False)
             if takes_folders(effect) or not is_real_folder(path):
                 yield from self.at(DESTRUCTIVE_DELETE, path, is_named(effect.word))
+        if self.moves and not is_named(effect.word):
+            # A glob or a find was worked out before the moves, so it may take what they bring.
+            yield Threat(DESTRUCTIVE_DELETE, self.scene.moved_into("/")).in_passing()
 
     def overwritten(self, command: Command, path: str, is_named: bool) -> Iterator[Threat]:
         if UNKNOWN in path or not (self.moves or os.path.lexists(path)):
@@ -258,6 +291,10 @@ class FileThreats:
         elif copy.moves and not places.is_scratch(source):
             lenient = places.in_workspace(source) and source not in places.roots
             yield Threat(DESTRUCTIVE_DELETE, self.files_at(source), lenient=lenient)
+
+
+def destroyed_paths(step: Step) -> list[str]:
+    return [effect.path for effect in step.effects if effect.verb in (DELETE, REPLACE)]
 
 
 def is_named(word: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from cursor_guardrail import Fields, Rule
+from cursor_guardrail import Fields, Rule, inside
 from fg_shell.command import Command
 from fg_workspace.history import Commit
 from fg_workspace.places import Places
@@ -28,7 +28,11 @@ class Threat(Fields):
     refs: Mapping[str, str] = {}  # where each ref points that would go or move
     moves_to: Mapping[str, str] = {}  # and where each that moves would point then
     lenient: bool = False  # A snapshot is enough, however old they are.
+    incidental: bool = False  # Their loss is no aim of the command, and may not even come about.
     unknown: str = ""  # why fg cannot tell what would be destroyed
+
+    def in_passing(self) -> Threat:
+        return self.but(lenient=True, incidental=True)
 
 
 class Shelter(Fields):
@@ -79,6 +83,9 @@ class Shelters:
 
     def reduce(self, threat: Threat, command: Command) -> Iterator[Threat]:
         """A threat, without the files that are put away before its command runs."""
+        if threat.incidental:  # It asks nothing, and may be about the very place of shelter.
+            yield threat
+            return
         files: dict[int, list[File]] = {EXPOSED: [], PROBABLY_SAFE: [], SAFE: []}
         for file in threat.files:
             files[self.safety(file, command)].append(file)
@@ -94,6 +101,20 @@ class Scene:
         self.disk = disk
         self.began = began  # when fg first saw the chat
         self.shelters = Shelters()
+        self.moves: list[tuple[str, str]] = []  # from where, to where
+        # By repository: what only its work tree holds, after a pop or a soft reset
+        self.in_tree: dict[str, list[Threat]] = {}
+        self.has_destroyed = False  # An earlier command may have, so less may be left than is seen.
+
+    def only_in_trees(self, paths: Sequence[str]) -> list[Threat]:
+        """What may have come to lie at these paths, from a stash or a commit that is gone."""
+        tops = [top for top in self.in_tree if any(inside(path, top) for path in paths)]
+        return [threat.in_passing() for top in tops for threat in self.in_tree[top]]
+
+    def moved_into(self, folder: str) -> list[File]:
+        """The files that the line has moved there, of which git cannot know yet."""
+        sources = [source for source, result in self.moves if inside(result, folder)]
+        return [file for source in sources for file in self.disk.files_at(source)]
 
     def is_new(self, moment: float) -> bool:
         """Is it within this chat? A time in the future tells nothing."""
