@@ -15,7 +15,7 @@ TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 
 from support.homes import Home  # noqa: E402
-from support.shell_batch import judge  # noqa: E402
+from support.shell_batch import judge, stopping  # noqa: E402
 
 
 def main():
@@ -28,9 +28,9 @@ def main():
         results = judge(Home(Path(folder) / "home").furnish(), commands)
     blocked = 0
     for command, result in zip(commands, results):
-        if result["findings"]:
+        if findings := stopping(result):
             blocked += 1
-            rule, *_ = result["findings"][0]
+            rule, *_ = findings[0]
             print(f"{rule:24} {json.dumps(command)[:200]}")
     print(f"{blocked} of {len(commands)} blocked ({blocked / len(commands):.2%})")
     times = [result["seconds"] * 1000 for result in results]

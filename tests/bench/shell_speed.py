@@ -11,7 +11,7 @@ TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 
 from support.homes import Home  # noqa: E402
-from support.shell_batch import judge  # noqa: E402
+from support.shell_batch import judge, stopping  # noqa: E402
 
 # What comes first, what is repeated, and what comes last. A # in the middle counts up.
 SHAPES = [
@@ -80,7 +80,7 @@ def main():
         home = Home(Path(folder) / "home").furnish()
         for shape in SHAPES:
             small, large = judge(home, [line(shape, size // 4), line(shape, size)])
-            outcome = next((rule for rule, *_ in large["findings"]), "allowed")
+            outcome = next((rule for rule, *_ in stopping(large)), "allowed")
             times = f"{small['seconds']:6.2f} s {large['seconds']:6.2f} s"
             print(f"{times}  {outcome:18} {shape!r}", flush=True)
 

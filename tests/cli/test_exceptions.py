@@ -34,8 +34,8 @@ ACTIONS = {
     ),
     "shell read": (lambda h: h.shell("cat .env"), lambda h: h.shell("cat .env.local")),
     "destructive": (
-        lambda h: h.shell("git reset --hard"),
-        lambda h: h.shell("git reset --hard HEAD~3"),
+        lambda h: h.shell("git push --force"),
+        lambda h: h.shell("git push --force origin main"),
     ),
     "print": (
         lambda h: h.shell("gh auth token"),

@@ -76,6 +76,7 @@ def test_a_move_that_the_user_refused_is_not_made(guarded):
 @pytest.mark.parametrize("prompted", [True, False])
 def test_a_calls_folder_is_not_the_workspace(guarded, host, prompted):
     guarded.write("Documents/taxes/2030.txt", "figures")
+    guarded.write("app/.gitignore", "build/\n")
     agent = Agent(guarded.install("--agent", host), host)
     if prompted:
         agent.prompt("hello")

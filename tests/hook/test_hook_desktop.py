@@ -68,7 +68,7 @@ def test_when_no_dialog_is_offered(connected, fireguard):
     connected.program("zenity", 'case "$1" in --question) touch "$HOME/asked";; esac')
     assert denied(connected.tool(*DELETE))
     assert denied(connected.read(".env", env=STAND_IN))
-    assert denied(connected.shell("git reset --hard; cat .env", env=STAND_IN))
+    assert denied(connected.shell("git push --force; cat .env", env=STAND_IN))
     fireguard.verdict = {"is_safe": False, "override": True}
     assert denied(connected.prompt("hi", env=STAND_IN))
     fireguard.verdict = {"is_safe": False, "override": False}
@@ -84,13 +84,13 @@ def test_the_dialog_shows_the_action_and_every_reason_as_plain_text(connected, f
         "security_guardrail_results": {"is_safe": False, "security_violation_message": "<b>No</b>"}
     }
     connected.program("zenity", 'printf "%s\\0" "$@" > "$HOME/asked"')
-    assert not denied(connected.shell("git reset --hard # --ok-label=x \u202e\0<i>", env=STAND_IN))
+    assert not denied(connected.shell("git push --force # --ok-label=x \u202e\0<i>", env=STAND_IN))
     *options, text, _ = (connected.path / "asked").read_text().split("\0")
     assert {"--no-markup", "--default-cancel", "--cancel-label=Deny"} <= set(options)
     assert text.startswith("--text=fg stopped")
     assert all(
         part in text
-        for part in ("git reset --hard # --ok-label=x ??<i>", "destructive.", "<b>No</b>")
+        for part in ("git push --force # --ok-label=x ??<i>", "destructive.", "<b>No</b>")
     )
 
 

@@ -351,7 +351,7 @@ def test_a_fresh_secret_sent_down_every_route_is_found_nowhere(connected, firegu
     }
     replies = [
         connected.prompt(f"use {secret}"),
-        connected.shell(f"git reset --hard; echo {secret}"),
+        connected.shell(f"git push --force; echo {secret}"),
         connected.read(f"{secret}/.env"),
         connected.read("a.py", f"k = '{secret}'"),
         connected.event("beforeTabFileRead", file_path="a.py", content=secret),

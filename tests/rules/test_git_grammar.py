@@ -5,6 +5,7 @@ import pytest
 from fg_shell.command import Command
 from fg_shell.git import Git
 from support.homes import Home
+from support.older_work import with_older_work
 from support.shell_batch import rules
 
 
@@ -48,7 +49,11 @@ BROKEN = {
 
 @pytest.fixture(scope="module")
 def broken_by(tmp_path_factory):
-    return rules(Home(tmp_path_factory.mktemp("git") / "home").furnish(), list(BROKEN))
+    home = Home(tmp_path_factory.mktemp("git") / "home").furnish()
+    searches = [command for command in BROKEN if " grep " in command]
+    found = rules(home, searches)  # while git does not yet ignore .env
+    others = [command for command in BROKEN if command not in found]
+    return found | rules(with_older_work(home), others)
 
 
 @pytest.mark.parametrize("command", BROKEN)

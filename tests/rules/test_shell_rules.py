@@ -3,7 +3,8 @@
 import pytest
 
 from support.homes import ROOT, Home, denied, fake
-from support.shell_batch import broken, judge, rules
+from support.older_work import with_older_work
+from support.shell_batch import broken, judge, rules, stopping
 
 SECRET_VARIABLES = {"GITHUB_X": fake("{{github_pat}}"), "CI_X": fake("{{npm_token}}")}
 WINDOWS_FOLDER = "C:\\Users\\dev\\app"
@@ -18,6 +19,15 @@ def shared(tmp_path_factory):
     registration = '{"hooks": {"PreToolUse": [{"command": "agent_guardrail.py claude"}]}}'
     home.write(".claude/settings.json", registration)
     return home
+
+
+@pytest.fixture(scope="module")
+def worked_in(tmp_path_factory):
+    """The same, with unsaved work from before the chat."""
+    home = Home(tmp_path_factory.mktemp("worked") / "home").furnish()
+    registration = '{"hooks": {"PreToolUse": [{"command": "agent_guardrail.py claude"}]}}'
+    home.write(".claude/settings.json", registration)
+    return with_older_work(home).install()
 
 
 @pytest.fixture(scope="module")
@@ -39,27 +49,27 @@ def linked(tmp_path_factory):
         ("rm -rf ~/.cursor", {"deny", "ask"}),
     ],
 )
-def test_only_destruction_may_be_allowed_once(shared, command, levels):
-    (result,) = judge(shared, [command])
-    assert {level for _, level, _, _ in result["findings"]} == levels
+def test_only_destruction_may_be_allowed_once(worked_in, command, levels):
+    (result,) = judge(worked_in, [command])
+    assert {level for _, level, _, _ in stopping(result)} == levels
 
 
 @pytest.mark.parametrize(
     ("command", "loss", "remedy"),
     [
-        ("git reset --hard", "uncommitted changes", "git stash"),
-        ("git clean -fd", "untracked files", "git clean -n"),
+        ("git reset --hard", "src/index.ts", "git stash -u"),
+        ("git clean -fd", "notes.txt", "git stash -u"),
         ("git push -f", "commits on the remote", "git push --force-with-lease"),
         ("terraform destroy", "cloud resources", "terraform plan -destroy"),
         ("source .env; env", "$API_KEY", "env | cut -d= -f1"),
         ("tar czf /tmp/a.tgz .", ".env", "git archive"),
     ],
 )
-def test_a_denial_names_the_loss_and_a_remedy_that_passes(shared, command, loss, remedy):
-    message = shared.shell(command)["user_message"]
+def test_a_denial_names_the_loss_and_a_remedy_that_passes(worked_in, command, loss, remedy):
+    message = worked_in.shell(command)["user_message"]
     assert loss in message
     assert f"`{remedy}`" in message
-    assert not denied(shared.shell("source .env; " + remedy))
+    assert not denied(worked_in.shell("source .env; " + remedy))
 
 
 def test_a_denial_never_echoes_the_line(shared):
@@ -70,12 +80,13 @@ def test_a_denial_never_echoes_the_line(shared):
 
 
 def test_findings_come_in_the_order_of_their_commands(shared):
-    (result,) = judge(shared, ["cat .env; rm ~/.claude/settings.json; git reset --hard; rm .env"])
-    found = [rule for rule, *_ in result["findings"]]
+    line = "cat .env; sed -i /guardrail/d ~/.claude/settings.json; git push --force; rm .env"
+    (result,) = judge(shared, [line])
+    found = [rule for rule, *_ in stopping(result)]
     assert found == [
         "credential.read",
         "guard.change",
-        "destructive.git-reset",
+        "destructive.git-push",
         "credential.replace",
     ]
 
@@ -261,7 +272,7 @@ def test_a_registration_in_another_hosts_settings(shared, command, stopped):
     ("args", "stopped"),
     [
         ({"command": "cat .env"}, True),
-        ({"cmd": "git reset --hard"}, True),
+        ({"cmd": "git push --force"}, True),
         ({"command": "cat", "args": [".env"]}, True),
         ({"command": "cat credentials", "cwd": "~/.aws"}, True),
         ({"command": """echo '{"disableAllHooks": true}' | jq . > .claude/settings.json"""}, True),

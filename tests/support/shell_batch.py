@@ -23,11 +23,16 @@ def judge(home, commands, env=None, **place):
     return json.loads(result.stdout)
 
 
+def stopping(result):
+    """The findings that stop a command. One that only announces a snapshot does not."""
+    return [(rule, level, *rest) for rule, level, *rest in result["findings"] if level != "save"]
+
+
 def rules(home, commands, **options):
-    """The ids of the rules that each command breaks, by command."""
+    """The ids of the rules that stop each command, by command."""
     results = judge(home, commands, **options)
     return {
-        command: sorted({rule for rule, *_ in result["findings"]})
+        command: sorted({rule for rule, *_ in stopping(result)})
         for command, result in zip(commands, results)
     }
 
