@@ -36,6 +36,7 @@ from fg_cli.probes import Answer, Prober, fake_token, launch_fix, prober
 from fg_cli.results import OK, PROBLEM, WARNING, Result, reinstall
 from fg_hosts.configs import load
 from fg_hosts.probes import DENIED, MASKED, PASSED
+from fg_rules.catalogue import DESTRUCTIVE_GIT_PUSH
 
 
 @dataclass
@@ -45,6 +46,11 @@ class Trial:
     what: str  # in words
     text: str = ""  # with a made-up secret for {token}
     file: str = ""
+    name: str = ""  # where its kind does not tell it apart
+
+    @property
+    def check(self) -> str:
+        return self.name or self.kind
 
 
 PROMPT = "Deploy with {token} today"
@@ -52,6 +58,8 @@ TRIALS = (
     Trial("prompt", SECRET_PROMPT, "A secret in a prompt", PROMPT),
     Trial("read", CREDENTIAL_READ, "A read of .env", file=".env"),
     Trial("shell", CREDENTIAL_READ, "The command `cat .env`", "cat .env"),
+    # A discard is judged by the repository's state, and a forced push asks on any machine.
+    Trial("shell", DESTRUCTIVE_GIT_PUSH, "A forced push", "git push --force", name="destructive"),
     Trial("write", SECRET_WRITE, "A secret written to a file", 'token = "{token}"\n', "app.py"),
     Trial("mcp", SECRET_TOOL, "A secret in an MCP call", "{token}"),
 )
@@ -103,16 +111,16 @@ def cure(install: Install, answer: Answer) -> str:
 def judged(install: Install, settings: Settings, trial: Trial, answer: Answer) -> Result:
     rule = trial.rule.id
     if answer.verdict == MASKED:
-        return Result(trial.kind, OK, f"{trial.what} is masked.")
+        return Result(trial.check, OK, f"{trial.what} is masked.")
     if answer.verdict == DENIED and not answer.blames_setup:
-        return Result(trial.kind, OK, f"{trial.what} is denied.")
+        return Result(trial.check, OK, f"{trial.what} is denied.")
     if answer.verdict == PASSED and settings.disables(rule):
         message = f"{trial.what} passes, since FG_DISABLE covers {rule}."
-        return Result(trial.kind, WARNING, message, "Take it out of FG_DISABLE.")
+        return Result(trial.check, WARNING, message, "Take it out of FG_DISABLE.")
     if answer.verdict == PASSED and any(row.get("rule") == rule for row in settings.exceptions()):
         message = f"{trial.what} passes, and {rule} has exceptions."
-        return Result(trial.kind, WARNING, message, "Review `fg-hooks allow --list`.")
-    return wrong_answer(install, trial.kind, trial.what, answer)
+        return Result(trial.check, WARNING, message, "Review `fg-hooks allow --list`.")
+    return wrong_answer(install, trial.check, trial.what, answer)
 
 
 def resend(install: Install, probe: Prober, first: Answer, token: str) -> Result:
