@@ -41,6 +41,7 @@ def every_check(every_host):
 def test_every_guard_is_probed(every_check, host):
     passed = rows([row for row in every_check if row["host"] == host], "ok")
     assert set(passed) >= {"prompt", "masked-resend", "read", "shell", "write", "mcp", "log"}
+    assert "destructive" in passed
 
 
 def test_after_a_fresh_install_only_codexs_trust_is_lacking(every_host, every_check):
