@@ -3824,11 +3824,23 @@ def shared_record(action: Action, identify: Callable[[], str]) -> Record:
     return Record(action.chat, action.kind, identify(), wait=action.settings.deadline)
 
 
+def is_chats_first_save(action: Action, verdict: Verdict) -> bool:
+    """Some hosts show the user no notice. One on the desktop teaches `undo`, and more would nag."""
+    if verdict.decision != "save":
+        return False
+    with Record("told", action.chat) as told:
+        is_first = SAVE not in told
+        told[SAVE] = True
+    return is_first
+
+
 def report(action: Action, verdict: Verdict, shared: Shared, started: float) -> None:
-    if shared.first_to_log(action, verdict):
-        audit(action, verdict, started)
-        if not action.is_probe and any(finding.level == WARN for finding in verdict.findings):
-            notify(verdict.notice)
+    if not shared.first_to_log(action, verdict):
+        return
+    audit(action, verdict, started)
+    warns = any(finding.level == WARN for finding in verdict.findings)
+    if not action.is_probe and (warns or is_chats_first_save(action, verdict)):
+        notify(verdict.notice)
 
 
 def decide_output(action: Action, started: float) -> Verdict:

@@ -201,7 +201,8 @@ class FileThreats:
 
     def deleted(self, effect: CommandEffect, scope: Scope) -> Iterator[Threat]:
         if finder := finder_of(effect.word):
-            if finder not in self.followed and not finder.remote:
+            is_due = finder not in self.followed and not finder.remote
+            if is_due and not only_derives_names(finder, effect.command):
                 self.followed.add(finder)
                 yield Threat(DESTRUCTIVE_DELETE, list(self.found_by(finder, scope)))
         elif was_found(effect.word):
@@ -230,7 +231,7 @@ class FileThreats:
         expression = Expression(finder.words) if finder.name == "find" else None
         for shown in find.roots or ["."]:
             root = real(finder.path(shown), follows_link=False)
-            if UNKNOWN in root or not self.scene.places.in_workspace(root):
+            if UNKNOWN in root or self.scene.places.is_scratch(root + "/x"):
                 continue
             for file in self.scene.disk.files_at(root):
                 if expression:
@@ -295,6 +296,14 @@ class FileThreats:
 
 def destroyed_paths(step: Step) -> list[str]:
     return [effect.path for effect in step.effects if effect.verb in (DELETE, REPLACE)]
+
+
+def only_derives_names(finder: Command, remover: Command) -> bool:
+    """As in `-exec rm {}.bak ;`, which deletes none of the files that are found."""
+    if remover.name not in finder.words:
+        return False
+    words = finder.words[finder.words.index(remover.name) :]
+    return "{}" not in words and any(word.startswith("{}.") for word in words)
 
 
 def is_named(word: str) -> bool:

@@ -30,7 +30,7 @@ from fg_shell.scope import Scope
 from fg_workspace.folders import Deadline
 from fg_workspace.places import Places
 from fg_workspace.repository import Unreadable
-from fg_workspace.unsaved import COMMITTED, PROBABLY_OUTPUT, Disk, File
+from fg_workspace.unsaved import COMMITTED, PROBABLY_OUTPUT, UNTRACKED, Disk, File
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -137,6 +137,11 @@ def work_files(threat: Threat) -> list[File]:
     return [file for file in threat.files if file.kind != COMMITTED]
 
 
+def is_blank(file: File) -> bool:
+    """An empty file, such as a lock, is not worth a question."""
+    return file.kind == UNTRACKED and os.path.isfile(file.path) and not os.path.getsize(file.path)
+
+
 def holds_credentials(file: File) -> bool:
     return not os.path.islink(file.path) and is_credential(file.path) and bool(peek(file.path))
 
@@ -219,7 +224,7 @@ class Weighing:
     def older_part(self, threat: Threat) -> Threat:
         is_new = self.scene.is_new
         work = [file for file in work_files(threat) if file.kind != PROBABLY_OUTPUT]
-        files = [file for file in work if not is_new(file.changed_at())]
+        files = [file for file in work if not (is_new(file.changed_at()) or is_blank(file))]
         ignored = self.scene.disk.ignored(files)
         # A commit's time is cut to whole seconds.
         return threat.but(

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.homes import Home, denied, fake, need
+from support.homes import Home, denied, fake, need, wait_for
 from support.hostkit import FILES, Agent, each_host, patch
 from support.stakes import DAY, furnish, git, make_old, outcome, saved_trace
 
@@ -387,3 +387,13 @@ def test_snapshots_expire_although_nothing_more_is_saved(own, occasion):
         make_old(own.state)
         assert outcome(ask(own, "rm -rf build")) == "allow"
     assert stored(own) == [young]
+
+
+def test_only_a_chats_first_save_raises_a_desktop_notice(own):
+    notices = own.path / "notices"
+    own.program("notify-send", f'echo "$3" >> {notices}')
+    first = saved_trace(own.shell("rm notes.txt"))
+    assert saved_trace(own.shell("git restore src"))
+    last = saved_trace(own.shell("rm notes.txt", conversation_id="chat-2"))
+    wait_for(lambda: notices.exists() and last in notices.read_text())
+    assert notices.read_text().count("undo") == 2 and first in notices.read_text()
