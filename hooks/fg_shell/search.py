@@ -98,6 +98,8 @@ class Grep:
         if name == "ag":
             lifted *= 2
         skips_ignored = "grep" not in name and name != "ack" and not lifted
+        if name == "git" and options.has("--no-index --no-exclude-standard"):
+            skips_ignored = options.has("--exclude-standard")
         return Search(
             folder="",
             pattern=pattern,

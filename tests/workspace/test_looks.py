@@ -296,3 +296,18 @@ def test_a_look_that_cannot_finish_asks_and_says_where_it_stopped(app):
     assert "limit.size" in message
     assert f"{app.workspace}/ and more were still unseen" in message
     assert not denied(app.shell("find . -type f | xargs ls"))
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--no-index", ["credential.search"]),
+        ("--untracked --no-exclude-standard", ["credential.search"]),
+        ("--no-index --exclude-standard", []),
+        ("--untracked", []),
+    ],
+)
+def test_git_grep_opens_ignored_files_only_when_told_to(app, options, expected):
+    app.write("app/.gitignore", ".env\n")
+    app.write("app/.env", SECRET_LINE)
+    assert verdicts(app, f"git grep {options} TOKEN") == [expected]
