@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from support.clients import CLIENTS, MODEL_URL, MODULES, drive, shell
-from support.homes import fake, need
+from support.homes import PYTHON, fake, need
 from support.hostkit import config_of
 
 pytestmark = pytest.mark.parametrize("host", CLIENTS)
@@ -23,7 +23,8 @@ def app(home):
     home.write("app/credentials.json", json.dumps({"note": CANARY}))
     home.write("app/notes.txt", f"first line\n{TOKEN}\n")
     # No gate can foresee what a program prints.
-    home.write("app/report", "#!/bin/sh\ncat notes.txt\n").chmod(0o755)
+    report = f"#!{PYTHON}\nprint(open('notes.txt').read(), end='')\n"
+    home.write("app/report", report).chmod(0o755)
     return home
 
 
