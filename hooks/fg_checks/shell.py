@@ -9,10 +9,20 @@ from cursor_guardrail import Action, Finding, as_dict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fg_shell.reading import Line
+    from fg_shell.reading import Line, Step
 
-# No rule is about these, so a line of them alone need not wait for the rules to load.
-HARMLESS = ("ls", "cd", "pwd", "|")
+# No table of the rules is about these, which make up most of what agents run. A line of them alone
+# that touches no file need not wait for the rules to load. A test holds them against the tables.
+EVERYDAY_PROGRAMS = {
+    *("ls", "cd", "pwd", "|", "mkdir", "which", "sleep", "true", "head", "tail", "wc", "sort"),
+    *("grep", "make", "pytest", "ruff", "mypy", "tsc", "eslint", "prettier", "jest", "vitest"),
+}
+EVERYDAY_SUBCOMMANDS = {
+    "git": ("status", "diff", "log", "show", "add", "commit", "fetch", "pull", "rev-parse"),
+    "go": ("build", "test", "vet"),
+    "cargo": ("build", "test", "check", "clippy", "fmt"),
+    "npm": ("test", "run", "ci", "install"),
+}
 # The arguments in which database servers take statements, in lower case and without any _.
 SQL_ARGUMENTS = (
     *("sql", "query", "queries", "statement", "statements"),
@@ -35,9 +45,19 @@ def read_action(action: Action) -> Action:
     return withhold(action)
 
 
+def is_everyday(step: Step) -> bool:
+    command = step.command
+    if step.effects or step.limit:
+        return False
+    subcommand = "".join(command.words[1:2])
+    return command.name in EVERYDAY_PROGRAMS or subcommand in EVERYDAY_SUBCOMMANDS.get(
+        command.name, ()
+    )
+
+
 def is_harmless(line: Line) -> bool:
     may_hold_a_mask = "[" in line.text
-    return not may_hold_a_mask and all(command.name in HARMLESS for command in line.commands)
+    return not (may_hold_a_mask or line.unfinished) and all(map(is_everyday, line.steps))
 
 
 def sql_findings(action: Action) -> list[Finding]:

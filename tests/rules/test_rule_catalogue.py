@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from fg_checks.shell import HARMLESS
+from fg_checks.shell import EVERYDAY_PROGRAMS, EVERYDAY_SUBCOMMANDS
 from fg_rules import catalogue, destructive, printed_secrets, tampering
 from fg_shell import effects, transfers
-from fg_shell.forms import Forms
+from fg_shell.forms import Forms, any_fits
 from support.homes import ROOT
 
 # The docs give these groups one row each, as `setup.*`.
@@ -44,13 +44,23 @@ def test_any_other_name_has_no_meaning(name):
     assert catalogue.meaning(name) == ""
 
 
-@pytest.mark.parametrize("program", HARMLESS)
-def test_no_table_is_about_a_program_that_skips_the_rules(program):
+def forms_of(program):
     tables = [row.forms for row in destructive.DESTRUCTIVE]
-    for module in (effects, transfers, printed_secrets, tampering):
+    for module in (destructive, printed_secrets, tampering):
         tables += [value for value in vars(module).values() if isinstance(value, Forms)]
-    assert not any(table.of(program) for table in tables)
-    assert program not in {*effects.LOWERINGS, *effects.TRANSFERS}
+    return [form for table in tables for form in table.of(program)]
+
+
+@pytest.mark.parametrize("program", sorted(EVERYDAY_PROGRAMS))
+def test_no_table_is_about_a_program_that_skips_the_rules(program):
+    assert forms_of(program) == []
+
+
+@pytest.mark.parametrize("program", EVERYDAY_SUBCOMMANDS)
+def test_no_table_is_about_a_subcommand_that_skips_the_rules(program):
+    for form in forms_of(program):
+        first = next(term for term in form.split()[1:] if term[0] not in "-!")
+        assert first != "..." and not any_fits(EVERYDAY_SUBCOMMANDS[program], first), form
 
 
 def test_every_program_that_transfers_files_gets_its_lowering_loaded():
