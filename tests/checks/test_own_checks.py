@@ -136,5 +136,5 @@ def check(action):
 
 def test_a_harmless_line_loads_no_rules(guarded):
     add_check(guarded, "z_modules", LISTS_MODULES)
-    assert not denied(guarded.shell("pwd; ls -la"))
-    assert denied(guarded.shell("make"))
+    assert not denied(guarded.shell("pwd; ls -la; git status && npm test | tail -5"))
+    assert denied(guarded.shell("terraform plan"))
