@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from cursor_guardrail import (
     DELETE,
@@ -313,9 +314,14 @@ def is_named(word: str) -> bool:
 def takes_folders(effect: CommandEffect) -> bool:
     """`rm *` counts as a recursive deletion, but leaves the folders alone."""
     if effect.command.name == "rm" and is_from_glob(effect.word):
-        flags = [word for word in effect.command.words if word.startswith("-")]
-        return Options(["rm", *flags]).has("-r -R --recursive")
+        return has_recursive_flag(effect.command)
     return effect.recursive
+
+
+@lru_cache(maxsize=1)  # It is asked for each file that a glob matches.
+def has_recursive_flag(command: Command) -> bool:
+    flags = [word for word in command.words if word.startswith("-")]
+    return Options(["rm", *flags]).has("-r -R --recursive")
 
 
 def is_same(first: str, second: str) -> bool:
