@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from cursor_guardrail import peek, resolve
+from cursor_guardrail import peek
 from fg_shell.command import UNKNOWN
 from fg_shell.forms import Call, Forms
 from fg_shell.git import Git
-from fg_workspace.git import repository_of
+from fg_workspace.git import git_folder, repository_of
 
 DISCARDS = Forms(
     "git reset --hard|--keep|--merge",
@@ -50,8 +50,7 @@ def leaves_detached_head(call: Call) -> bool:
     folder = call.command.place(call.git.folder or ".")
     if not (os.path.isabs(folder) and (top := repository_of(folder, {}))):
         return False
-    linked = peek(top + "/.git").removeprefix("gitdir:").strip()
-    head = peek(resolve(linked or ".git", top) + "/HEAD")
+    head = peek(git_folder(top) + "/HEAD")
     return bool(head) and not head.startswith("ref:")
 
 

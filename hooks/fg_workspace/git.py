@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cursor_guardrail import which
+from cursor_guardrail import peek, resolve, which
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,6 +91,12 @@ def repository_of(folder: str, known: dict[str, str]) -> str:
             folder = parent
     known.update(dict.fromkeys(visited, known[folder]))
     return known[folder]
+
+
+def git_folder(top: str) -> str:
+    """Where a work tree's HEAD is. In a linked one or a submodule, .git is a file that names it."""
+    link = peek(top + "/.git").removeprefix("gitdir:").strip()
+    return resolve(link or ".git", top)
 
 
 def ignored(paths: list[str], even_if_tracked: bool = False) -> set[str]:

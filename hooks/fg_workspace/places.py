@@ -7,6 +7,7 @@ import posixpath
 from functools import cached_property
 
 from cursor_guardrail import HOME, inside, peek, resolve, spellings
+from fg_workspace.git import git_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,10 +54,8 @@ def is_personal(path: str) -> bool:
 
 def trees_of(root: str) -> list[str]:
     """The main work tree and the linked ones, by the notes that git keeps of them."""
-    common = root + "/.git"
-    if link := peek(common).removeprefix("gitdir:").strip():
-        own = resolve(link, root)
-        common = posixpath.normpath(resolve(peek(own + "/commondir").strip() or ".", own))
+    own = git_folder(root)
+    common = posixpath.normpath(resolve(peek(own + "/commondir").strip() or ".", own))
     trees = [common.removesuffix("/.git")] if common.endswith("/.git") else []
     if os.path.isabs(common) and os.path.isdir(common + "/worktrees"):
         for name in os.listdir(common + "/worktrees"):
