@@ -84,7 +84,7 @@ DESTRUCTIVE_DATABASE = Rule(
     "destructive.database",
     "A database, a table or all of its rows would be deleted.",
     level=ASK,
-    step="Take a dump first, or limit it with a WHERE clause.",
+    step="Limit it with a WHERE clause, or take a dump and ask the user.",
 )
 DESTRUCTIVE_CLOUD = Rule(
     "destructive.cloud",
