@@ -15,9 +15,9 @@ from fg_cli import (
     locking,
     payload,
     project,
+    questions,
     settings_file,
     targets,
-    terminal,
 )
 from fg_cli.errors import Problem, UsageError
 from fg_cli.places import Install
@@ -86,7 +86,7 @@ def piped() -> dict[str, str]:
 def from_input(args: argparse.Namespace, scope: str, names: list[str]) -> dict[str, str]:
     """What is typed for these names, or else piped, or else in the environment."""
     if sys.stdin.isatty() and scope != "project":
-        return {name: terminal.ask(name, "to leave it as it is") for name in names}
+        return {name: questions.ask(name, "to leave it as it is") for name in names}
     given = piped()
     if not given and not args.key_stdin and scope == "user":
         given = parse_settings(f"{name}={os.environ.get(name, '')}" for name in (KEY, PROJECT))

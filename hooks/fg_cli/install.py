@@ -14,9 +14,9 @@ from fg_cli import (
     installs,
     locking,
     payload,
+    questions,
     settings_file,
     targets,
-    terminal,
 )
 from fg_cli.errors import Problem
 from fg_cli.interpreter import named_python
@@ -111,7 +111,7 @@ def ask_for_account(install: Install, python: str) -> dict[str, str]:
         say(settings_file.shared_key_warning(install.config))
     answers = {}
     for name in missing:
-        answers[name] = terminal.ask(name, "for local rules only, with no account")
+        answers[name] = questions.ask(name, "for local rules only, with no account")
         if not answers[name]:
             return {"FG_BACKEND": "local"}
     return answers
@@ -125,7 +125,7 @@ def requested(args: argparse.Namespace, first: Install) -> Request:
         request.changes["FG_BACKEND"] = "local"
     if args.advisories is not None:
         request.changes["FG_ADVISORIES"] = args.advisories
-    if not (first.in_project or args.local or args.dry_run) and terminal.available():
+    if not (first.in_project or args.local or args.dry_run) and questions.can_ask():
         request.account = ask_for_account(first, request.python)
     return request
 

@@ -1,58 +1,38 @@
-"""Talk to the user. Questions go to the terminal, as a piped install's standard input is taken."""
+"""Print for the user: outside text made harmless, and colour only where a terminal wants it."""
 
 from __future__ import annotations
 
-import getpass
 import os
 import sys
 
-from cursor_guardrail import KEY, PROJECT, printable
-from fg_cli import settings_file
-from fg_cli.errors import Problem
+from cursor_guardrail import printable
 
-QUESTIONS = {KEY: "FireGuard API key, not shown as you type", PROJECT: "FireGuard project ID"}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
+
+BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 
 
-def say(text: str) -> None:
+def has_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    # The old Windows console prints the codes as they are. Windows Terminal sets WT_SESSION.
+    return stream.isatty() and (sys.platform != "win32" or "WT_SESSION" in os.environ)
+
+
+def paint(text: str, style: str, stream: TextIO | None = None) -> str:
+    """Text in a style, if the stream (standard output) shows colour. Pad it before, not after."""
+    if text and style and has_colour(stream or sys.stdout):
+        return f"\x1b[{style}m{text}\x1b[0m"
+    return text
+
+
+def say(text: str, style: str = "") -> None:
+    """Control characters are shown as `?`, so give a style here, and no painted text."""
     indent = text[: len(text) - len(text.lstrip(" "))]
-    print(printable(text, 4000).replace("\n", "\n" + indent), flush=True)
+    print(paint(printable(text, 4000).replace("\n", "\n" + indent), style), flush=True)
 
 
 def complain(problem: object) -> None:
-    print(printable(f"fg: {problem}", 4000), file=sys.stderr)
-
-
-def available() -> bool:
-    if sys.platform == "win32":
-        return sys.stdin.isatty()
-    try:
-        with open("/dev/tty", "rb", buffering=0) as terminal:
-            # A background job that reads it is stopped.
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    except OSError:
-        return False
-
-
-def read_line(question: str) -> str:
-    if sys.platform == "win32":
-        return input(question)
-    with open("/dev/tty", "r+b", buffering=0) as terminal:
-        terminal.write(question.encode())
-        if not (line := terminal.readline()):
-            raise EOFError
-    return line.decode(errors="replace")
-
-
-def ask(name: str, if_empty: str) -> str:
-    """A valid value for the key or the project ID, or nothing if the user only presses Enter."""
-    question = f"{QUESTIONS[name]} (or press Enter {if_empty}): "
-    read = getpass.getpass if name == KEY else read_line
-    while True:
-        try:
-            answer = read(question)
-            pasted_line = settings_file.values(answer).get(name)
-            return settings_file.checked(name, pasted_line or answer.strip().strip("\"'"))
-        except ValueError as error:
-            complain(f"{error}.")
-        except EOFError:
-            raise Problem("No answer was given. Nothing was changed.") from None
+    print(paint("fg:", RED, sys.stderr), printable(str(problem), 4000), file=sys.stderr)
