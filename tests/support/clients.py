@@ -41,6 +41,7 @@ CLIENTS = {
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_TELEMETRY": "1",
             "DISABLE_AUTOUPDATER": "1",
+            "SHELL": "/bin/bash",  # Otherwise it takes zsh, where that is installed.
         },
     ),
     "gemini": Client(
