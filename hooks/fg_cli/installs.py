@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import HOME, peek
-from fg_cli.jsonc import Document
-from fg_cli.jsonc_parser import JsoncError
+from fg_cli.jsonc import Document, JsoncError
 from fg_cli.ownership import own_handlers
 from fg_cli.places import Install
 from fg_cli.receipt import Receipt

@@ -11,13 +11,18 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Union
+from typing import Any, NoReturn, Union
 
-from fg_cli.jsonc_parser import NEWLINE, Node, Parser, Source
+from fg_cli.errors import Problem
+from fg_workspace.jsonc_parser import NEWLINE, BadJsonc, Node, Parser, Source
 
 Keys = Sequence[Union[str, int]]
 
 BLANKS = " \t"
+
+
+class JsoncError(Problem):
+    """A BadJsonc, as the command line reports it."""
 
 
 @dataclass
@@ -47,9 +52,15 @@ class Document(Source):
 
     def load(self, text: str) -> None:
         parser = Parser(text, self.name)
-        self.root = parser.read_all()  # None if it holds no value
+        try:
+            self.root = parser.read_all()  # None if it holds no value
+        except BadJsonc as error:
+            raise JsoncError(str(error)) from None
         self.comments = parser.comments
         self.text = text
+
+    def fail(self, offset: int, message: str) -> NoReturn:
+        raise JsoncError(f"{self.place(offset)}: {message}.")
 
     # ---- Reading
 

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from fg_cli.jsonc import Document, Edit
-from fg_cli.jsonc_parser import JsoncError
+from fg_cli.jsonc import Document, Edit, JsoncError
 from support.homes import cases
 
 GAPS = [
