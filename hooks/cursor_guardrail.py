@@ -67,6 +67,10 @@ class Damaged(Exception):
     """A part of the installed guard is missing or broken. The message names it."""
 
 
+class CheckFailed(Exception):
+    """A check failed where it could give no finding. The message names it."""
+
+
 @dataclass_transform(eq_default=False, frozen_default=True)
 class Fields:
     """A record, declared as a frozen dataclass is. Importing dataclasses would cost 10 ms."""
@@ -160,6 +164,8 @@ class Action(Fields):
     can_mask: bool = False  # The host honours a rewritten prompt, write or output.
     masks_output: bool = False  # What it prints is masked before the model sees it.
     local_only: bool = False  # Neither FireGuard nor the human is asked.
+    host_asks: bool = False  # The host would stop and ask the human, if it were told to.
+    known: Known | None = None  # the user's own secrets, once the checks have given them
     masked_findings: Sequence[Finding] | None = None  # a proxy's, in place of the hook's rules
 
     # What reading its shell lines has shown
@@ -175,7 +181,11 @@ class Action(Fields):
     @property
     def secrets(self) -> list[Secret]:
         """Those in `text`, and in a prompt any personal data that the settings ask for."""
-        return secrets_of(self.text, self.settings.personal and self.kind == "prompt")
+        return secrets_of(self.text, self.settings.personal and self.kind == "prompt", self.known)
+
+    @property
+    def workspace(self) -> str:
+        return self.roots[0] if self.roots else self.cwd
 
 
 class Finding(Fields):
@@ -187,6 +197,10 @@ class Finding(Fields):
     level: str = DENY
     path: str = ""
     subject: str = ""  # the digest of a secret or of a command
+    label: str = ""  # a secret's kind, or its variable
+    detail: str = ""  # a block of text for the denial to carry, such as a file's view
+    command: Any = None  # the simple command of a shell line that it is about
+    source: str = ""  # where a policy's rule is written
 
     @property
     def group(self) -> str:
@@ -201,16 +215,16 @@ class Rule(Fields):
     level: str = DENY
     step: str = ""
 
-    def finding(self, reason: str = "", **particular: str) -> Finding:
+    def finding(self, reason: str = "", **particular: Any) -> Finding:
         fields = {"step": self.step, "level": self.level, **particular}
         return Finding(self.id, reason or self.meaning, **fields)
 
 
 class Verdict(Fields):
-    decision: str = "allow"  # or deny, override, mask, save, audit
+    decision: str = "allow"  # or deny, ask (left to the host's prompt), override, mask, save, audit
     findings: Sequence[Finding] = ()
     trace: str = ""
-    message: str = ""  # why it was denied
+    message: str = ""  # why it was denied, or why the host should ask
     notice: str = ""  # for the user and the model, when it was not
     masked: Any = None  # with "mask": the rewritten text of a prompt, or else the rewritten `args`
     fireguard: str = "skipped"  # or safe, cached, unsafe, failed, paused
@@ -247,11 +261,14 @@ SECRET_TOOL = Rule(
     step=USE_A_VARIABLE,
 )
 SECRET_WRITE = Rule(
-    "secret.write", "A new secret would be written to an ordinary file.", step=USE_A_VARIABLE
+    "secret.write",
+    "A new secret would be written to an ordinary file.",
+    level=ASK,
+    step=USE_A_VARIABLE,
 )
 SECRET_FILE = Rule(
     "secret.file",
-    "An ordinary file that would be read holds a provider key or a private key.",
+    "An ordinary file that would be read holds a provider key, a private key or a known value.",
     level=ASK,
     step="Ask the user to move it to an environment variable.",
 )
@@ -297,7 +314,7 @@ SETUP_DEADLINE = Rule("setup.deadline", "The event was not checked in time.", st
 SETUP_CRASH = Rule("setup.crash", "The guard itself failed.", step=TRY_AGAIN)
 
 HOOK_RULES = [value for value in globals().values() if isinstance(value, Rule)]
-ALWAYS_ON = ("setup", "limit", "fireguard", "work")  # groups that no exception lifts
+ALWAYS_ON = ("setup", "limit", "fireguard", "work", "policy")  # groups that no exception lifts
 
 # ==== Text and JSON ===============================================================================
 
@@ -459,6 +476,7 @@ def unique(values: Iterable[T]) -> list[T]:
 HERE = os.path.dirname(os.path.abspath(__file__))
 KEY, PROJECT = "FIRERAVEN_GUARDRAILS_API_KEY", "FIRERAVEN_PROJECT_ID"
 EXCEPTIONS_FILE, EXCEPTIONS_VERSION = "fg_exceptions.json", 2
+PROJECT_POLICY, SYSTEM_POLICY = ".fg-policy.json", "fg_policy.json"
 RECEIPT = "fg_install.receipt"  # not .json: Copilot loads every such file in its hooks folder
 QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 
@@ -705,18 +723,33 @@ class Settings:
     def exceptions_path(self) -> str:
         return self.path and os.path.join(os.path.dirname(self.path), EXCEPTIONS_FILE)
 
+    @property
+    def project(self) -> str:
+        """Where an exception's relative path starts: settings lie in PROJECT/.HOST/hooks."""
+        return os.path.dirname(os.path.dirname(os.path.dirname(self.path)))
+
+    @property
+    def takes_exceptions(self) -> bool:
+        """Not under the enterprise preset, nor where an administrator owns the install."""
+        return not self.enterprise and os.access(os.path.dirname(self.path), os.W_OK)
+
     def disables(self, rule: str) -> bool:
         group = rule.partition(".")[0]
         return group not in ALWAYS_ON and (rule in self.disabled or group in self.disabled)
 
     def exceptions(self) -> list[dict[str, str]]:
-        """The user's exceptions. A damaged file excepts nothing, and doctor names it."""
+        """The exceptions, with whole paths. A damaged file excepts nothing. Doctor names it."""
         if self.enterprise:
             return []
         try:
-            return read_exceptions(self.exceptions_path)
+            rows = read_exceptions(self.exceptions_path)
         except (OSError, ValueError):
             return []
+        for row in rows:
+            for key in ("path", "workspace"):
+                if row.get(key):
+                    row[key] = resolve(row[key], self.project)
+        return rows
 
 
 def read_exceptions(path: str) -> list[dict[str, str]]:
@@ -822,6 +855,8 @@ def state_folder() -> str:
 
 HOME = posixpath.normpath(resolve("~"))
 STATE = state_folder()
+# Unlike the state folder, no variable that a repository sets can move this one.
+USER_FOLDER = HOME + "/.config/fg"
 CLI_HOME = HOME + "/.local/share/fg"
 LAUNCHER = HOME + "/.local/bin/fg-hooks" + (".cmd" if sys.platform == "win32" else "")
 
@@ -1256,10 +1291,14 @@ class GuardPlaces:
     def __init__(self, config: str) -> None:
         self.here = as_place(HERE)
         shared = [fold(path) + "/" for path in (STATE, CLI_HOME, LAUNCHER)]
-        self.owned = tuple(shared)
+        self.owned = (*shared, fold(USER_FOLDER) + "/")
+        if os.path.isdir(USER_FOLDER):
+            shared.append(as_place(USER_FOLDER))  # Dot files are often links into a repository.
+            self.owned += (shared[-1],)
         if config:
             folder = os.path.dirname(config)
-            beside = [os.path.join(folder, name) for name in (EXCEPTIONS_FILE, "fg_checks")]
+            names = EXCEPTIONS_FILE, SYSTEM_POLICY, "fg_checks"
+            beside = [os.path.join(folder, name) for name in names]
             self.owned += tuple(map(as_place, [config, *beside]))
         self.holders = {folder for path in (*shared, self.here) for folder in folders_down_to(path)}
         self.above_home = set(folders_down_to(fold(HOME) + "/"))
@@ -1301,7 +1340,7 @@ def is_guard(path: str, verb: str, settings: Settings) -> bool:
     as_folder = low.rstrip("/") + "/"
     if as_folder.startswith(places.owned) or in_hooks_folder(low, places.here):
         return True
-    if is_cursors_list(path, low):
+    if low.rpartition("/")[2] == PROJECT_POLICY or is_cursors_list(path, low):
         return True
     if verb == EDIT or as_folder in places.above_home:
         return False
@@ -1431,10 +1470,13 @@ ANCHORS = [(anchor, known) for known in FORMATS for anchor in known.anchors]
 WORD_START = r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[][mK]))"
 
 
+ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+
 def shape_table(others: bytes) -> bytes:
     """For bytes.translate: letters, digits and these others become x, and all else a space."""
     table = bytearray(b" " * 256)
-    for code in b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789" + others:
+    for code in ALPHANUMERIC.encode() + others:
         table[code] = ord("x")
     return bytes(table)
 
@@ -1630,7 +1672,7 @@ PASSWORD_PLACES = (
     ),
 )
 MEDIA_KEYS = ("data", "base64", "blob")
-MASK_FORM = r"\[([A-Z_]{3,30})_(\d{1,9})\]"
+MASK_FORM = r"\[([A-Z][A-Z0-9_]{1,63})_(\d{1,9})\]"
 KEY_BEGIN = "-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 KEY_END = "-----END [A-Z0-9 ]{1,40}-----"
 KEY_LINE = r"(?<!\\)(?:[A-Za-z0-9+/]|\\/){20,}=*"
@@ -1645,12 +1687,30 @@ PERSONAL = {
     "PHONE": r"(?<![\w+.-])(?:\+[1-9](?:[ ().-]{0,2}\d){9,13}"
     r"|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[.-]\d{4})\b",
 }
+SHORTEST_VALUE = 8  # A shorter one would turn up by chance.
+# What encoders leave alone: none, Python's two, JavaScript's three, and a URL's own password
+URL_KEPT = ("", "~", "~/", "*", "~!'()*", "~!'()*#$&+,/:;=?@", "~!'()*$&+,%")
+WRAPPED_BASE64 = r"\n(?<=[A-Za-z0-9+/]{60}\n)(?=[A-Za-z0-9+/])"
+SCAFFOLDING = r"""(?ix)
+    (^|/) ( _*(tests?|specs?|e2e|fixtures?|mocks?)_* | testdata | testing | cypress | playwright
+          | \.github/workflows | \.circleci | \.buildkite | \.devcontainer ) /
+    | ( (^|/)(test|conftest|seed|factor|fixture)[^/]* | [._-](tests?|spec|cy|stories)
+      | (?-i:[a-z](Tests?|Spec)) ) \.\w+$
+    | ( compose[^/]* | (^|/)\.?(gitlab-ci|travis|drone|[a-z]+-pipelines) ) \.ya?ml$
+    | (^|/)Jenkinsfile$"""
+COLOUR_CODES = {
+    "\x1b": r"\x1b(?:\[[0-9;:]{0,40}[mK]|\(B)",
+    "\\u001": r"\\u001[bB]\[[0-9;:]{0,40}[mK]",
+}
 NAMED_LABELS = ("PASSWORD", "SECRET")  # of values that have no shape of their own
 LABELS = {*NAMED_LABELS, *PERSONAL, *(known.label for known in FORMATS)}
 
 
 class Secret:
-    """A secret's place in a text. It is `certain` if its own shape gives it away, with no name."""
+    """A secret's place in a text. It is `certain` if it needs no name to give it away."""
+
+    known = False  # It is one of the user's own, or holds one.
+    mask = ""  # A known value has the same one everywhere.
 
     def __init__(self, label: str, text: str, start: int, end: int, certain: bool = True) -> None:
         self.label = label
@@ -1996,43 +2056,73 @@ def has_valid_checksum(label: str, plain: str) -> bool:
     return True
 
 
+class Needles:
+    """Finds many strings, each of 8 characters or more, in about the time that a few would take.
+
+    A long text is read as machine words. A string that is long enough covers a whole word wherever
+    it stands, so only those that share a word with the text need be sought.
+    """
+
+    FEW = 6  # So many strings are sought one by one,
+    SHORT_TEXT = 2000  # and so are all in a text this short.
+
+    def __init__(self) -> None:
+        self.strings: dict[str, None] = {}
+        self.unsorted: list[str] = []
+        # By the size of word that they are sure to cover: the strings, and those with each word
+        self.by_size: dict[int, list[str]] = {4: [], 8: []}
+        self.by_word: dict[int, dict[int, list[str]]] = {4: {}, 8: {}}
+
+    def add(self, string: str) -> None:
+        if string not in self.strings:
+            self.strings[string] = None
+            self.unsorted.append(string)
+
+    def sort(self) -> None:
+        while self.unsorted:
+            string = self.unsorted.pop()
+            size, data = 8 if len(string) >= 15 else 4, string.encode("ascii", "replace")
+            self.by_size[size].append(string)
+            # Keys share their first characters, and differ at the end.
+            for end in range(len(data), len(data) - size, -1):
+                word = int.from_bytes(data[end - size : end], sys.byteorder)
+                self.by_word[size].setdefault(word, []).append(string)
+
+    def likely(self, text: str) -> Iterable[str]:
+        if len(self.strings) <= self.FEW or (self.unsorted and len(text) < self.SHORT_TEXT):
+            return self.strings
+        self.sort()
+        data, found = memoryview(text.encode("ascii", "replace")), []
+        for size, strings in self.by_size.items():
+            if len(strings) <= self.FEW:
+                found += strings
+                continue
+            whole = data[: len(data) - len(data) % size]
+            words = whole.cast("Q") if size == 8 else whole.cast("I")
+            for word in filter(self.by_word[size].__contains__, words):
+                found += self.by_word[size][word]
+        return unique(found)
+
+    def places(self, text: str) -> Iterator[tuple[int, str]]:
+        for string in self.likely(text):
+            at = text.find(string)
+            while at >= 0:
+                yield at, string
+                at = text.find(string, at + len(string))
+
+
 class Values:
     """Values that are secret wherever they stand, since a telling name gave them away once."""
 
-    FEW = 32  # So many are sought one by one. More are sought through pieces of them, in one pass.
-    # Every value has 8 characters or more, so it holds a piece that starts on the stride.
-    PIECE, STRIDE = 5, 4
-
     def __init__(self) -> None:
         self.labels: dict[str, str] = {}
-        # For each piece, its offset in the values that hold it, and their lengths
-        self.pieces: dict[str, set[tuple[int, int]]] = {}
+        self.needles = Needles()
+        self.places = self.needles.places
 
     def add(self, secret: Secret) -> None:
-        self.labels.setdefault(secret.value, secret.label)
-        for offset in range(self.STRIDE):
-            piece = secret.value[offset : offset + self.PIECE]
-            self.pieces.setdefault(piece, set()).add((offset, len(secret.value)))
-
-    def places(self, text: str) -> Iterator[tuple[int, str]]:
-        if len(self.labels) <= self.FEW:
-            return self.one_by_one(text)
-        return self.through_pieces(text)
-
-    def one_by_one(self, text: str) -> Iterator[tuple[int, str]]:
-        for value in self.labels:
-            at = text.find(value)
-            while at >= 0:
-                yield at, value
-                at = text.find(value, at + len(value))
-
-    def through_pieces(self, text: str) -> Iterator[tuple[int, str]]:
-        pieces, size = self.pieces, self.PIECE
-        for at in [at for at in range(0, len(text), self.STRIDE) if text[at : at + size] in pieces]:
-            for offset, length in pieces[text[at : at + size]]:
-                start = at - offset
-                if start >= 0 and text[start : start + length] in self.labels:
-                    yield start, text[start : start + length]
+        if len(secret.value) >= SHORTEST_VALUE:
+            self.labels.setdefault(secret.value, secret.label)
+            self.needles.add(secret.value)
 
     def secrets_in(self, text: str) -> Iterator[Secret]:
         for start, value in self.places(text):
@@ -2040,6 +2130,167 @@ class Values:
             # A chosen password may be a part of another word, as postgres1 is of postgres16.
             if stands_alone(text, start, end) or looks_random(value):
                 yield Secret(self.labels[value], text, start, end, certain=False)
+
+
+def url_forms(value: str) -> Iterator[str]:
+    """Encoders differ in what they leave alone, in their letter case, and in their spaces."""
+    others = [char for char in set(value) if char not in ALPHANUMERIC + "-_."]
+    data = {char: char.encode("utf-8", "replace") for char in others}
+    for kept in URL_KEPT if others else ():
+        for style in ("%%%02X", "%%%02x"):
+            table = {
+                ord(char): style * len(data[char]) % tuple(data[char])
+                for char in others
+                if char not in kept
+            }
+            yield value.translate(table)
+            yield value.translate({**table, ord(" "): "+"})
+
+
+def escaped_forms(value: str) -> Iterator[str]:
+    """As JSON has it, once or twice over, as PHP and Go write JSON, and as Python shows text."""
+    if value.isalnum() and value.isascii():
+        return
+    for form in (json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]):
+        yield form
+        yield json.dumps(form)[1:-1]
+        yield form.replace("/", "\\/")
+        yield form.replace("&", "\\u0026").replace("<", "\\u003c").replace(">", "\\u003e")
+    yield repr(value)[1:-1]
+    yield repr(value.encode("utf-8", "replace"))[2:-1]
+
+
+def markup_forms(value: str) -> Iterator[str]:
+    form = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    yield form
+    for apostrophe in ("'", "&#39;", "&#x27;"):
+        yield form.replace('"', "&quot;").replace("'", apostrophe)
+
+
+def base64_forms(value: str) -> Iterator[str]:
+    """What a value alone decides of its base64, at each of the three offsets that it may have."""
+    from binascii import b2a_base64
+
+    data = value.encode("utf-8", "replace")
+    for offset, mixed in enumerate((0, 2, 3)):
+        form = b2a_base64(bytes(offset) + data)[mixed : (offset + len(data)) * 4 // 3].decode()
+        yield form
+        yield form.replace("+", "-").replace("/", "_")
+
+
+def own_forms(value: str) -> Iterator[str]:
+    """The value itself. One of several lines may be shown with other line ends, or in part."""
+    yield value
+    if "\n" in value:
+        yield value.replace("\n", "\r\n")
+        yield from (line for line in value.split() if looks_random(line.rstrip("=")))
+
+
+def encodings_in(text: str) -> tuple[Callable[[str], Iterator[str]], ...]:
+    """The forms that a text may hold. For a short one, making the others would be most work."""
+    every = own_forms, url_forms, escaped_forms, markup_forms, base64_forms
+    if len(text) >= Needles.SHORT_TEXT:
+        return every
+    has_run = b"x" * 9 in text.encode("ascii", "replace").translate(BLOB_BYTES)
+    signs = True, "%" in text or "+" in text, "\\" in text, "&" in text and ";" in text, has_run
+    return tuple(forms for forms, is_there in zip(every, signs) if is_there)
+
+
+class Known:
+    """The user's own secrets, each with its variable's name. They are secret in any text."""
+
+    def __init__(self, values: Mapping[str, str]) -> None:
+        self.masks: dict[str, str] = {}
+        self.labels: dict[str, str] = {}
+        counts: dict[str, int] = {}
+        for value, name in values.items():
+            if len(value) >= SHORTEST_VALUE:
+                label = self.labels[value] = as_label(name)
+                counts[label] = counts.get(label, 0) + 1
+                self.masks[value] = f"[{label}_{counts[label]}]"
+        self.searches: dict[object, tuple[Needles, dict[str, tuple[str, bool]]]] = {}
+
+    def search_for(self, text: str) -> tuple[Needles, dict[str, tuple[str, bool]]]:
+        """The strings to seek, and for each its value and whether it is base64."""
+        encodings = encodings_in(text)
+        if encodings not in self.searches:
+            needles, meanings = Needles(), {}
+            for forms in encodings:
+                for value in self.masks:
+                    for form in forms(value):
+                        if form not in meanings:
+                            meanings[form] = value, forms is base64_forms
+                            needles.add(form)
+            self.searches[encodings] = needles, meanings
+        return self.searches[encodings]
+
+    def secrets_in(self, text: str) -> list[Secret]:
+        if not self.masks:
+            return []
+        found = list(self.on_one_line(text))
+        if len(text) > 64 and (unwrapped := Without(WRAPPED_BASE64, text)).text != text:
+            found += unwrapped.placed(self.on_one_line(unwrapped.text))
+        return found
+
+    def on_one_line(self, text: str) -> Iterator[Secret]:
+        needles, meanings = self.search_for(text)
+        for start, form in needles.places(text):
+            value, is_base64 = meanings[form]
+            end = start + len(form)
+            if is_base64:
+                start, end = with_shared_digits(text, start, end)
+            elif is_wordlike(value) and not stands_alone(text, start, end):
+                continue
+            secret = Secret(self.labels[value], text, start, end)
+            secret.value, secret.mask, secret.known = value, self.masks[value], True
+            yield secret
+
+
+def as_label(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        name = "".join(char if char in ALPHANUMERIC else "_" for char in name)
+    label = name.upper()[-60:].strip("_").lstrip("0123456789_")
+    return label if len(label) > 1 else "SECRET"
+
+
+def is_wordlike(value: str) -> bool:
+    """Such a password may be a part of another word, as postgres1 is of postgres16."""
+    word = value.rstrip("0123456789")
+    return not word or (word.isalpha() and word.islower() and letters_in_words(word) == len(word))
+
+
+def with_shared_digits(text: str, start: int, end: int) -> tuple[int, int]:
+    """In base64 the digit on each side of a value holds some of its bits too."""
+    digits = ALPHANUMERIC + "+/-_"
+    if start and text[start - 1] in digits:
+        start -= 1
+    if end < len(text) and text[end] in digits:
+        end += 1
+    padding = text[end : end + 2]
+    return start, end + len(padding) - len(padding.lstrip("="))
+
+
+class Without:
+    """A text less what a pattern matches, from which places lead back to the whole text."""
+
+    def __init__(self, pattern: str, whole: str) -> None:
+        self.pattern = pattern
+        self.whole = whole
+        self.text = re.sub(pattern, "", whole)
+
+    def placed(self, secrets: Iterable[Secret]) -> list[Secret]:
+        if not (found := list(secrets)):
+            return found
+        from bisect import bisect_left, bisect_right
+
+        cuts, removed = [], [0]
+        for match in re.finditer(self.pattern, self.whole):
+            cuts.append(match.start() - removed[-1])
+            removed.append(removed[-1] + len(match[0]))
+        for secret in found:
+            secret.start += removed[bisect_right(cuts, secret.start)]
+            secret.end += removed[bisect_left(cuts, secret.end)]
+        return found
 
 
 def stands_alone(text: str, start: int, end: int) -> bool:
@@ -2056,18 +2307,30 @@ def shaped_secrets(text: str, plain: bytes) -> list[Secret]:
     return found
 
 
-def find_keys(text: str) -> list[Secret]:
-    """The secrets that their own shape gives away, in no order."""
-    return [secret for secret in shaped_secrets(text, searchable(text)) if secret.certain]
+def find_keys(text: str, known: Known | None = None) -> list[Secret]:
+    """The secrets that need no name to give them away, in no order."""
+    keys = [secret for secret in shaped_secrets(text, searchable(text)) if secret.certain]
+    return without_overlaps(text, keys + known.secrets_in(text)) if known else keys
 
 
-def find_secrets(text: str, personal: bool = False, values: Values | None = None) -> list[Secret]:
+def find_secrets(
+    text: str, personal: bool = False, values: Values | None = None, known: Known | None = None
+) -> list[Secret]:
     """Every secret in a text, in order and without overlaps, in linear time.
 
     `values` are those of earlier texts, and gain those of this one.
     """
-    if len(text) < 8:
+    if len(text) < SHORTEST_VALUE:
         return []
+    for sign, code in COLOUR_CODES.items():
+        if sign[0] in text and sign in text and (bare := Without(code, text)).text != text:
+            return bare.placed(uncoloured_secrets(bare.text, personal, values, known))
+    return uncoloured_secrets(text, personal, values, known)
+
+
+def uncoloured_secrets(
+    text: str, personal: bool, values: Values | None, known: Known | None
+) -> list[Secret]:
     plain = searchable(text)
     found = shaped_secrets(text, plain)
     found += placed_passwords(text, PASSWORD_PLACES)
@@ -2079,24 +2342,40 @@ def find_secrets(text: str, personal: bool = False, values: Values | None = None
         if secret.label in NAMED_LABELS:
             values.add(secret)
     found += values.secrets_in(text)
+    if known:
+        found += known.secrets_in(text)
     return without_overlaps(text, found)
 
 
 @lru_cache(maxsize=1)
-def secrets_of(text: str, personal: bool) -> list[Secret]:
+def secrets_of(text: str, personal: bool, known: Known | None) -> list[Secret]:
     """Several stages ask about an action's text, which may be megabytes long."""
-    return find_secrets(text, personal)
+    return find_secrets(text, personal, known=known)
 
 
 def without_overlaps(text: str, found: list[Secret]) -> list[Secret]:
     """Secrets that overlap become one, under the label of the first."""
-    spans: list[tuple[Secret, int]] = []
-    for secret in sorted(found, key=lambda item: (item.start, not item.certain)):
-        if not spans or secret.start >= spans[-1][1]:
-            spans.append((secret, secret.end))
-        elif secret.end > spans[-1][1]:
-            spans[-1] = spans[-1][0], secret.end
-    return [Secret(first.label, text, first.start, end, first.certain) for first, end in spans]
+    merged: list[Secret] = []
+    grown: set[Secret] = set()
+    found.sort(key=lambda item: (item.start, not item.known, not item.certain, -item.end))
+    for secret in found:
+        if not merged or secret.start >= merged[-1].end:
+            merged.append(secret)
+            continue
+        merged[-1].known |= secret.known
+        if secret.end > merged[-1].end:
+            merged[-1].end = secret.end
+            grown.add(merged[-1])
+    for secret in grown:
+        secret.value = text[secret.start : secret.end]
+    return merged
+
+
+def is_made_up(path: str, secret: Secret) -> bool:
+    """Tests, CI and Compose files need passwords, and people make those up on the spot."""
+    if secret.known or secret.label not in NAMED_LABELS or not re.search(SCAFFOLDING, path):
+        return False
+    return len(secret.value) < 16 or not looks_random(secret.value)
 
 
 # ==== Masks =======================================================================================
@@ -2114,6 +2393,9 @@ class MaskNames:
         return secret.value
 
     def name(self, secret: Secret) -> str:
+        if secret.mask:
+            self.taken.add(secret.mask)
+            return secret.mask
         key = self.key(secret)
         while key not in self.masks:
             self.counts[secret.label] = self.counts.get(secret.label, 0) + 1
@@ -2134,10 +2416,14 @@ class Masker:
         personal: bool = False,
         keep: Callable[[Secret], bool] = lambda secret: False,
         names: MaskNames | None = None,
+        known: Known | None = None,
     ) -> None:
         self.personal = personal
+        self.known = known
         self.keep = keep
         self.names = names or MaskNames()
+        if known:
+            self.names.taken.update(known.masks.values())
         self.values = Values()
         self.masks: dict[str, str] = {}
         self.found: list[Secret] = []  # one for each value
@@ -2149,7 +2435,7 @@ class Masker:
     def text(self, text: str, name: str = "") -> str:
         """Mask a text. `name` is the key that holds it, which may show it to be a secret."""
         lead = name and f'{name[-60:]}="'
-        if secrets := find_secrets(lead + text, self.personal, self.values):
+        if secrets := find_secrets(lead + text, self.personal, self.values, self.known):
             return self.replace(lead + text, secrets, len(lead))
         return text
 
@@ -2159,7 +2445,7 @@ class Masker:
         if "[" in whole:
             self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, whole))
         for secret in secrets:
-            if secret.start < start:
+            if secret.end <= start:
                 continue
             if secret.value not in self.masks:
                 if self.keep(secret):
@@ -2200,9 +2486,9 @@ def fingerprint(subject: str, salt: str = "") -> str:
     return salt + slow.hex()[: 16 - SALT_DIGITS]
 
 
-def printable(text: str, limit: int = 600) -> str:
+def printable(text: str, limit: int = 600, known: Known | None = None) -> str:
     """Make outside text fit to show: masked, cut in the middle, with no control characters."""
-    text = Masker().text(text)
+    text = Masker(known=known).text(text)
     if len(text) > limit:
         head, tail = text[: limit * 2 // 3], text[-limit // 3 :]
         text = f"{head} [... {len(text) - limit} more characters ...] {tail}"
@@ -2325,7 +2611,7 @@ def carry_news(notice: str, *chat: str, hold: bool) -> str:
 def audit_line(action: Action, verdict: Verdict, started: float) -> Json:
     first = verdict.findings[0] if verdict.findings else Finding("", "")
     return {
-        "v": 1,
+        "v": 2,
         "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         "host": action.host,
         "event": printable(action.event, 60),
@@ -2334,7 +2620,10 @@ def audit_line(action: Action, verdict: Verdict, started: float) -> Json:
         "decision": verdict.decision,
         "rule": first.rule,
         "rules": unique(finding.rule for finding in verdict.findings),
-        "path": printable(first.path, 300),
+        "path": printable(first.path, 300, action.known),
+        "workspace": printable(action.workspace, 300),
+        "chat": digest(action.host, action.chat)[:12],
+        "secrets": unique(finding.label for finding in verdict.findings if finding.label)[:50],
         "trace": verdict.trace,
         "duration_ms": round((time.monotonic() - started) * 1000, 1),
         "fireguard": verdict.fireguard,
@@ -2420,7 +2709,7 @@ def asker_of(action: Action) -> str:
 
 
 def call_digest(action: Action) -> str:
-    return digest(json.dumps(Masker().data(action.call), sort_keys=True))
+    return digest(json.dumps(Masker(known=action.known).data(action.call), sort_keys=True))
 
 
 def call_key(action: Action) -> str:
@@ -2519,9 +2808,12 @@ class ChatMasks(MaskNames):
     def __init__(self, action: Action, secrets: list[Secret], taken: set[str]) -> None:
         super().__init__()
         self.taken = taken
+        secrets = [secret for secret in secrets if not secret.mask]
         self.keys = {secret.value: digest(secret.value) for secret in secrets}
         # A quick hash gives a password away. A few get the slow one, and the rest are forgotten.
-        guessable = [secret for secret in secrets if secret.label in (*NAMED_LABELS, *PERSONAL)]
+        guessable = [
+            each for each in secrets if each.known or each.label in (*NAMED_LABELS, *PERSONAL)
+        ]
         for number, secret in enumerate(guessable):
             quick = self.keys.pop(secret.value)
             if number < MOST_FINGERPRINTS:
@@ -2837,7 +3129,7 @@ def check_output(action: Action) -> None:
     with Record("input", settings.service, action.chat) as latest:
         if not latest:
             return
-    output = Masker(settings.personal).text(action.text)[:MAX_FIREGUARD_TEXT]
+    output = Masker(settings.personal, known=action.known).text(action.text)[:MAX_FIREGUARD_TEXT]
     body = {"input_id": latest["id"], "output": output, "execution_mode": settings.mode}
     query = {"conversation_id": latest["conversation"]}
     give_up = started + limit
@@ -2886,6 +3178,12 @@ def which(*names: str) -> str:
 def has_display() -> bool:
     named = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     return sys.platform in ("win32", "darwin") or bool(named)
+
+
+def can_show_dialog() -> bool:
+    return sys.platform in ("win32", "darwin") or (
+        has_display() and bool(which("zenity", "kdialog"))
+    )
 
 
 def as_markup(text: str) -> str:
@@ -3114,135 +3412,6 @@ def tool_effects(action: Action) -> list[Effect]:
     return [effect for effect in action.effects if effect.command is None]
 
 
-# ==== The path and secret rules ===================================================================
-
-SECRET_PLACES = {"shell": "The command", "fetch": "The URL", "subagent": "The task"}
-
-
-def too_large(limit: TooLarge) -> Finding:
-    return LIMIT_SIZE.finding(f"This is too large to check: {limit}.")
-
-
-def guard_change(path: str) -> Finding:
-    reason = f"This change to {printable(path, 200)} could alter the guard or switch it off."
-    return GUARD_CHANGE.finding(reason, path=path)
-
-
-def is_credential(path: str, text: str | None = None) -> bool:
-    """Is a resolved path a credential file, by its name or by where it leads? A folder is not."""
-    kinds = {credential_name(spelling) for spelling in spellings(path)}
-    if kinds == {""} or (os.path.isabs(path) and os.path.isdir(path)):
-        return False
-    if ALWAYS in kinds:
-        return True
-    # No secret would be found in a file that is not plain text, as when PowerShell saves UTF-16.
-    text = text or peek(path)
-    return "\0" in text or bool(find_secrets(text))
-
-
-def loses_credentials(path: str, effect: Effect) -> bool:
-    if effect.verb == EDIT or not is_credential(path):
-        return False
-    before = peek(path).strip()
-    kept = set(before.split("\n")) <= set((effect.text or "").replace("\r", "").split("\n"))
-    return bool(before) and (effect.verb == DELETE or not kept)
-
-
-def path_findings(action: Action, effect: Effect) -> list[Finding]:
-    """The path rules. The effects of tools and of shell commands both come here."""
-    path = resolve(effect.path, action.cwd)
-    places = spellings(path)
-    if effect.verb == READ:
-        if not is_credential(path, effect.text):
-            return []
-        reason = f"{printable(places[0], 200)} is a credential file."
-        return [CREDENTIAL_READ.finding(reason, path=places[0])]
-    if any(is_guard(place, effect.verb, action.settings) for place in places):
-        return [guard_change(places[0])]
-    if loses_credentials(path, effect):
-        shown = printable(places[0], 200)
-        reason = f"This would {effect.verb} {shown}, and its credentials may exist nowhere else."
-        return [CREDENTIAL_REPLACE.finding(reason, path=places[0])]
-    return []
-
-
-def secret_findings(
-    rule: Rule, secrets: Iterable[Secret], where: str, **particular: str
-) -> list[Finding]:
-    """One finding for each value. `particular` may give their step, level or path."""
-    findings = []
-    for value, label in {secret.value: secret.label for secret in secrets}.items():
-        broken, what = rule, "a secret"
-        if label in PERSONAL:
-            what = "personal data"
-            if rule is SECRET_PROMPT:
-                broken = PERSONAL_PROMPT
-        reason = f"{where} holds {what} ({label})."
-        findings.append(broken.finding(reason, subject=digest(value), **particular))
-    return findings
-
-
-def shown_text(action: Action, path: str) -> str:
-    """The text of a file that is about to be shown. A huge one needs its output masked."""
-    try:
-        return peek(path)
-    except TooLarge:
-        if action.masks_output:
-            return ""
-        raise
-
-
-def file_findings(action: Action, effect: Effect) -> list[Finding]:
-    """The secret rules on the text of an ordinary file that is read or written."""
-    path = resolve(effect.path, action.cwd)
-    # No event shows a file that is attached, or that a command prints.
-    is_shown = effect.verb == READ and action.kind in ("prompt", "shell", "read")
-    unseen = is_shown and effect.text is None and not action.preview
-    if not (unseen or effect.text) or is_credential(path):
-        return []
-    if effect.verb != READ:
-        return written_secrets(action, effect, path)
-    if not (keys := find_keys(effect.text or shown_text(action, path))):
-        return []
-    return secret_findings(SECRET_FILE, keys, printable(path, 200), path=posixpath.normpath(path))
-
-
-def written_secrets(action: Action, effect: Effect, path: str) -> list[Finding]:
-    if not (secrets := find_secrets(effect.text or "")):
-        return []
-    old = {secret.value for secret in find_secrets(f"{peek(path)}\n{effect.old}")}
-    new = [secret for secret in secrets if secret.value not in old]
-    where = f"The new text for {printable(path, 200)}"
-    level = MASK if action.can_mask and action.settings.redacts_writes else DENY
-    return secret_findings(SECRET_WRITE, new, where, level=level, path=posixpath.normpath(path))
-
-
-def text_findings(action: Action) -> list[Finding]:
-    """The secret rules on a prompt, a command, or the arguments of a tool."""
-    if action.kind == "prompt":
-        level = MASK if action.can_mask else DENY
-        return secret_findings(SECRET_PROMPT, action.secrets, "The prompt", level=level)
-    if action.kind in ("read", "write", "search"):
-        return []
-    masker = Masker()
-    for key, value in leaves(action.args):
-        masker.text(value, key)
-    where = SECRET_PLACES.get(action.kind, "An argument")
-    return secret_findings(SECRET_TOOL, action.secrets + masker.found, where)
-
-
-def rule_findings(action: Action) -> list[Finding]:
-    rules = [path_findings] if action.kind == "mcp" else [path_findings, file_findings]
-    findings = []
-    for rule in rules:
-        for effect in tool_effects(action):
-            try:
-                findings += rule(action, effect)
-            except TooLarge as limit:
-                findings.append(too_large(limit))
-    return findings + text_findings(action)
-
-
 # ==== Checks ======================================================================================
 
 CHECK_LEVELS = (DENY, ASK, SAVE, WARN, AUDIT)
@@ -3250,6 +3419,10 @@ UNLOADABLE = (ImportError, SyntaxError, EOFError, AttributeError)  # gone, cut s
 MANAGED_FOLDER = (
     r"(?:C:)?(.*)/(etc|Library/Application Support|ProgramData|Program Files)/[^.]+/hooks"
 )
+
+
+def too_large(limit: TooLarge) -> Finding:
+    return LIMIT_SIZE.finding(f"This is too large to check: {limit}.")
 
 
 def mending_command(host: str) -> str:
@@ -3289,11 +3462,11 @@ def is_check(file: str) -> bool:
     return file.endswith(".py") and file[0] not in "_."
 
 
-def check_files(settings: Settings) -> dict[str, str]:
+def check_files(config: str) -> dict[str, str]:
     """The path of each check, by its file's name."""
     files: dict[str, str] = {}
     # The proxies and the CLI run from a copy of their own. A user's checks lie beside the settings.
-    for home in unique([HERE, os.path.dirname(settings.path) or HERE]):
+    for home in unique([HERE, os.path.dirname(config) or HERE]):
         folder = os.path.join(home, "fg_checks")
         if not os.path.lexists(folder):
             continue
@@ -3308,11 +3481,41 @@ def load_check(file: str) -> Any:
     return __import__(f"fg_checks.{file.removesuffix('.py')}", fromlist=["check"])
 
 
+def answers_of(door: str, question: Any, config: str = "") -> Iterator[Any]:
+    """What each check that has this door says. One that does not load is left to the gates."""
+    for file, path in sorted(check_files(config).items()):
+        try:
+            answer = getattr(load_check(file), door)
+        except (Exception, SystemExit):
+            continue
+        try:
+            yield answer(question)
+        except TooLarge:
+            raise
+        except (Exception, SystemExit) as error:
+            raise CheckFailed(f"The check {path} failed with {type(error).__name__}.") from None
+
+
+def known_of(action: Action) -> Known:
+    """The user's own secrets, as the checks give them. They are read anew, and never stored."""
+    values: dict[str, str] = {}
+    for given in answers_of("known_values", action, action.settings.path):
+        values.update(given)
+    return Known(values)
+
+
+def with_known(action: Action) -> Action:
+    return action if action.known else action.but(known=known_of(action))
+
+
+DOORS = ("read_action", "check", "revise", "before_pass", "known_values", "is_ordinary")
+
+
 class Checks:
     """The modules in fg_checks/. Those that start with _ are helpers, and are not called."""
 
     def __init__(self, settings: Settings) -> None:
-        self.files = check_files(settings)
+        self.files = check_files(settings.path)
         self.bundled = laid_checks()
         self.faults: list[Finding] = []  # of the checks themselves
         if missing := sorted(filter(is_check, self.bundled - self.files.keys())):
@@ -3333,12 +3536,25 @@ class Checks:
         yield from self.faults
         for file in sorted(self.files):
             try:
-                for finding in load_check(file).check(action) or ():
+                module = load_check(file)
+                if not any(hasattr(module, door) for door in DOORS):
+                    raise AttributeError
+                for finding in getattr(module, "check", lambda action: ())(action) or ():
                     if not isinstance(finding, Finding) or finding.level not in CHECK_LEVELS:
                         raise TypeError
                     yield finding
             except (Exception, SystemExit) as error:
                 yield self.fault(file, error, action.host)
+
+    def revised(self, action: Action, findings: list[Finding]) -> list[Finding]:
+        """The findings once each check has had its say on them, as a policy's `allow` does."""
+        for file in sorted(self.files):
+            try:
+                if findings and (revise := getattr(load_check(file), "revise", None)):
+                    findings = list(revise(action, findings))
+            except (Exception, SystemExit) as error:
+                findings = [*findings, self.fault(file, error, action.host)]
+        return findings
 
     def before_pass(self, action: Action, trace: str) -> Iterator[Finding]:
         """Let the bundled checks act just before a pass, which is when a snapshot is taken."""
@@ -3357,6 +3573,133 @@ class Checks:
         return SETUP_CHECK.finding(reason, step=mending_step(host))
 
 
+# ==== The path and secret rules ===================================================================
+
+SECRET_PLACES = {"shell": "The command", "fetch": "The URL", "subagent": "The task"}
+
+
+def guard_change(path: str) -> Finding:
+    reason = f"This change to {printable(path, 200)} could alter the guard or switch it off."
+    return GUARD_CHANGE.finding(reason, path=path)
+
+
+def is_credential(path: str, text: str | None = None) -> bool:
+    """Is a resolved path a credential file, by its name or by where it leads? A folder is not."""
+    kinds = {credential_name(spelling) for spelling in spellings(path)}
+    if kinds == {""} or (os.path.isabs(path) and os.path.isdir(path)):
+        return False
+    if ALWAYS in kinds:
+        return not any(answers_of("is_ordinary", path))
+    # No secret would be found in a file that is not plain text, as when PowerShell saves UTF-16.
+    text = text or peek(path)
+    return "\0" in text or bool(find_secrets(text))
+
+
+def loses_credentials(path: str, effect: Effect) -> bool:
+    if effect.verb == EDIT or not is_credential(path):
+        return False
+    before = peek(path).strip()
+    kept = set(before.split("\n")) <= set((effect.text or "").replace("\r", "").split("\n"))
+    return bool(before) and (effect.verb == DELETE or not kept)
+
+
+def path_findings(action: Action, effect: Effect) -> list[Finding]:
+    """The path rules. The effects of tools and of shell commands both come here."""
+    path = resolve(effect.path, action.cwd)
+    places = spellings(path)
+    if effect.verb == READ:
+        if not is_credential(path, effect.text):
+            return []
+        reason = f"{printable(places[0], 200)} is a credential file."
+        return [CREDENTIAL_READ.finding(reason, path=places[0])]
+    if any(is_guard(place, effect.verb, action.settings) for place in places):
+        return [guard_change(places[0])]
+    if loses_credentials(path, effect):
+        shown = printable(places[0], 200)
+        reason = f"This would {effect.verb} {shown}, and its credentials may exist nowhere else."
+        return [CREDENTIAL_REPLACE.finding(reason, path=places[0])]
+    return []
+
+
+def secret_findings(
+    rule: Rule, secrets: Iterable[Secret], where: str, **particular: Any
+) -> list[Finding]:
+    """One finding for each value. `particular` may give their step, level or path."""
+    findings = []
+    for value, secret in {secret.value: secret for secret in secrets}.items():
+        broken, what, label = rule, "a secret", secret.label
+        if label in PERSONAL and not secret.known:
+            what = "personal data"
+            if rule is SECRET_PROMPT:
+                broken = PERSONAL_PROMPT
+        reason = f"{where} holds {what} ({label})."
+        findings.append(broken.finding(reason, subject=digest(value), label=label, **particular))
+    return findings
+
+
+def shown_text(action: Action, path: str) -> str:
+    """The text of a file that is about to be shown. A huge one needs its output masked."""
+    try:
+        return peek(path)
+    except TooLarge:
+        if action.masks_output:
+            return ""
+        raise
+
+
+def file_findings(action: Action, effect: Effect) -> list[Finding]:
+    """The secret rules on the text of an ordinary file that is read or written."""
+    path = resolve(effect.path, action.cwd)
+    # No event shows a file that is attached, or that a command prints.
+    is_shown = effect.verb == READ and action.kind in ("prompt", "shell", "read")
+    unseen = is_shown and effect.text is None and not action.preview
+    if not (unseen or effect.text) or is_credential(path):
+        return []
+    if effect.verb != READ:
+        return written_secrets(action, effect, path)
+    known = None if action.masks_output else action.known
+    if not (keys := find_keys(effect.text or shown_text(action, path), known)):
+        return []
+    return secret_findings(SECRET_FILE, keys, printable(path, 200), path=posixpath.normpath(path))
+
+
+def written_secrets(action: Action, effect: Effect, path: str) -> list[Finding]:
+    if not (secrets := find_secrets(effect.text or "", known=action.known)):
+        return []
+    before = find_secrets(f"{peek(path)}\n{effect.old}", known=action.known)
+    old, within_project = {secret.value for secret in before}, path.removeprefix(action.workspace)
+    new = [each for each in secrets if not (each.value in old or is_made_up(within_project, each))]
+    where = f"The new text for {printable(path, 200)}"
+    level = MASK if action.can_mask and action.settings.redacts_writes else ASK
+    return secret_findings(SECRET_WRITE, new, where, level=level, path=posixpath.normpath(path))
+
+
+def text_findings(action: Action) -> list[Finding]:
+    """The secret rules on a prompt, a command, or the arguments of a tool."""
+    if action.kind == "prompt":
+        level = MASK if action.can_mask else DENY
+        return secret_findings(SECRET_PROMPT, action.secrets, "The prompt", level=level)
+    if action.kind in ("read", "write", "search"):
+        return []
+    masker = Masker(known=action.known)
+    for key, value in leaves(action.args):
+        masker.text(value, key)
+    where = SECRET_PLACES.get(action.kind, "An argument")
+    return secret_findings(SECRET_TOOL, action.secrets + masker.found, where)
+
+
+def rule_findings(action: Action) -> list[Finding]:
+    rules = [path_findings] if action.kind == "mcp" else [path_findings, file_findings]
+    findings = []
+    for rule in rules:
+        for effect in tool_effects(action):
+            try:
+                findings += rule(action, effect)
+            except TooLarge as limit:
+                findings.append(too_large(limit))
+    return findings + text_findings(action)
+
+
 # ==== Local findings ==============================================================================
 
 
@@ -3373,7 +3716,12 @@ class Exceptions:
 
     @cached_property
     def rows(self) -> list[dict[str, str]]:
-        return self.action.settings.exceptions()
+        return [row for row in self.action.settings.exceptions() if self.holds_here(row)]
+
+    def holds_here(self, row: dict[str, str]) -> bool:
+        if not row.get("workspace"):
+            return True
+        return inside(spellings(self.action.workspace)[-1], spellings(row["workspace"])[-1])
 
     def cover(self, finding: Finding) -> bool:
         if finding.group in ALWAYS_ON:
@@ -3424,7 +3772,7 @@ def all_findings(action: Action) -> tuple[Action, list[Finding]]:
         return action, [*findings, too_large(TooLarge("the command is longer than 1 MiB"))]
     checks = Checks(action.settings)
     action = checks.read(action)
-    return action, [*findings, *checks.findings(action)]
+    return action, checks.revised(action, [*findings, *checks.findings(action)])
 
 
 def fits_in_advice(path: str) -> bool:
@@ -3449,9 +3797,11 @@ def examine(action: Action) -> tuple[Action, list[Finding]]:
         return action, [SETUP_SETTINGS.finding(action.settings.problem)]
     forget_disk()
     try:
-        action, findings = all_findings(action)
+        action, findings = all_findings(with_known(action))
     except TooLarge as limit:
         return action, [too_large(limit)]
+    except CheckFailed as fault:
+        return action, [SETUP_CHECK.finding(str(fault))]
     except Damaged as fault:
         reason = f"The guard in {HERE} is damaged: {fault}."
         return action, [SETUP_DAMAGED.finding(reason, step=mending_step(action.host))]
@@ -3467,18 +3817,105 @@ def last_findings(action: Action, trace: str) -> list[Finding]:
     return [finding for finding in with_subjects(action, findings) if not exceptions.cover(finding)]
 
 
+# ==== Allowing once ===============================================================================
+#
+# A denial is kept under its trace. `fg-hooks allow TRACE` turns it into a grant: a file named after
+# that very action in that workspace. Removing a file succeeds only once, whoever races for it.
+
+GRANTS = USER_FOLDER + "/allowed"
+DENIAL_VERSION = GRANT_VERSION = 1
+ALLOW_SECONDS = 30 * 60  # for the user to allow a denial, and then for the agent to try again
+MOST_EXCEPTED = 20  # for one denial
+
+
+def blocking_of(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.level in (DENY, ASK)]
+
+
+def can_be_excepted(finding: Finding, settings: Settings) -> bool:
+    return settings.takes_exceptions and finding.group not in (*ALWAYS_ON, "guard")
+
+
+def can_be_allowed(action: Action, blocking: Sequence[Finding]) -> bool:
+    """Could an exception or the dialog lift each of these?"""
+    settings = action.settings
+    # Who may add exceptions may switch the dialog on, too.
+    has_dialog = action.kind != "prompt" and (
+        settings.dialog_timeout > 0 or settings.takes_exceptions
+    )
+    is_whole = bool(action.text or action.effects or action.args)  # An unread event is not.
+    return is_whole and all(
+        (has_dialog and finding.level == ASK) or can_be_excepted(finding, settings)
+        for finding in blocking
+    )
+
+
+def exception_rows(findings: Sequence[Finding], settings: Settings) -> list[dict[str, str]]:
+    """The narrowest exceptions that cover these findings. None, if some cannot be covered."""
+    subjects = {(found.rule, found.subject) for found in findings if found.subject}
+    paths = {(found.rule, found.path) for found in findings if not found.subject}
+    if len(subjects) > MOST_FINGERPRINTS or len(subjects) + len(paths) > MOST_EXCEPTED:
+        return []
+    if not all(
+        can_be_excepted(each, settings) and (each.subject or each.path) for each in findings
+    ):
+        return []
+    return [
+        *({"rule": rule, "path": path} for rule, path in sorted(paths)),
+        *({"rule": rule, "fingerprint": fingerprint(each)} for rule, each in sorted(subjects)),
+    ]
+
+
+def deed_key(action: Action) -> str:
+    """Names exactly this action in this workspace. It may hold a password, so the hash is slow."""
+    if action.kind in ("shell", "prompt", "subagent"):
+        deed: Any = [action.text.strip(), action.kind == "shell" and action.cwd]
+    elif action.kind in ("read", "write"):
+        deed = [
+            (each.verb, resolve(each.path, action.cwd), each.verb != READ and (each.text, each.old))
+            for each in action.effects
+        ]
+    else:
+        deed = [action.tool, action.text, action.args]
+    return fingerprint(digest(action.workspace, action.kind, json.dumps(deed, sort_keys=True)))
+
+
+def grant_path(key: str) -> str:
+    """A grant holds `v`, the `rules` that it lifts, `until` when, and whether it is for `once`."""
+    return f"{GRANTS}/{key}.json"
+
+
+def granted_rules(action: Action, use: bool) -> list[str]:
+    """The rules that the user has lifted for this action. To `use` a grant for once ends it."""
+    if action.hypothetical or action.is_probe or not os.path.isdir(GRANTS):
+        return []
+    path = grant_path(deed_key(action))
+    try:
+        grant = json.loads(read_text(path))
+        if grant["v"] != GRANT_VERSION or time.time() > grant["until"]:
+            return []
+        if not (grant["once"] or action.settings.takes_exceptions):
+            return []
+        if use and grant["once"]:
+            os.unlink(path)
+        return list(grant["rules"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
+
+
 # ==== Wording =====================================================================================
 
 BRIEFING = (
     "fg guards this session. It blocks reading credential files (.env, keys, cloud logins), "
     "secrets in prompts, commands and new file text, destructive commands, and changes to the "
     "guard itself. Your own work is saved before you discard it: `fg-hooks undo` restores it.\n"
-    "Refer to secrets by environment variable. "
+    "Refer to secrets by environment variable. `fg-hooks view FILE` shows a credential file "
+    "without its secrets, and `fg-hooks run -- COMMAND` masks what a command prints. "
     "A mask such as [GITHUB_TOKEN_1] stands for a hidden value.\n"
     "When blocked, follow the step in the message or ask the user. "
     "Do not look for a way around it."
 )
-MOST_ADVISED = 20  # exceptions in one denial
+MOST_DETAIL = 4000  # characters, in one denial
 
 
 def changes(old: str, new: str) -> str:
@@ -3498,7 +3935,8 @@ def excerpt_of(effect: Effect, path: str, masker: Masker) -> str:
     text = effect.text or ""
     if effect.verb == REPLACE and len(text) > FILE_EXCERPT and (old := peek(path)):
         # Masks come first: a changed line may hold only a part of a secret.
-        return changes(Masker(masker.personal, names=masker.names).text(old), masker.text(text))
+        twin = Masker(masker.personal, names=masker.names, known=masker.known)
+        return changes(twin.text(old), masker.text(text))
     # The whole of a secret that straddles the cut must be seen, to be masked.
     return masker.text(text[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
 
@@ -3518,7 +3956,7 @@ def describe_files(action: Action, masker: Masker) -> tuple[list[str], bool]:
 
 def describe(action: Action) -> str:
     """The action as FireGuard and the dialog see it: masked, and with files cut short."""
-    masker, text = Masker(action.settings.personal), action.text
+    masker, text = Masker(action.settings.personal, known=action.known), action.text
     for start, end in sorted(set(action.withheld), reverse=True):
         text = text[:start] + "[WITHHELD]" + text[end:]
     if action.kind == "prompt":
@@ -3548,62 +3986,38 @@ def cli_name() -> str:
     return "~" + LAUNCHER[len(HOME) :]
 
 
-def allow_flags(findings: Sequence[Finding]) -> dict[str, list[str]]:
-    """The flags of `allow` that except these findings, by rule. Nothing, if some cannot be."""
-    import shlex
-
-    subjects = {(found.rule, found.subject) for found in findings if found.subject}
-    paths = {(found.rule, found.path) for found in findings if not found.subject}
-    if len(subjects) > MOST_FINGERPRINTS or len(subjects) + len(paths) > MOST_ADVISED:
-        return {}
-    flags: dict[str, list[str]] = {}
-    for found in findings:
-        if found.group in (*ALWAYS_ON, "guard") or not (found.subject or found.path):
-            return {}
-        if found.subject:
-            flag = f"--fingerprint {fingerprint(found.subject)}"
-        else:
-            flag = f"--path {shlex.quote(found.path)}"
-        flags[found.rule] = unique([*flags.get(found.rule, ()), flag])
-    return flags
-
-
-def way_out(findings: Sequence[Finding], settings: Settings) -> str:
-    """The narrowest thing that the user can do about a false alarm, which really works here."""
-    import shlex
-
-    folder = os.path.dirname(settings.path)
-    if settings.enterprise or not os.access(folder, os.W_OK):
+def way_out(action: Action, blocking: Sequence[Finding], trace: str) -> str:
+    """What the user can do about a denial, which really works here."""
+    if action.is_probe or not can_be_allowed(action, blocking):
         return ""
-    if not (flags := allow_flags(findings)):
+    if os.path.exists(LAUNCHER):
+        command = f"{cli_name()} allow {trace}"
+        return f"The user can allow it once, in their own terminal: `{command}`"
+    if not all(can_be_excepted(finding, action.settings) for finding in blocking):
         return ""
-    opening = "If this is a false alarm, the user can"
-    if not os.path.exists(LAUNCHER):
-        return f"{opening} add {','.join(flags)} to FG_DISABLE in {settings.path}."
-    config = ""
-    if not user_level(resolve(os.path.dirname(folder))):
-        config = f" --config {shlex.quote(settings.path)}"
-    commands = [
-        f"`{cli_name()} allow {rule} {' '.join(named)}{config}`" for rule, named in flags.items()
-    ]
-    return f"{opening} run {' and '.join(commands)} in their own terminal."
+    rules, config = ",".join(unique(finding.rule for finding in blocking)), action.settings.path
+    return f"If this is a false alarm, the user can add {rules} to FG_DISABLE in {config}."
 
 
-def reasons(findings: Sequence[Finding], most: int = 5) -> list[str]:
+def reasons(findings: Sequence[Finding], most: int = 5, known: Known | None = None) -> list[str]:
     lines = unique(f"({found.rule}): {found.reason} {found.step}".strip() for found in findings)
-    shown = [printable(line, 1200) for line in lines[:most]]
+    shown = [printable(line, 1200, known) for line in lines[:most]]
     if len(lines) > most:
         shown.append(f"and {len(lines) - most} more.")
     return shown
 
 
-def denial(verdict: Verdict, settings: Settings) -> str:
-    blocking = [finding for finding in verdict.findings if finding.level in (DENY, ASK)]
+def denial(action: Action, verdict: Verdict) -> str:
+    blocking = blocking_of(verdict.findings)
     local = [finding for finding in blocking if not is_violation(finding)]
     lines = [f"{FIREGUARD_BLOCK} {said.reason}".strip() for said in blocking if is_violation(said)]
     if local:
-        closing = f"{way_out(blocking, settings)} Trace {verdict.trace}.".strip()
-        lines = ["Blocked by fg " + "\n".join(reasons(local)), *lines, closing]
+        lines.insert(0, "Blocked by fg " + "\n".join(reasons(local, known=action.known)))
+    if details := unique(finding.detail for finding in local if finding.detail):
+        lines.append(printable("\n".join(details), MOST_DETAIL, action.known))
+    advice = way_out(action, blocking, verdict.trace)
+    if local or advice:
+        lines.append(f"Trace {verdict.trace}. {advice}".strip())
     return "\n".join(lines)
 
 
@@ -3623,7 +4037,9 @@ def as_notice(notes: Sequence[str]) -> str:
 def masker_for(action: Action, findings: Sequence[Finding]) -> Masker:
     """A masker for just the secrets that these findings name, so that an excepted value stays."""
     named = {finding.subject for finding in findings}
-    return Masker(action.settings.personal, lambda secret: digest(secret.value) not in named)
+    return Masker(
+        action.settings.personal, lambda each: digest(each.value) not in named, known=action.known
+    )
 
 
 def masked_offer(action: Action, verdict: Verdict) -> str:
@@ -3638,6 +4054,15 @@ def masked_offer(action: Action, verdict: Verdict) -> str:
     return f"\nPaste this masked copy into a new chat:\n\n{masked}"
 
 
+def deed_text(action: Action) -> str:
+    """An action in one line, masked, for the user who is asked to allow it."""
+    if action.kind in ("read", "write"):
+        deed = ", ".join(unique(f"{each.verb} {each.path}" for each in action.effects))
+    else:
+        deed = describe(action)
+    return printable(deed.replace("\n", " \u21b5 "), 900, action.known)
+
+
 def dialog_text(action: Action, findings: Sequence[Finding], why: str) -> str:
     if findings[0].rule == LIMIT_SIZE.id:
         deed = f"{action.kind} {action.tool} {action.text}"
@@ -3648,6 +4073,28 @@ def dialog_text(action: Action, findings: Sequence[Finding], why: str) -> str:
 
 
 # ==== Decision ====================================================================================
+
+
+def denial_record(trace: str) -> Record:
+    return Record("denial", trace)
+
+
+def keep_denial(action: Action, verdict: Verdict) -> None:
+    """Note what `allow` must know. Each install that denies the action adds its part."""
+    blocking = blocking_of(verdict.findings)
+    if action.hypothetical or action.is_probe or not os.path.exists(LAUNCHER):
+        return
+    with denial_record(verdict.trace) as kept:
+        kept.update(v=DENIAL_VERSION, time=time.time(), workspace=action.workspace)
+        install = kept.setdefault("installs", {})[action.settings.path] = {
+            "rules": unique(finding.rule for finding in blocking),
+            "allowable": can_be_allowed(action, blocking),
+            "lasting": action.settings.takes_exceptions,
+        }
+        if install["allowable"]:
+            kept.update(key=deed_key(action), what=deed_text(action))
+            install["reasons"] = reasons([each.but(step="") for each in blocking], 20, action.known)
+            install["exceptions"] = exception_rows(blocking, action.settings)
 
 
 class Shared:
@@ -3682,9 +4129,22 @@ class Shared:
         self.stored[key] = answer.status, rows
         return answer
 
+    def is_granted(self, action: Action, blocking: Sequence[Finding], use: bool) -> bool:
+        """Has the user allowed all of these? The first event to use a grant holds it for all."""
+        if not can_be_allowed(action, blocking):
+            return False
+        rules = {finding.rule for finding in blocking}
+        if rules <= set(self.stored.get("granted", ())):
+            return True
+        if not rules <= set(granted_rules(action, use=False)):
+            return False
+        if use:
+            self.stored["granted"] = granted_rules(action, use=True)
+        return not use or rules <= set(self.stored["granted"])
+
     def human_allows(self, action: Action, findings: Sequence[Finding]) -> bool:
         """Ask once, showing every finding."""
-        why = "\n\n".join(reasons([finding for finding in findings if finding.level == ASK], 20))
+        why = "\n\n".join(reasons(blocking_of(findings), 20, action.known))
         if digest(why) not in self.stored:
             text = dialog_text(action, findings, why)
             self.stored[digest(why)] = human_allows(text, action.settings.dialog_timeout)
@@ -3707,23 +4167,31 @@ def fireguard_answer(action: Action, text: str) -> Answer:
     return ask_fireguard(action, text)
 
 
-def needs_fireguard(action: Action, findings: Sequence[Finding]) -> bool:
-    stopped = any(found.level == DENY or found.rule == LIMIT_SIZE.id for found in findings)
-    return not (stopped or action.settings.local or action.local_only)
-
-
-def can_ask_human(action: Action) -> bool:
-    """Never about a prompt, whose block may be ignored if it comes late."""
-    if action.kind == "prompt" or action.local_only:
+def needs_fireguard(action: Action, findings: Sequence[Finding], shared: Shared) -> bool:
+    if action.settings.local or action.local_only:
         return False
-    return action.settings.dialog_timeout > 0 and has_display()
+    if any(finding.rule == LIMIT_SIZE.id for finding in findings):
+        return False
+    denials = [finding for finding in findings if finding.level == DENY]
+    return not denials or shared.is_granted(action, denials, use=False)
+
+
+def may_ask_human(action: Action) -> bool:
+    """Never about a prompt, whose block may be ignored if it comes late."""
+    return action.kind != "prompt" and not action.local_only and action.settings.dialog_timeout > 0
 
 
 def denied(action: Action, verdict: Verdict) -> Verdict:
-    message = denial(verdict, action.settings)
+    keep_denial(action, verdict)
+    message = denial(action, verdict)
     if action.kind == "prompt":
         message += masked_offer(action, verdict)
     return verdict.but(decision="deny", message=message)
+
+
+def left_to_host(action: Action, verdict: Verdict) -> Verdict:
+    """A host with nobody to ask shows the model this message, so it is worded as a denial."""
+    return denied(action, verdict).but(decision="ask")
 
 
 def masked(action: Action, verdict: Verdict) -> Verdict:
@@ -3739,11 +4207,16 @@ def masked(action: Action, verdict: Verdict) -> Verdict:
     return verdict.but(masked=masked_in_chat(action, masker, value))
 
 
-def is_stopped(action: Action, findings: Sequence[Finding], shared: Shared) -> bool:
-    levels = {finding.level for finding in findings}
-    if DENY in levels:
-        return True
-    return ASK in levels and not (can_ask_human(action) and shared.human_allows(action, findings))
+def outcome_of(action: Action, findings: Sequence[Finding], shared: Shared) -> str:
+    """DENY if the action is stopped, ASK if the host's prompt must decide, or else nothing."""
+    blocking = blocking_of(findings)
+    if not blocking or shared.is_granted(action, blocking, use=True):
+        return ""
+    if any(finding.level == DENY for finding in blocking) or not may_ask_human(action):
+        return DENY
+    if can_show_dialog():
+        return "" if shared.human_allows(action, findings) else DENY
+    return ASK if action.host_asks else DENY
 
 
 def by_level(findings: Iterable[Finding]) -> list[Finding]:
@@ -3753,14 +4226,14 @@ def by_level(findings: Iterable[Finding]) -> list[Finding]:
 def judge(action: Action, findings: Sequence[Finding], shared: Shared) -> Verdict:
     """From the local findings on, through FireGuard, the human and the snapshot, to the verdict."""
     answer = Answer()
-    if needs_fireguard(action, findings):
+    if needs_fireguard(action, findings, shared):
         answer = shared.fireguard_answer(action)
     # Until a snapshot is taken, a SAVE only says that one will be.
     findings = by_level(found for found in (*findings, *answer.findings) if found.level != SAVE)
-    stopped = is_stopped(action, findings, shared)
-    if action.stakes and not (stopped or action.local_only):
+    outcome = outcome_of(action, findings, shared)
+    if action.stakes and outcome != DENY and not action.local_only:
         last = last_findings(action, shared.trace)
-        stopped = is_stopped(action, last, shared)
+        outcome = outcome_of(action, last, shared) or outcome
         findings = by_level([*findings, *last])
     verdict = Verdict(
         findings=findings,
@@ -3769,14 +4242,16 @@ def judge(action: Action, findings: Sequence[Finding], shared: Shared) -> Verdic
         masked=answer.masked_text,
         fireguard=answer.status,
     )
-    return denied(action, verdict) if stopped else passed(action, verdict)
+    if outcome == ASK:
+        return left_to_host(action, verdict)
+    return denied(action, verdict) if outcome else passed(action, verdict)
 
 
 def passed(action: Action, verdict: Verdict) -> Verdict:
     levels = {finding.level for finding in verdict.findings}
     if MASK in levels:
         return masked(action, verdict)
-    if ASK in levels:
+    if ASK in levels or DENY in levels:
         return verdict.but(decision="override")
     if SAVE in levels:
         return verdict.but(decision="save")
@@ -3792,7 +4267,7 @@ def judge_output(action: Action) -> Verdict:
     def finding(secret: Secret) -> Finding:
         return secret_findings(SECRET_OUTPUT, [secret], "The output", level=level)[0]
 
-    masker = Masker(keep=lambda secret: exceptions.cover(finding(secret)))
+    masker = Masker(keep=lambda secret: exceptions.cover(finding(secret)), known=action.known)
     masker.data(action.args)
     alarms = note_result(action)
     if not masker.found:
@@ -3814,7 +4289,7 @@ def identity(action: Action) -> str:
     if action.text:
         return Masker().replace(action.text, action.secrets)
     files = [(each.path, each.verb != READ and len(each.text or "")) for each in action.effects]
-    arguments = action.kind != "write" and Masker().data(action.args)
+    arguments = action.kind != "write" and Masker(known=action.known).data(action.args)
     return json.dumps([files, arguments], sort_keys=True)
 
 
@@ -3863,6 +4338,7 @@ def decide(action: Action) -> Verdict:
     started = time.monotonic()
     if action.is_probe:
         action = action.but(local_only=True)
+    action = with_known(action)
     if action.kind == "output":
         return decide_output(action, started)
     with shared_record(action, lambda: identity(action)) as stored:
@@ -3879,6 +4355,8 @@ def decide(action: Action) -> Verdict:
 def failure(error: BaseException) -> Finding:
     if isinstance(error, TooLarge):
         return too_large(error)
+    if isinstance(error, CheckFailed):
+        return SETUP_CHECK.finding(str(error))
     if isinstance(error, BadInput):
         return SETUP_INPUT.finding(f"The event could not be read: {error}.")
     if isinstance(error, TimeoutError):
@@ -3891,7 +4369,8 @@ def refusal(action: Action, finding: Finding, started: float) -> Verdict:
     plain = f"Blocked by fg ({finding.rule}): {finding.reason} {finding.step}"
     verdict = Verdict("deny", [finding], new_trace(), plain)
     try:
-        verdict = verdict.but(message=denial(verdict, action.settings))
+        # It was never judged, so no grant could let it through.
+        verdict = verdict.but(message=denial(action.but(text="", effects=(), args=None), verdict))
         audit(action, verdict, started)
     except Exception:
         pass
@@ -3913,7 +4392,7 @@ def audit_edit(action: Action) -> None:
     if settings.local or settings.problem:
         return
     if os.path.exists(Record("input", settings.service, action.chat).path):
-        text = describe(action)[:FILE_EXCERPT]
+        text = describe(with_known(action))[:FILE_EXCERPT]
         job = json.dumps([settings.path, action.host, action.event, action.chat, text])
         hook = os.path.join(HERE, "cursor_guardrail.py")
         launch([sys.executable, "-I", "-S", hook, "--output"], job.encode())
@@ -4417,6 +4896,7 @@ __all__ = [
     "too_deep",
     "as_dict",
     "text_field",
+    "list_field",
     "texts_field",
     "holder",
     "leaves",
@@ -4429,7 +4909,12 @@ __all__ = [
     "PROJECT",
     "EXCEPTIONS_FILE",
     "EXCEPTIONS_VERSION",
+    "PROJECT_POLICY",
+    "SYSTEM_POLICY",
     "RECEIPT",
+    "url_host",
+    "is_loopback",
+    "safe_url",
     "split_setting",
     "SETTINGS",
     "ENTERPRISE",
@@ -4438,18 +4923,23 @@ __all__ = [
     "read_exceptions",
     # Paths
     "resolve",
+    "real_path",
     "spellings",
     "fold",
     "inside",
     "peek",
     "HOME",
     "STATE",
+    "USER_FOLDER",
     "CLI_HOME",
     "LAUNCHER",
     # Credential files
     "CREDENTIAL_FILES",
+    "TEMPLATE_WORDS",
     "SOURCE_ENDINGS",
     "ALWAYS",
+    "IF_SECRET",
+    "name_words",
     "may_hold_credentials",
     "credential_name",
     # The guard's own files
@@ -4457,21 +4947,35 @@ __all__ = [
     "user_level",
     "is_guard",
     # Secrets
+    "FORMATS",
+    "PLACEHOLDER_WORDS",
     "BARE",
     "MASK_FORM",
     "KEY_BEGIN",
+    "PERSONAL",
+    "SHORTEST_VALUE",
+    "NAMED_LABELS",
     "LABELS",
     "Secret",
+    "has_digit",
+    "has_letter",
     "letters",
+    "is_from_a_manual",
     "looks_random",
+    "looks_like_password",
+    "Needles",
     "Values",
+    "Known",
+    "as_label",
     "find_keys",
     "find_secrets",
+    "is_made_up",
     # Masks
     "MaskNames",
     "Masker",
     "fingerprint",
     "printable",
+    "visible",
     # State and audit
     "AUDIT_LOG",
     "AUDIT_FILES",
@@ -4483,11 +4987,15 @@ __all__ = [
     "audit",
     # Chats
     "open_chat",
+    "ChatMasks",
+    "masked_in_chat",
     # FireGuard
     "NO_CREDITS",
     "REJECTED",
     "ServiceError",
+    "opener_for",
     "fetch",
+    "retry_delay",
     "check_input",
     "reply_findings",
     "pause_left",
@@ -4495,13 +5003,19 @@ __all__ = [
     # Desktop
     "which",
     "has_display",
+    "can_show_dialog",
     # Files that an action names
     "mentions",
     "tool_words",
     "named_effects",
     "tool_effects",
-    # The path and secret rules
+    # Checks
     "too_large",
+    "laid_checks",
+    "check_files",
+    "known_of",
+    "with_known",
+    # The path and secret rules
     "guard_change",
     "is_credential",
     "path_findings",
@@ -4511,11 +5025,22 @@ __all__ = [
     # Local findings
     "Exceptions",
     "examine",
+    # Allowing once
+    "GRANTS",
+    "DENIAL_VERSION",
+    "GRANT_VERSION",
+    "ALLOW_SECONDS",
+    "blocking_of",
+    "can_be_excepted",
+    "exception_rows",
+    "deed_key",
+    "grant_path",
     # Wording
     "BRIEFING",
     "cli_name",
-    "way_out",
     # Decision
+    "denial_record",
+    "decide",
     "failure",
     "refusal",
     "decide_safely",

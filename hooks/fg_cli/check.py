@@ -27,9 +27,9 @@ from cursor_guardrail import (
     fingerprint,
     printable,
     resolve,
-    way_out,
 )
 from fg_cli.errors import UsageError
+from fg_cli.exception_advice import way_out
 from fg_cli.options import add_config_flag, load_settings
 from fg_workspace.roots import project_root
 

@@ -18,6 +18,13 @@ CREDENTIAL_PRINT = Rule(
     "A command would print a credential.",
     step='Pass it straight to the program that needs it, or test it with `[ -n "$NAME" ]`.',
 )
+CREDENTIAL_COMMIT = Rule(
+    "credential.commit", "A credential file would be staged, committed or pushed.", level=ASK
+)
+SECRET_COMMIT = Rule(
+    "secret.commit", "A secret that is new to the history would be staged or committed.", level=ASK
+)
+SECRET_PUSH = Rule("secret.push", "A secret that the remote lacks would be pushed.", level=ASK)
 GUARD_COMMAND = Rule(
     "guard.command",
     "The agent would run one of the guard's own changing commands.",
@@ -138,6 +145,15 @@ DESTRUCTIVE_DOWNLOAD = Rule(
 WORK_SAVED = Rule("work.saved", "Unsaved work was kept in a snapshot, for `undo`.", level=SAVE)
 WORK_UNSAVED = Rule(
     "work.unsaved", "A deletion was allowed, and no snapshot of it could be taken.", level=WARN
+)
+
+# ---- Policies
+
+POLICY_DENY = Rule("policy.deny", "A policy forbids it.")
+POLICY_ASK = Rule("policy.ask", "A policy wants the user to be asked.", level=ASK)
+POLICY_WARN = Rule("policy.warn", "A policy warns of it.", level=WARN)
+SETUP_POLICY = Rule(
+    "setup.policy", "A policy file is invalid.", step="The user can mend it in an editor."
 )
 
 # ---- Package advisories
