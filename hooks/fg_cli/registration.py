@@ -10,12 +10,12 @@ from typing import Any
 from cursor_guardrail import unique
 from fg_cli import files
 from fg_cli.jsonc import Document, Edit, Keys
-from fg_cli.jsonc_parser import BOM, Node
 from fg_cli.ownership import Owner, owner
 from fg_cli.places import Install
 from fg_cli.receipt import Receipt, fingerprint
 from fg_hosts.host import Handler
 from fg_hosts.strict_json import NUMBER
+from fg_workspace.jsonc_parser import BOM, Node
 
 GUARDS = (Owner.FG, Owner.VENDOR)
 TOP: Keys = ()
