@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
     Json = dict[str, Any]
+    Encodings = tuple[Callable[[str], Iterator[str]], ...]  # Each gives some forms of a value.
     Reply = tuple[str, str, int]  # standard output, standard error, exit code
 else:
 
@@ -158,6 +159,7 @@ class Action(Fields):
     call: Any = None  # what tells it from others, where the host gives it no id
     ran: bool = True  # Of an output: the tool did start.
     hypothetical: bool = False  # It is only asked about, so nothing is saved for it.
+    past: bool = False  # It comes from an old chat, so today's folders and git cannot judge it.
     preview: bool = False  # A later event brings it in full, so a pass is not yet a decision.
 
     # How it can be judged
@@ -601,6 +603,7 @@ SETTINGS = {
     "FG_CLIPBOARD": Setting("on", switch),
     "FG_AUDIT": Setting("on", switch),
     "FG_SNAPSHOTS": Setting("on", switch),
+    "FG_MASK_SHELL": Setting("on", switch),
     "FG_WRITE_SECRETS": Setting("deny", one_of("deny", "redact")),
     "FG_ADVISORIES": Setting("", advisory_sources),
     "FG_OSV_URL": Setting("https://api.osv.dev", service_url),
@@ -612,6 +615,7 @@ ENTERPRISE = {
     "FIRERAVEN_FAIL_MODE": "closed",
     "FG_MASK_PERSONAL_DATA": "on",
     "FG_AUDIT": "on",
+    "FG_MASK_SHELL": "on",
     "FG_DISABLE": "",
 }
 
@@ -697,6 +701,7 @@ class Settings:
         self.clipboard = values["FG_CLIPBOARD"] == "on"
         self.audit = values["FG_AUDIT"] == "on"
         self.snapshots = values["FG_SNAPSHOTS"] == "on"
+        self.masks_shell = values["FG_MASK_SHELL"] == "on"
         self.redacts_writes = values["FG_WRITE_SECRETS"] == "redact"
         self.advisories = listed(values["FG_ADVISORIES"])
         self.osv_url = values["FG_OSV_URL"]
@@ -2186,14 +2191,16 @@ def own_forms(value: str) -> Iterator[str]:
         yield from (line for line in value.split() if looks_random(line.rstrip("=")))
 
 
-def encodings_in(text: str) -> tuple[Callable[[str], Iterator[str]], ...]:
+ENCODINGS = own_forms, url_forms, escaped_forms, markup_forms, base64_forms
+
+
+def encodings_in(text: str) -> Encodings:
     """The forms that a text may hold. For a short one, making the others would be most work."""
-    every = own_forms, url_forms, escaped_forms, markup_forms, base64_forms
     if len(text) >= Needles.SHORT_TEXT:
-        return every
+        return ENCODINGS
     has_run = b"x" * 9 in text.encode("ascii", "replace").translate(BLOB_BYTES)
     signs = True, "%" in text or "+" in text, "\\" in text, "&" in text and ";" in text, has_run
-    return tuple(forms for forms, is_there in zip(every, signs) if is_there)
+    return tuple(forms for forms, is_there in zip(ENCODINGS, signs) if is_there)
 
 
 class Known:
@@ -2208,11 +2215,10 @@ class Known:
                 label = self.labels[value] = as_label(name)
                 counts[label] = counts.get(label, 0) + 1
                 self.masks[value] = f"[{label}_{counts[label]}]"
-        self.searches: dict[object, tuple[Needles, dict[str, tuple[str, bool]]]] = {}
+        self.searches: dict[Encodings, tuple[Needles, dict[str, tuple[str, bool]]]] = {}
 
-    def search_for(self, text: str) -> tuple[Needles, dict[str, tuple[str, bool]]]:
+    def search_for(self, encodings: Encodings) -> tuple[Needles, dict[str, tuple[str, bool]]]:
         """The strings to seek, and for each its value and whether it is base64."""
-        encodings = encodings_in(text)
         if encodings not in self.searches:
             needles, meanings = Needles(), {}
             for forms in encodings:
@@ -2224,6 +2230,11 @@ class Known:
             self.searches[encodings] = needles, meanings
         return self.searches[encodings]
 
+    @property
+    def spellings(self) -> Iterable[str]:
+        """Every form of every value."""
+        return self.search_for(ENCODINGS)[1]
+
     def secrets_in(self, text: str) -> list[Secret]:
         if not self.masks:
             return []
@@ -2233,7 +2244,7 @@ class Known:
         return found
 
     def on_one_line(self, text: str) -> Iterator[Secret]:
-        needles, meanings = self.search_for(text)
+        needles, meanings = self.search_for(encodings_in(text))
         for start, form in needles.places(text):
             value, is_base64 = meanings[form]
             end = start + len(form)
@@ -3477,6 +3488,13 @@ def check_files(config: str) -> dict[str, str]:
     return files
 
 
+@lru_cache(maxsize=1)
+def checks_for(settings: Settings) -> tuple[dict[str, str], set[str]]:
+    """The checks that are there, and those that were laid. Both are read as often as settings."""
+    return check_files(settings.path), laid_checks()
+
+
+@lru_cache(maxsize=1 << 8)
 def load_check(file: str) -> Any:
     return __import__(f"fg_checks.{file.removesuffix('.py')}", fromlist=["check"])
 
@@ -3515,8 +3533,8 @@ class Checks:
     """The modules in fg_checks/. Those that start with _ are helpers, and are not called."""
 
     def __init__(self, settings: Settings) -> None:
-        self.files = check_files(settings.path)
-        self.bundled = laid_checks()
+        files, self.bundled = checks_for(settings)
+        self.files = dict(files)
         self.faults: list[Finding] = []  # of the checks themselves
         if missing := sorted(filter(is_check, self.bundled - self.files.keys())):
             raise Damaged(f"fg_checks/{missing[0]} is missing")
@@ -3795,7 +3813,8 @@ def examine(action: Action) -> tuple[Action, list[Finding]]:
     """Read an action in full. Return it with all that is objected to, less what is excepted."""
     if action.settings.problem:
         return action, [SETUP_SETTINGS.finding(action.settings.problem)]
-    forget_disk()
+    if not action.past:
+        forget_disk()
     try:
         action, findings = all_findings(with_known(action))
     except TooLarge as limit:
@@ -4948,6 +4967,7 @@ __all__ = [
     "is_guard",
     # Secrets
     "FORMATS",
+    "ANCHORS",
     "PLACEHOLDER_WORDS",
     "BARE",
     "MASK_FORM",
@@ -4993,6 +5013,7 @@ __all__ = [
     "NO_CREDITS",
     "REJECTED",
     "ServiceError",
+    "Response",
     "opener_for",
     "fetch",
     "retry_delay",
@@ -5055,6 +5076,7 @@ __all__ = [
     "without_media",
     # Cursor
     "CURSOR_GATES",
+    "cursor_tool",
     "Cursor",
     # main
     "main",
