@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import peek, resolve
+from fg_workspace.read_env import env_values
+from fg_workspace.stamps import file_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,13 +16,7 @@ COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-co
 
 
 def env_file(path: str) -> dict[str, str]:
-    """Each value as it is written, with any quotes."""
-    variables = {}
-    for line in peek(path).split("\n"):
-        name, equals, value = line.strip().removeprefix("export ").partition("=")
-        if equals and name.strip().isidentifier():
-            variables[name.strip()] = value
-    return variables
+    return env_values(file_text(path) or "") if os.path.isabs(path) else {}
 
 
 def environment(files: Sequence[str], inherits: bool) -> dict[str, str]:

@@ -1,0 +1,107 @@
+"""The user's own secrets: in the workspace, in common login files and in the environment.
+
+This runs at every event. So a record notes where each value stands, never the value or a hash of
+it, and the readers are loaded only when something has changed. The record holds:
+
+    v        its version
+    sources  stamps of what makes all the rest stale, such as git's log of HEAD
+    tops     the folders that are walked
+    expires  when the folders are walked again
+    folders  stamps of the folders in which a new credential file would be noticed at once
+    files    for each credential file: its stamp, the start, end and label of each secret, and
+             the labels of those that it does not spell out, as when they are escaped
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cursor_guardrail import SHORTEST_VALUE, Record
+from fg_workspace.stamps import file_text, stamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any
+
+    from cursor_guardrail import Json
+
+VERSION = 1
+# A variable of the environment is looked at only if its name has one of these, or its value a sign.
+NAME_HINTS = (
+    *("PASS", "PW", "SECRET", "TOKEN", "KEY", "AUTH", "CRED", "_PAT", "JWT", "BEARER", "COOKIE"),
+    *("HOOK", "DSN", "CONN", "SALT", "PEPPER", "PSK", "_PIN", "MNEMONIC", "SEED", "HMAC"),
+)
+
+
+def known_values(roots: Sequence[str], cwd: str = "") -> dict[str, str]:
+    """Each value, with its variable's name. The files right in `cwd` count wherever that is."""
+    values: dict[str, str] = {}
+    with Record("known", *roots) as notes:
+        refresh(notes, roots, cwd)
+        for path, note in notes["files"].items():
+            for value, label in file_values(path, note).items():
+                values.setdefault(value, label)
+    for value, label in environment_values().items():
+        values.setdefault(value, label)
+    return values
+
+
+def changed(stamps: Mapping[str, int]) -> list[str]:
+    return [path for path, noted in stamps.items() if stamp(path) != noted]
+
+
+def refresh(notes: Json, roots: Sequence[str], cwd: str) -> None:
+    """Bring the list of files up to date."""
+    if notes.get("v") != VERSION or changed(notes["sources"]):
+        notes.clear()
+    if time.time() >= notes.get("expires", 0):
+        from fg_workspace.survey import survey
+
+        notes.update(survey(roots, notes.get("files", {})), v=VERSION)
+    stale = changed(notes["folders"])
+    if stale or (cwd and cwd not in notes["folders"]):
+        from fg_workspace.survey import look_again
+
+        look_again(notes, stale, cwd)
+
+
+def file_values(path: str, note: list[Any]) -> dict[str, str]:
+    """A file's secrets. If it has changed, its note is written anew."""
+    noted, places, unspelled = note
+    text = file_text(path) if places or unspelled else ""
+    if text is None or stamp(path) != noted:
+        from fg_workspace.survey import read_anew
+
+        values, note[:] = read_anew(path)
+        return values
+    values = {text[start:end]: label for start, end, label in places}
+    if unspelled:
+        from fg_workspace.file_secrets import named_secrets
+
+        found = named_secrets(path, text).items()
+        values.update({value: label for value, label in found if label in unspelled})
+    return values
+
+
+def may_be_secret(name: str, value: str) -> bool:
+    if len(value) < SHORTEST_VALUE or (value[0] == "/" and os.path.exists(value)):
+        return False
+    name = name.upper()
+    return ("@" in value and ":" in value) or any(hint in name for hint in NAME_HINTS)
+
+
+def environment_values() -> dict[str, str]:
+    """A desktop fills the environment with ids, so here a name or a URL must tell of a secret."""
+    likely = sorted(item for item in os.environ.items() if may_be_secret(*item))
+    if not likely:
+        return {}
+    from fg_workspace.names import label_of
+    from fg_workspace.secret_values import secrets_in
+
+    return {
+        secret: label_of(name)
+        for name, value in likely
+        for secret in secrets_in(name, value, told_only=True)
+    }

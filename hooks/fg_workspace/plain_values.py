@@ -1,0 +1,146 @@
+"""Tell the values that anyone may know, such as words, hosts and paths, from made-up ones.
+
+It compiles no pattern, as it runs at every event.
+"""
+
+from __future__ import annotations
+
+# For each letter, those that often follow it in English words and in identifiers
+FOLLOWERS = {
+    "a": "bcdfgiklmnprstuvwxyz",
+    "b": "aeijlorsuy",
+    "c": "acehiklorstuy",
+    "d": "abdegilorsuy",
+    "e": "abcdefgiklmnopqrstuvwxy",
+    "f": "aefilortuy",
+    "g": "aeghilnorsu",
+    "h": "aeiortu",
+    "i": "abcdefgklmnoprstvxz",
+    "j": "aeosu",
+    "k": "aeis",
+    "l": "adefilopstuvy",
+    "m": "abeimopsuy",
+    "n": "acdefgiklnostuvy",
+    "o": "abcdfgijklmnoprstuvwxy",
+    "p": "aehiloprstuy",
+    "q": "lu",
+    "r": "abcdefgiklmnoprstuvy",
+    "s": "acehiklmopqstuwy",
+    "t": "acehilmoprstuwy",
+    "u": "abcdefgilmnprst",
+    "v": "aeio",
+    "w": "aehinors",
+    "x": "aceipt",
+    "y": "aeilmnopst",
+    "z": "aeio",
+}
+# Defaults and placeholders are put together from these.
+COMMON_WORDS = (
+    *("a", "abc", "access", "admin", "an", "and", "api", "app", "at", "auth", "be", "bar", "cat"),
+    *("change", "changed", "characters", "chars", "ci", "client", "database", "db", "default"),
+    *("demo", "dev", "development", "disabled", "django", "do", "docker", "dummy", "elastic"),
+    *("empty", "enabled", "enter", "example", "fake", "false", "foo", "for", "generate", "goes"),
+    *("guest", "here", "in", "insecure", "insert", "is", "it", "jwt", "key", "keyboard"),
+    *("keycloak", "least", "local", "localhost", "long", "mariadb", "me", "minio", "mock"),
+    *("mongo", "mongodb", "must", "my", "mysql", "neo4j", "none", "not", "null", "only"),
+    *("optional", "pass", "passwd", "password", "placeholder", "please", "postgres", "postgresql"),
+    *("prod", "production", "put", "rabbit", "rabbitmq", "random", "real", "redacted", "redis"),
+    *("replace", "required", "root", "sample", "secret", "secure", "session", "set", "some"),
+    *("staging", "string", "strong", "super", "test", "testing", "the", "this", "to", "todo"),
+    *("token", "top", "true", "undefined", "unused", "use", "user", "username", "value", "very"),
+    *("with", "your", "1", "123", "1234", "12345", "123456", "12345678", "123456789", "32"),
+)
+PLACEHOLDER_STARTS = ("your_", "your-", "your ", "changeme", "change_me", "change-me", "replace_")
+REFERENCE_STARTS = ("$(", "${", "{{", "<%", "op://", "vault:", "arn:", "ENC[", "encrypted:")
+PATH_STARTS = ("/", "./", "../", "~/", ".\\", "$HOME/", "$PWD/")
+JOINTS = str.maketrans("_-./:,@\\()[]\"'", " " * 14)
+BOOLEANS = ("true", "false", "yes", "no", "on", "off", "null", "none")
+LONGEST_CODE = 7  # of letters with digits, as in utf8mb4
+
+
+def is_common(value: str) -> bool:
+    """Is it a default or a placeholder, such as postgres, secret123 or your-key-here?"""
+    low = value.lower()
+    if len(set(low)) <= 2 or low.startswith(PLACEHOLDER_STARTS) or "xxxxx" in low:
+        return True
+    if value.startswith("<") and value.endswith(">") and is_words(value[1:-1]):
+        return True
+    joined = low.translate(JOINTS).replace(" ", "")
+    if len(joined) > 80 or not joined.isalnum():
+        return False
+    reached = {0}
+    for at in range(len(joined)):
+        if at in reached:
+            reached.update(at + len(word) for word in COMMON_WORDS if joined.startswith(word, at))
+    return len(joined) in reached
+
+
+def is_reference(value: str) -> bool:
+    """Does it only say where the value is?"""
+    name = value.removeprefix("$") if value[:1] == "$" else value.strip("%")
+    is_variable = name != value and name.isidentifier() and name.isupper() and is_words(name)
+    return is_variable or value.startswith(REFERENCE_STARTS)
+
+
+def is_path(value: str) -> bool:
+    """Base64 may start with a slash too."""
+    if value[1:3] in (":\\", ":/") or value.startswith(PATH_STARTS):
+        parts = value[2:].replace("\\", "/").split("/")
+        return len(parts) > 1 and is_words(parts[0] or parts[1]) or is_words(value.lstrip("~$"))
+    stem, dot, ending = value.rpartition(".")
+    return bool(dot) and ending in ("json", "pem", "key", "p12", "txt") and is_words(stem)
+
+
+def is_host(value: str) -> bool:
+    """A dotted name or an IPv4 address, perhaps with a port."""
+    host, _, port = value.partition(":")
+    *labels, last = host.split(".")
+    if not labels or host != host.lower() or not (port.isdecimal() or ":" not in value):
+        return False
+    if not all(label.replace("-", "").isalnum() for label in labels):
+        return False
+    return (last.isalpha() and len(last) <= 8) or (len(labels) == 3 and last.isdecimal())
+
+
+def is_address(value: str) -> bool:
+    """A host or an email address, or a list of them."""
+    parts = [part.strip() for part in value.split(",")]
+    return all(is_host(part.rpartition("@")[2]) or part == "localhost" for part in parts)
+
+
+def is_words(value: str) -> bool:
+    """Is it made of words, numbers and a short code at most, like us-east-1 or gpt-4o-mini?"""
+    pairs = odd_pairs = code_length = 0
+    for chunk in value.translate(JOINTS).split():
+        if chunk.isdecimal():
+            continue
+        if not chunk.isalnum():
+            return False
+        if not chunk.isalpha():
+            code_length += len(chunk)
+            if not (chunk.islower() or chunk.isupper()):
+                return False
+        elif chunk.isascii():
+            for word in camel_words(chunk):
+                pairs += len(word) - 1
+                odd_pairs += count_odd_pairs(word)
+    return code_length <= LONGEST_CODE and odd_pairs <= 1 + pairs // 12
+
+
+def camel_words(chunk: str) -> list[str]:
+    if chunk.islower() or chunk.isupper():
+        return [chunk.lower()]
+    return "".join(" " + char if char.isupper() else char for char in chunk).lower().split()
+
+
+def count_odd_pairs(word: str) -> int:
+    """A lone letter counts as one, since letters of mixed case fall into many."""
+    if len(word) == 1:
+        return 1
+    return sum(after not in FOLLOWERS[letter] for letter, after in zip(word, word[1:]))
+
+
+def is_generated(value: str) -> bool:
+    """Is it long, and unlike anything that a person would type?"""
+    longest = max(value.translate(JOINTS).split(), key=len, default="")
+    return len(value) >= 16 and len(longest) >= 8 and not (is_words(value) or is_words(longest))

@@ -1,0 +1,92 @@
+"""Which values of a credential file, or of the environment, are worth knowing as secrets."""
+
+from __future__ import annotations
+
+from cursor_guardrail import SHORTEST_VALUE, leaves, unpacked
+from fg_workspace.connections import inner_secrets
+from fg_workspace.names import PLAIN, PUBLIC, SECRET, TELLING, UNTOLD, meaning_of
+from fg_workspace.plain_values import (
+    is_address,
+    is_common,
+    is_generated,
+    is_path,
+    is_reference,
+    is_words,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+LONGEST_VALUE = 1 << 14
+PUBLIC_STARTS = (
+    *("pk_live_", "pk_test_", "pk.eyJ", "phc_", "sb_publishable_", "price_", "prod_", "sha256:"),
+    *("ssh-rsa ", "ssh-ed25519 ", "-----BEGIN CERTIFICATE", "-----BEGIN PUBLIC"),
+)
+SCHEMES = ("Bearer ", "Basic ", "Token ", "base64:")
+PASSPHRASE_WORDS = 4
+
+
+def secrets_in(name: str, value: str, told_only: bool = False) -> list[str]:
+    """The secrets in one value. With `told_only`, a name or a place in a URL must tell of them."""
+    value = value.strip()
+    if not SHORTEST_VALUE <= len(value) <= LONGEST_VALUE or meaning_of(name) == PUBLIC:
+        return []
+    found = candidates(name, value, told_only)
+    return [secret for secret in found if len(secret) >= SHORTEST_VALUE and not is_harmless(secret)]
+
+
+def candidates(name: str, value: str, told_only: bool) -> Iterator[str]:
+    meaning = meaning_of(name)
+    if (inner := inner_secrets(name, value)) is not None:
+        yield from inner
+    elif is_structure(value):
+        for key, text in leaves(unpacked(value)):
+            if key:
+                yield from secrets_in(key, text, told_only)
+    elif meaning != PLAIN and not (told_only and meaning == UNTOLD) and is_secret(meaning, value):
+        yield value
+        yield from parts_of(value)
+
+
+def is_structure(value: str) -> bool:
+    is_shallow = value.startswith("{") and value.count("{") + value.count("[") < 20
+    return is_shallow and isinstance(unpacked(value), dict)
+
+
+def is_secret(meaning: str, value: str) -> bool:
+    if meaning == SECRET:
+        return True
+    if value.isdecimal():
+        return meaning == TELLING
+    return is_passphrase(value) or not (is_words(value) or is_address(value) or is_prose(value))
+
+
+def is_passphrase(value: str) -> bool:
+    words = value.split("-")
+    return len(words) >= PASSPHRASE_WORDS and all(
+        len(word) > 2 and word.isalpha() for word in words
+    )
+
+
+def is_prose(value: str) -> bool:
+    """A sentence, a command line or a schedule, in which no word is a token."""
+    words = value.split()
+    bare = [word.strip("<>!?*;&|+%").replace("=", " ") for word in words]
+    return len(words) > 1 and is_words(" ".join(word for word in bare if not is_address(word)))
+
+
+def parts_of(value: str) -> list[str]:
+    """A program may print one line of a value, one key of a list, or a token with no scheme."""
+    if value.startswith(SCHEMES):
+        return [value.replace(":", " ", 1).partition(" ")[2]]
+    if "PRIVATE KEY" in value:
+        return []  # Its lines are known by their shape.
+    parts = [part.strip() for part in value.replace(",", "\n").split("\n")]
+    return list(filter(is_generated, parts)) if len(parts) > 1 else []
+
+
+def is_harmless(value: str) -> bool:
+    return (
+        value.startswith(PUBLIC_STARTS) or is_reference(value) or is_path(value) or is_common(value)
+    )
