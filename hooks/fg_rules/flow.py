@@ -73,7 +73,8 @@ class Trail:
         distinct = {}
         for command in commands:
             for item in self.outputs.get(command, ()):
-                distinct[item.finding.reason] = item
+                finding = item.finding
+                distinct[finding.reason, finding.subject, finding.command] = item
         self.budget.spend(4 * len(distinct))
         return list(distinct.values())
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cursor_guardrail import MASK_FORM, READ, Action, Finding, TooLarge, too_large
 from fg_rules.catalogue import DESTRUCTIVE_DOWNLOAD
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from fg_shell.reading import Line, Step
 
     Held = dict[str, list[Cargo]]  # what each word of a command holds
+    Findings = dict[tuple[object, ...], Finding]  # by rule, reason and command
 
 DOWNLOADERS = ("curl", "wget", "http", "https", "xh", "fetch")
 # Programs that may be given a mask without storing it anywhere
@@ -45,10 +46,16 @@ UNREAD = "This would run a download that nobody has read, with access to all of 
 
 def line_findings(action: Action) -> list[Finding]:
     """The findings for all of an action's lines, each once, in the order of their commands."""
-    findings: dict[tuple[str, str], Finding] = {}
+    findings: Findings = {}
     for line in action.lines:
         findings.update(Judge(action, line).run())
     return list(findings.values())
+
+
+@lru_cache(maxsize=1)  # It is asked for each file that a command names.
+def identity(command: Command | None) -> str:
+    """What a command is known by, from whichever folder its line is walked."""
+    return "\0".join(command.words) if command else ""
 
 
 class Judge:
@@ -59,7 +66,8 @@ class Judge:
         self.line = line
         self.trail = Trail(line.budget)
         self.has_masks = "[" in line.text and bool(re.search(MASK_FORM, line.text))
-        self.findings: dict[tuple[str, str], Finding] = {}
+        self.findings: Findings = {}
+        self.command: Command | None = None  # the one at hand
         self.downloads: set[str] = set()  # the files that the line has saved from the network
 
     @cached_property
@@ -68,21 +76,26 @@ class Judge:
 
         return FileRules(self.action, self.line, self.has_masks)
 
-    def run(self) -> dict[tuple[str, str], Finding]:
-        """The findings, by rule and reason."""
+    def run(self) -> Findings:
         for step in self.line.steps:
+            self.command = step.command
             try:
                 self.judge(step)
             except TooLarge as limit:
                 self.report([too_large(limit)])
                 self.line.budget.spend(0)  # If it is the budget that ran out, this ends the line.
         if self.line.unfinished:
+            self.command = None
             self.report([too_large(self.line.unfinished)])
         return self.findings
 
     def report(self, findings: Iterable[Finding]) -> None:
-        for finding in findings:
-            self.findings[finding.rule, finding.reason] = finding
+        """Two commands that break a rule alike each get a finding, as one may be allowed alone."""
+        for finding in map(self.with_command, findings):
+            self.findings[finding.rule, finding.reason, identity(finding.command)] = finding
+
+    def with_command(self, finding: Finding) -> Finding:
+        return finding if finding.command else finding.but(command=self.command)
 
     def judge(self, step: Step) -> None:
         command = step.command
@@ -97,6 +110,8 @@ class Judge:
             call = Call(command)
             self.judge_call(call)
             own += self.made_by(call)
+        # A leak is about the command that reads or makes the secret, wherever that ends up.
+        own = [item.but(finding=self.with_command(item.finding)) for item in own]
         if piped or held or own:
             from fg_rules.carriers import passed_on, without_values
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 CLI_NAMES = ("fg", "fg-hooks", "fg_cli.main")
-CHANGING_SUBCOMMANDS = ("configure", "allow", "install", "uninstall", "mcp-wrap")
+# `export` sends the audit log away. `log` and `review` print no secret, and change nothing.
+CHANGING_SUBCOMMANDS = ("configure", "allow", "trust", "export", "install", "uninstall", "mcp-wrap")
 LAUNCHERS = ("python", "source", ".", "pwsh", "powershell", *SHELLS)
 HOSTS = ("claude", "codex", "gemini", "copilot", "cursor-agent", "devin")
 SETTING_OPTIONS = "-c --config --settings"

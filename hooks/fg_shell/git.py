@@ -11,16 +11,18 @@ from fg_shell.command import Command, Options
 GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
 HISTORY_VALUED = "-S -G -L -n --grep --author --committer --since --until --max-count --skip"
 VALUED = {
-    "add": "--chmod --pathspec-from-file",
+    **dict.fromkeys(("add", "stage"), "--chmod --pathspec-from-file"),
     "annotate": "-L -S --ignore-rev --ignore-revs-file",
     "apply": "-p -C --directory --exclude --include",
     "archive": "-o --output --format --prefix --remote",
     "blame": "-L -S --ignore-rev --ignore-revs-file",
     "branch": "-u --set-upstream-to --sort --format",
     "checkout": "-b -B --orphan --conflict --pathspec-from-file",
+    "cherry-pick": "-m -X --mainline --strategy --strategy-option",
     "clean": "-e --exclude",
     "clone": "-b -o -c -j -u --branch --origin --config --depth --filter --reference --template",
-    "commit": "-m -F -C -c -t --message --file --author --date --fixup --squash",
+    "commit": "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer "
+    "--cleanup --template --reuse-message --reedit-message --pathspec-from-file",
     "config": "-f --file --blob --type --default",
     "diff": HISTORY_VALUED,
     "grep": "-e -f -m -A -B -C --max-count --max-depth --threads --context --after-context "
@@ -28,7 +30,7 @@ VALUED = {
     "init": "-b --initial-branch --template --separate-git-dir",
     "log": HISTORY_VALUED,
     "merge": "-m -F -s -X --message --file --strategy --strategy-option",
-    "push": "-o --push-option --repo --receive-pack --exec",
+    "push": "-o --push-option --repo --receive-pack --exec --recurse-submodules",
     "reset": "--pathspec-from-file",
     "restore": "-s --source --conflict --pathspec-from-file",
     "rm": "--pathspec-from-file",

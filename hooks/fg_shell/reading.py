@@ -150,6 +150,7 @@ class Line(Fields):
     text: str
     commands: Sequence[Command]  # in order, with the plumbing
     steps: Sequence[Step]  # one for each command
+    wrappers: Sequence[Command]  # such as sudo, which are not among the commands
     roots: Sequence[str]  # the workspace
     ends_in: Sequence[str]  # where the shell may be afterwards
     loose: bool  # Some of it did not parse.
@@ -175,6 +176,7 @@ def line_of(walker: Walker) -> Line:
         text=walker.text,
         commands=walker.commands,
         steps=[Step(command) for command in walker.commands],
+        wrappers=walker.wrappers,
         roots=walker.roots,
         ends_in=walker.ends_in,
         loose=walker.loose,

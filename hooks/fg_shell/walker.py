@@ -101,6 +101,7 @@ class Walker:
 
         # What the walk shows
         self.commands: list[Command] = []
+        self.wrappers: list[Command] = []  # the calls of the programs that are left out of it
         self.written: dict[str, Command] = {}  # files that the line itself fills, and may then run
         self.ends_in: list[str] = []  # where the shell may be afterwards
         self.incidental: set[str] = set()  # as in a Scope
@@ -409,6 +410,7 @@ class Walker:
             from fg_shell.starters import unwrap
 
             if inner := unwrap(name, words, env, scope):
+                self.wrappers.append(Command(words, env, scope.cwd, ()))
                 return self.run(inner.words, inner.env, inner.scope, stdin)
         command = self.add(words, scope, stdin)
         command.env = {**scope.exported, **env} if env else scope.exported
