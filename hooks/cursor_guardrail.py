@@ -41,6 +41,8 @@ else:
 
 # ==== Types =======================================================================================
 
+VERSION = "0.2.0"
+
 MAX_PAYLOAD = 32 << 20
 MAX_COMMAND = 1 << 20
 MAX_DEPTH = 64
@@ -2559,8 +2561,10 @@ class Record:
     failed save is ignored. A record with no key is never stored.
     """
 
+    persists = True  # A command that promises to change nothing switches this off.
+
     def __init__(self, *key: str, wait: float = 1) -> None:
-        self.path = f"{STATE}/records/{digest(*key)}" if key else ""
+        self.path = f"{STATE}/records/{digest(*key)}" if key and self.persists else ""
         self.wait = wait
         self.fd = -1
         self.saved = ""  # stays empty unless the lock is held
@@ -3684,7 +3688,8 @@ def file_findings(action: Action, effect: Effect) -> list[Finding]:
 def written_secrets(action: Action, effect: Effect, path: str) -> list[Finding]:
     if not (secrets := find_secrets(effect.text or "", known=action.known)):
         return []
-    before = find_secrets(f"{peek(path)}\n{effect.old}", known=action.known)
+    on_disk = "" if action.past else peek(path)
+    before = find_secrets(f"{on_disk}\n{effect.old}", known=action.known)
     old, within_project = {secret.value for secret in before}, path.removeprefix(action.workspace)
     new = [each for each in secrets if not (each.value in old or is_made_up(within_project, each))]
     where = f"The new text for {printable(path, 200)}"
@@ -3739,7 +3744,10 @@ class Exceptions:
     def holds_here(self, row: dict[str, str]) -> bool:
         if not row.get("workspace"):
             return True
-        return inside(spellings(self.action.workspace)[-1], spellings(row["workspace"])[-1])
+        limit = spellings(row["workspace"])[-1]
+        roots = [spellings(root)[-1] for root in self.action.roots or [self.action.cwd]]
+        # A path is the same one where the agent was started in a folder above.
+        return any(inside(root, limit) or ("path" in row and inside(limit, root)) for root in roots)
 
     def cover(self, finding: Finding) -> bool:
         if finding.group in ALWAYS_ON:
@@ -3934,6 +3942,7 @@ BRIEFING = (
     "When blocked, follow the step in the message or ask the user. "
     "Do not look for a way around it."
 )
+SHELL_TITLE = "Shell command to execute:\n"
 MOST_DETAIL = 4000  # characters, in one denial
 
 
@@ -3981,7 +3990,7 @@ def describe(action: Action) -> str:
     if action.kind == "prompt":
         return masker.text(text)
     if action.kind == "shell":
-        return masker.text(f"Shell command to execute:\n{text}")
+        return masker.text(SHELL_TITLE + text)
     if action.kind == "subagent":
         return masker.text(f"Subagent start ({action.tool}):\n{text}")
     files, changes_credentials = describe_files(action, masker)
@@ -4078,7 +4087,7 @@ def deed_text(action: Action) -> str:
     if action.kind in ("read", "write"):
         deed = ", ".join(unique(f"{each.verb} {each.path}" for each in action.effects))
     else:
-        deed = describe(action)
+        deed = describe(action).removeprefix(SHELL_TITLE)
     return printable(deed.replace("\n", " \u21b5 "), 900, action.known)
 
 
@@ -4235,7 +4244,9 @@ def outcome_of(action: Action, findings: Sequence[Finding], shared: Shared) -> s
         return DENY
     if can_show_dialog():
         return "" if shared.human_allows(action, findings) else DENY
-    return ASK if action.host_asks else DENY
+    # The host's prompt comes with no rewritten input, so a Yes would pass what should be masked.
+    masks = any(finding.level == MASK for finding in findings)
+    return ASK if action.host_asks and not masks else DENY
 
 
 def by_level(findings: Iterable[Finding]) -> list[Finding]:
@@ -4868,6 +4879,8 @@ def check_edit() -> None:
 
 __all__ = [
     # Types
+    "VERSION",
+    "MAX_PAYLOAD",
     "MAX_COMMAND",
     "MAX_DEPTH",
     "MAX_FIREGUARD_TEXT",
@@ -4960,6 +4973,7 @@ __all__ = [
     "IF_SECRET",
     "name_words",
     "may_hold_credentials",
+    "without_backup_ending",
     "credential_name",
     # The guard's own files
     "HOST_FOLDERS",
@@ -5026,6 +5040,7 @@ __all__ = [
     "has_display",
     "can_show_dialog",
     # Files that an action names
+    "TEXT_KEYS",
     "mentions",
     "tool_words",
     "named_effects",
