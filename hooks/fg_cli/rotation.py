@@ -1,0 +1,89 @@
+"""Where a leaked secret is revoked and made anew, by its label. A test holds that each has one."""
+
+from __future__ import annotations
+
+AWS_IAM = "AWS console, IAM, the user's Security credentials"
+WHERE_ISSUED = "where it was issued, and then wherever it is used"
+
+PLACES = {
+    "SECRET": WHERE_ISSUED,
+    "PASSWORD": "in the account or database that it opens, and then wherever it is used",
+    "PRIVATE_KEY": "make a new key pair, and remove the old public key wherever it is trusted",
+    "AGE_KEY": "make a new key with age-keygen, and encrypt again what the old one opens",
+    "JWT": "end its session, or change the key that signed it, unless it has expired",
+    # Clouds and hosting
+    "AWS_ACCESS_KEY": AWS_IAM,
+    "AWS_SECRET_ACCESS_KEY": AWS_IAM,
+    "AWS_BEDROCK_KEY": "AWS console, Bedrock, API keys",
+    "GOOGLE_API_KEY": "https://console.cloud.google.com/apis/credentials",
+    "GOOGLE_OAUTH_SECRET": "https://console.cloud.google.com/apis/credentials",
+    "GOOGLE_ACCESS_TOKEN": "it expires, mostly within an hour; revoke the login that it came from",
+    "AZURE_CLIENT_SECRET": "Microsoft Entra, App registrations, the app's Certificates & secrets",
+    "ALIBABA_KEY": "Alibaba Cloud's RAM console, the user's AccessKeys",
+    "DIGITALOCEAN_TOKEN": "https://cloud.digitalocean.com/account/api/tokens",
+    "HEROKU_KEY": "https://dashboard.heroku.com/account",
+    "DATABRICKS_TOKEN": "the Databricks workspace's settings, Developer, Access tokens",
+    "TERRAFORM_TOKEN": "https://app.terraform.io/app/settings/tokens",
+    "PULUMI_TOKEN": "Pulumi Cloud, Access tokens",
+    "TAILSCALE_KEY": "https://login.tailscale.com/admin/settings/keys",
+    "FLY_TOKEN": "`fly tokens list`, then `fly tokens revoke`",
+    "NETLIFY_TOKEN": "https://app.netlify.com/user/applications",
+    "SUPABASE_KEY": "Supabase's dashboard: the project's API keys, or the account's access tokens",
+    "PLANETSCALE_TOKEN": "PlanetScale's settings: service tokens, or the database's passwords",
+    # Stores of secrets
+    "VAULT_TOKEN": "`vault token revoke`, on the Vault that issued it",
+    "DOPPLER_TOKEN": "Doppler's dashboard: Tokens, or the config's Access tab",
+    "ONEPASSWORD_TOKEN": "1Password, Developer, the service account",
+    # Code and packages
+    "GITHUB_TOKEN": "https://github.com/settings/tokens, or the app that it was issued to",
+    "GITLAB_TOKEN": "GitLab's settings: the tokens of the user, project, group or runner",
+    "NPM_TOKEN": "npmjs.com, Access Tokens, or `npm token revoke`",
+    "PYPI_TOKEN": "PyPI's account settings, API tokens",
+    "RUBYGEMS_KEY": "RubyGems' profile settings, API keys",
+    "DOCKER_TOKEN": "Docker's account settings, Personal access tokens",
+    "JFROG_TOKEN": "the JFrog platform: the user's profile, or Access Tokens",
+    "SONAR_TOKEN": "SonarQube, My Account, Security",
+    # Models
+    "ANTHROPIC_KEY": "https://console.anthropic.com/settings/keys",
+    "OPENROUTER_KEY": "https://openrouter.ai/settings/keys",
+    "OPENAI_KEY": "https://platform.openai.com/api-keys, unless another provider issued it",
+    "HUGGINGFACE_TOKEN": "Hugging Face's settings, Access Tokens",
+    "PERPLEXITY_KEY": "Perplexity's settings, API keys",
+    "GROQ_KEY": "https://console.groq.com/keys",
+    "XAI_KEY": "xAI's console, API keys",
+    "REPLICATE_TOKEN": "https://replicate.com/account/api-tokens",
+    "LANGSMITH_KEY": "LangSmith's settings, API keys",
+    "PINECONE_KEY": "Pinecone's console, the project's API keys",
+    "FIREGUARD_KEY": "Fireraven's app, API keys; then run `fg-hooks configure`",
+    # Messages
+    "SLACK_TOKEN": "https://api.slack.com/apps, the app's OAuth & Permissions",
+    "SLACK_WEBHOOK": "https://api.slack.com/apps, the app's Incoming Webhooks",
+    "DISCORD_WEBHOOK": "the Discord server's settings, Integrations, Webhooks",
+    "TELEGRAM_TOKEN": "send /revoke to @BotFather in Telegram",
+    "SENDGRID_KEY": "https://app.sendgrid.com/settings/api_keys",
+    "BREVO_KEY": "Brevo's settings, SMTP & API",
+    "RESEND_KEY": "https://resend.com/api-keys",
+    "MAILCHIMP_KEY": "Mailchimp's account, Extras, API keys",
+    "TWILIO_KEY": "Twilio's console, API keys & tokens",
+    # Payments and shops
+    "STRIPE_KEY": "https://dashboard.stripe.com/apikeys",
+    "STRIPE_WEBHOOK_SECRET": "https://dashboard.stripe.com/webhooks, the endpoint's signing secret",
+    "SQUARE_TOKEN": "Square's Developer Console, the application's credentials",
+    "SHOPIFY_TOKEN": "Shopify's admin, the app's API credentials",
+    # Monitoring and teamwork
+    "SENTRY_TOKEN": "Sentry's settings: the user's or the organization's tokens",
+    "GRAFANA_TOKEN": "Grafana: Service accounts, or Grafana Cloud's Access policies",
+    "NEW_RELIC_KEY": "https://one.newrelic.com/api-keys",
+    "LINEAR_KEY": "Linear's settings, Security & access, Personal API keys",
+    "NOTION_TOKEN": "Notion's settings, the integration's secret",
+    "FIGMA_TOKEN": "Figma's settings, Security, Personal access tokens",
+    "POSTMAN_KEY": "Postman's settings, API keys",
+    "ATLASSIAN_TOKEN": "https://id.atlassian.com/manage-profile/security/api-tokens",
+}
+
+
+def where_to_rotate(kind: str, variable: str) -> str:
+    """A value with no shape of its own may still be in a variable that names its provider."""
+    if kind == "SECRET":
+        return PLACES.get(variable.upper(), WHERE_ISSUED)
+    return PLACES.get(kind, WHERE_ISSUED)
