@@ -19,6 +19,7 @@ from cursor_guardrail import (
     READ,
     REPLACE,
     SAVE,
+    WARN,
     Action,
     Effect,
     Finding,
@@ -31,9 +32,11 @@ from cursor_guardrail import (
 from fg_cli.errors import UsageError
 from fg_cli.exception_advice import way_out
 from fg_cli.options import add_config_flag, load_settings
+from fg_cli.terminal import GREEN, RED, YELLOW, paint
+from fg_rules.catalogue import RULES
 from fg_workspace.roots import project_root
 
-OUTCOMES = {DENY: "denied", ASK: "denied, unless the user allows it once in the dialog"}
+OUTCOMES = {DENY: "denied", ASK: "denied, unless the user allows it once"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -86,6 +89,12 @@ def action_from(args: argparse.Namespace, settings: Settings) -> Action:
     return here("shell", text=given(line or args.command or ""))
 
 
+def source_of(finding: Finding) -> str:
+    if finding.source:
+        return finding.source
+    return "bundled" if finding.rule in RULES else "your own check"
+
+
 def as_row(finding: Finding) -> dict[str, str]:
     return {
         "rule": finding.rule,
@@ -93,12 +102,14 @@ def as_row(finding: Finding) -> dict[str, str]:
         "step": finding.step,
         "level": finding.level,
         "path": printable(finding.path),
+        "source": printable(source_of(finding)),
         "fingerprint": finding.subject and fingerprint(finding.subject),
     }
 
 
 def show_pass(words: list[str]) -> None:
-    print("allow: no local rule objects. FireGuard and the advisory services were not asked.")
+    unasked = "FireGuard and the advisory services were not asked."
+    print(f"{paint('allow', GREEN)}: no local rule objects. {unasked}")
     if len(words) == 1 and os.path.isfile(words[0]):
         print("It was judged as a command. To judge a read of that file, use --path.")
 
@@ -106,8 +117,9 @@ def show_pass(words: list[str]) -> None:
 def show_denial(action: Action, blocking: list[Finding], advice: str) -> None:
     for finding in blocking:
         level = DENY if action.kind == "prompt" else finding.level  # A prompt gets no dialog.
-        print(f"deny ({finding.rule}): {printable(finding.reason)}")
+        print(f"{paint('deny', RED)} ({finding.rule}): {printable(finding.reason)}")
         print(f"  It is {OUTCOMES[level]}. {printable(finding.step)}".rstrip())
+        print(f"  Source: {printable(source_of(finding))}")
     if advice:
         print(printable(advice, 9000))
 
@@ -130,4 +142,6 @@ def run(args: argparse.Namespace) -> int:
         for finding in findings:
             if finding.level == SAVE:
                 print(printable(finding.reason))
+            elif finding.level == WARN:
+                print(f"{paint('warn', YELLOW)} ({finding.rule}): {printable(finding.reason)}")
     return 1 if blocking else 0

@@ -13,6 +13,7 @@ from fg_cli import (
     agents,
     checkup,
     checkup_files,
+    checkup_policy,
     history,
     installs,
     locking,
@@ -23,9 +24,10 @@ from fg_cli import (
 from fg_cli.auditlog import Line, read_log
 from fg_cli.places import Install
 from fg_cli.results import OK, PROBLEM, WARNING, Result, reinstall
-from fg_cli.terminal import say
+from fg_cli.terminal import GREEN, RED, YELLOW, paint, say
 
 LABELS = {OK: "ok  ", WARNING: "warn", PROBLEM: "FAIL"}
+COLOURS = {OK: GREEN, WARNING: YELLOW, PROBLEM: RED}
 
 
 @dataclass
@@ -105,6 +107,7 @@ def dialog() -> Iterator[Result]:
 def machine(found: list[Install]) -> Iterator[Result]:
     if any(Settings(str(install.config)).dialog_timeout for install in found):
         yield from dialog()
+    yield from checkup_policy.policies([Settings(str(install.config)) for install in found])
     for install in vendor.still_running():
         if install not in found:
             danger = "whose updater can remove fg's entries"
@@ -132,7 +135,8 @@ def show(section: Section) -> None:
         return
     say(f"{section.install.title}:" if section.install else "This machine:")
     for result in section.results:
-        say(f"  {LABELS[result.status]}  " + result.message.replace("\n", " "))
+        label = paint(LABELS[result.status], COLOURS[result.status])
+        print(f"  {label}  " + printable(result.message, 4000).replace("\n", " "))
         if result.fix:
             say(f"        Fix: {result.fix}")
 

@@ -36,6 +36,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+    from fg_shell.command import Command
     from fg_shell.reading import Line, Step
 
 MOST_NAMED = 5
@@ -47,6 +48,7 @@ class Stakes(Fields):
     findings: Sequence[Finding]
     threats: Sequence[Threat] = ()  # what to save if the action passes
     unseen: Sequence[str] = ()  # folders to save too, which are looked into only then
+    is_too_large: bool = False  # for a snapshot
 
 
 def stakes_of(action: Action) -> Stakes:
@@ -70,7 +72,7 @@ def stakes_of(action: Action) -> Stakes:
     if not action.settings.snapshots:
         threats = [threat for threat in threats if not threat.incidental]
     findings += weighing.findings(threats)
-    return Stakes(findings, weighing.kept, unique(unseen))
+    return Stakes(findings, weighing.kept, unique(unseen), weighing.is_too_large)
 
 
 def drop_expired_snapshots() -> None:
@@ -114,6 +116,7 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
     for step in steps:
         command = step.command
         files.scene.disk.deadline.check(command.cwd)
+        earlier = len(files.findings)
         try:
             if command.name == "git":
                 threats = list(git.of_command(command))
@@ -121,8 +124,10 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
                 threats = list(files.of_step(step, Scope(command.cwd, line.budget, line.roots)))
         except Unreadable as why:
             threats = [Threat(DESTRUCTIVE_DELETE, unknown=str(why))]
+        files.findings[earlier:] = [each.but(command=command) for each in files.findings[earlier:]]
         for threat in [] if command.unlikely else threats:
-            yield from files.scene.shelters.reduce(threat, command)
+            for reduced in files.scene.shelters.reduce(threat, command):
+                yield reduced.but(command=command)
         files.scene.has_destroyed |= any(map(is_work, threats))
 
 
@@ -181,19 +186,25 @@ class Weighing:
         self.saves = action.settings.snapshots
         self.scene = scene
         self.kept: list[Threat] = []
+        self.is_too_large = False
 
     def findings(self, threats: Sequence[Threat]) -> list[Finding]:
-        findings = [self.unknown(each.rule, each.unknown) for each in threats if each.unknown]
+        findings = []
         copyable = []
         for threat in threats:
             secret = [file for file in work_files(threat) if holds_credentials(file)]
-            findings += map(self.credential_finding, secret)
+            own = [self.unknown(threat.rule, threat.unknown)] if threat.unknown else []
+            own += map(self.credential_finding, secret)
+            findings += [finding.but(command=threat.command) for finding in own]
             if secret:
                 threat = threat.but(files=[file for file in threat.files if file not in secret])
             copyable.append(threat)
         at_stake = list(filter(is_work, copyable))
-        for rule in unique(threat.rule for threat in at_stake):
-            findings += self.asks(rule, [threat for threat in at_stake if threat.rule is rule])
+        groups: dict[tuple[Rule, Command | None], list[Threat]] = {}
+        for threat in at_stake:
+            groups.setdefault((threat.rule, threat.command), []).append(threat)
+        for (rule, command), group in groups.items():
+            findings += [finding.but(command=command) for finding in self.asks(rule, group)]
         if at_stake and self.saves:
             findings += self.to_save(copyable, at_stake)
         return findings
@@ -239,6 +250,7 @@ class Weighing:
         paths = unique(file.path for threat in at_stake for file in work_files(threat))
         what = named(at_stake, self.scene.places.roots)
         if why := snapshots.too_large(snapshots.Keep(paths)):
+            self.is_too_large = True
             return [cannot_save(at_stake[0].rule, what, why)]
         self.kept = threats
         return [WORK_SAVED.finding(f"A snapshot is taken first, of {what}.")]

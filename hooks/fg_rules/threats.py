@@ -30,6 +30,7 @@ class Threat(Fields):
     lenient: bool = False  # A snapshot is enough, however old they are.
     incidental: bool = False  # Their loss is no aim of the command, and may not even come about.
     unknown: str = ""  # why fg cannot tell what would be destroyed
+    command: Command | None = None  # A tool's threat has none.
 
     def in_passing(self) -> Threat:
         return self.but(lenient=True, incidental=True)

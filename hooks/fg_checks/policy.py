@@ -1,0 +1,25 @@
+"""Apply the policy files of the system, the user and the repository. See docs/policy.md."""
+
+from __future__ import annotations
+
+from cursor_guardrail import Action, Finding
+from fg_rules.policy_files import policy_files
+
+
+def check(action: Action) -> list[Finding]:
+    if not (files := policy_files(action)):
+        return []
+    from fg_checks.search import mcp_search
+    from fg_rules.policy_findings import policy_findings
+
+    if action.kind == "mcp":
+        action = action.but(search=mcp_search(action))
+    return policy_findings(action, files)
+
+
+def revise(action: Action, findings: list[Finding]) -> list[Finding]:
+    if not (files := policy_files(action)):
+        return findings
+    from fg_rules.policy_allow import revised
+
+    return revised(action, files, findings)

@@ -1,0 +1,91 @@
+"""Match a path, or the files below a folder, against a policy's `read` and `change` rules."""
+
+from __future__ import annotations
+
+import os
+
+from cursor_guardrail import HOME, fold, inside, spellings
+from fg_rules.policy_keys import ALLOW
+from fg_workspace.git import repository_of
+from fg_workspace.wildcards import ANYWHERE, AT_HOME, SLASH, TOP, is_covered, path_pattern
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from fg_rules.policy import Policy, Row
+    from fg_rules.policy_touches import Touch
+
+ANY_NAME = "\0"  # Only a pattern for all that is in a folder matches this.
+
+
+def names_of(path: str) -> list[str]:
+    return [name for name in fold(path).split("/") if name]
+
+
+class PathMatcher:
+    """Knows where the patterns of one policy start."""
+
+    def __init__(self, policy: Policy, workspace: Sequence[str]) -> None:
+        self.policy = policy
+        self.workspace = workspace
+        self.repositories: dict[str, str] = {}
+
+    def tops(self, path: str) -> list[str]:
+        """A policy that belongs to no repository serves the workspace, and any repository."""
+        if self.policy.top:
+            return [self.policy.top]
+        if not os.path.isabs(path):
+            return []
+        return [*self.workspace, repository_of(os.path.dirname(path), self.repositories)]
+
+    def starts(self, path: str) -> dict[str, list[int]]:
+        """By origin, the numbers of the path's names at which a pattern may start."""
+        tops = sorted({len(names_of(top)) for top in self.tops(path) if inside(path, top)})
+        homes = [len(names_of(home)) for home in spellings(HOME) if inside(path, home)]
+        if self.policy.top:
+            return {AT_HOME: homes, TOP: tops, SLASH: tops, ANYWHERE: tops}
+        # The folders above a project are not its own: `data` does not mean all of /data/app.
+        return {AT_HOME: homes, TOP: tops, SLASH: [0, *tops], ANYWHERE: [*tops, *homes, 0][:1]}
+
+    def covers(self, lines: Sequence[str], path: str) -> bool:
+        """A folder is covered if all that could be in it is."""
+        names = names_of(path)
+        starts = self.starts(path)
+        is_folder = os.path.isabs(path) and os.path.isdir(path)
+        if is_covered(names, lines, starts, is_folder):
+            return True
+        return is_folder and is_covered([*names, ANY_NAME], lines, starts, is_folder=False)
+
+    def rules_on(self, key: str, path: str) -> list[Row]:
+        rules = self.policy.candidates(key, path)
+        return [rule for rule in rules if rule["effect"] != ALLOW and self.covers(rule[key], path)]
+
+    def may_cover_below(self, key: str, folder: str) -> bool:
+        if any(inside(top, folder) for top in (*self.tops(folder), *spellings(HOME)) if top):
+            return True
+        names = names_of(folder)
+        starts = self.starts(folder)
+        for rule in self.policy.rules:
+            for pattern in map(path_pattern, rule.get(key, ())):
+                if any(pattern.may_match_below(names[at:]) for at in starts[pattern.origin]):
+                    return True
+        return False
+
+
+def hits(policy: Policy, touch: Touch, workspace: Sequence[str]) -> Iterator[tuple[Row, str]]:
+    """Each rule that a touch breaks, with the first path by which it does."""
+    matcher = PathMatcher(policy, workspace)
+    found: dict[int, tuple[Row, str]] = {}
+    for path in spellings(touch.path):
+        for rule in matcher.rules_on(touch.key, path):
+            found.setdefault(id(rule), (rule, path))
+    if touch.reaches_below:
+        from fg_rules.policy_folders import Below
+
+        below = Below(touch, lambda folder: matcher.may_cover_below(touch.key, folder))
+        for listed, path in below.files(lambda text: bool(policy.candidates(touch.key, text))):
+            rules = [rule for rule in matcher.rules_on(touch.key, path) if id(rule) not in found]
+            if rules and below.is_taken(listed):
+                found.update({id(rule): (rule, path) for rule in rules})
+    return iter(found.values())

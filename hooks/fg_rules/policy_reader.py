@@ -1,0 +1,279 @@
+"""Read a policy's text into the table that the hook uses, or say where and why it is invalid.
+
+A rule that silently does nothing is the worst outcome, so whatever could never match is a fault.
+docs/policy.schema.json describes the same shape to editors.
+"""
+
+from __future__ import annotations
+
+import difflib
+import re
+import shlex
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NoReturn
+
+from cursor_guardrail import printable
+from fg_rules.catalogue import GROUPS, RULES
+from fg_rules.policy_keys import ALLOW, EFFECTS, PATH_KEYS, SUBJECTS, is_liftable, path_key_of
+from fg_shell.command import program
+from fg_workspace.jsonc_parser import NEWLINE, Node, Parser
+from fg_workspace.wildcards import ANY_FOLDERS, BadPattern, PathPattern, clue
+
+Table = dict[str, Any]
+
+VERSION = 1
+MOST_PATTERNS = 2000
+LONGEST_PATTERN = 300
+LONGEST_WHY = 500
+FILE_KEYS = ("$schema", "version", "ignore_files", "rules")
+RULE_KEYS = ("effect", *SUBJECTS, "branch", "rules", "why")
+SHELL_SYNTAX = ("|", "||", "&&", "&", ";", ">", ">>", "<")
+
+
+# ---- One pattern. Each function returns its clue: a text that all that it matches must hold.
+
+
+def path_clue(line: str) -> str:
+    names = PathPattern(line).names
+    if not set(names) - {ANY_FOLDERS}:
+        raise BadPattern("it names no path; write ** for all")
+    if ".." in names:
+        raise BadPattern("no path is matched by way of ..; start it with ~/ or /")
+    return clue(names)
+
+
+def written_path_clue(line: str) -> str:
+    """People mean these otherwise than a .gitignore reads them."""
+    if re.search(r"\\[\w.]|\w\\\*", line):
+        raise BadPattern("folders are separated by /, on Windows too")
+    if re.search(r"(?<!\\)\{.*,.*\}", line):
+        raise BadPattern("braces are no choice here; write one pattern for each")
+    if re.match(r"!?(\$\{?[A-Z]|%\w+%|~$)", line):
+        raise BadPattern("variables are not expanded; write ~/ for the home folder")
+    if re.match(r"\^|.*(\.\*|\w)\$$", line):
+        raise BadPattern("it is a regular expression; write it as in .gitignore")
+    return path_clue(line)
+
+
+def command_words(pattern: str) -> list[str]:
+    try:
+        first, *rest = shlex.split(pattern)
+    except ValueError:
+        raise BadPattern("it has an open quote, or ends in a backslash") from None
+    if set(SHELL_SYNTAX) & {first, *rest}:
+        raise BadPattern("a pattern is one command, with no pipe, list or redirection")
+    if not program(first) or first[0] in "-!" or "=" in first:
+        raise BadPattern("it must start with a program's name, or with *")
+    return [program(first), *(word.removeprefix("./") for word in rest)]
+
+
+def command_clue(pattern: str) -> str:
+    """Short options may be bundled, and an option's value may be unknown, so they give no clue."""
+    words = command_words(pattern)
+    clue(words)  # Any word may be a bad pattern.
+    certain = []
+    for before, word in zip(["", *words], words):
+        if word.startswith("--"):
+            certain.append(word.partition("=")[0])
+        elif not (word.startswith("-") or before.startswith("-")):
+            certain.append(word)
+    return clue(certain)
+
+
+def host_clue(pattern: str) -> str:
+    name = pattern.removeprefix("!")
+    if not re.fullmatch(r"[\w.*?\[\]-]*[\w*?\]]|[0-9a-fA-F*]*(:[0-9a-fA-F*]*){2,}", name):
+        raise BadPattern("it must be a host's name alone, with no scheme, user, port or path")
+    return clue([name.removeprefix("*.")])
+
+
+def tool_clue(pattern: str) -> str:
+    name = pattern.removeprefix("!")
+    if name.startswith(("mcp__", "MCP:")):
+        raise BadPattern("a tool is known by its own name, without its host's or server's prefix")
+    return clue([name])
+
+
+def branch_clue(pattern: str) -> str:
+    name = pattern.removeprefix("!")
+    if name.startswith("refs/") or re.search(r"[\s~^:]", name):
+        raise BadPattern("it must be a branch's plain name, such as main")
+    return clue([name])
+
+
+CLUES: dict[str, Callable[[str], str]] = {
+    "read": written_path_clue,
+    "change": written_path_clue,
+    "run": command_clue,
+    "host": host_clue,
+    "tool": tool_clue,
+    "branch": branch_clue,
+}
+
+
+def quoted(text: str) -> str:
+    return '"' + printable(text, 80).replace("\n", " ") + '"'
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    close = difflib.get_close_matches(word[:50].lower(), choices, n=1)
+    return f' (did you mean "{close[0]}"?)' if close else ""
+
+
+# ---- The file
+
+
+class Reader(Parser):
+    """Fills `table`: the rules, and for each key the clues by which they are found."""
+
+    def __init__(self, text: str, name: str) -> None:
+        super().__init__(text, name)
+        self.table: Table = {"rules": [], "clues": {}, "ignore_files": []}
+        self.patterns = 0
+
+    def refuse(self, node: Node, message: str) -> NoReturn:
+        self.fail(node.head, message)
+
+    def members(self, node: Node, keys: Sequence[str], what: str) -> dict[str, Node]:
+        if not isinstance(node.value, dict):
+            self.refuse(node, f"{what} must be an object, in {{ }}")
+        members: dict[str, Node] = {}
+        for child in node.children:
+            key = child.key or ""
+            if key not in keys:
+                hint = suggestion(key, keys) or f" (it has {', '.join(keys)})"
+                self.refuse(child, f"{what} has no key {quoted(key)}{hint}")
+            if key in members:
+                self.refuse(child, f'"{key}" is given twice')
+            members[key] = child
+        return members
+
+    def texts(self, node: Node) -> list[Node]:
+        if not isinstance(node.value, list):
+            self.refuse(node, f'"{node.key}" must be a list of texts, in [ ]')
+        for child in node.children:
+            if not (isinstance(child.value, str) and child.value.strip()):
+                self.refuse(child, f'each entry of "{node.key}" must be a text that is not empty')
+            if len(child.value) > LONGEST_PATTERN:
+                self.refuse(child, f"this is longer than {LONGEST_PATTERN} characters")
+            self.patterns += 1
+            if self.patterns > MOST_PATTERNS:
+                self.refuse(child, f"a policy may have at most {MOST_PATTERNS:,} patterns")
+        return node.children
+
+    def read_file(self) -> None:
+        if not (root := self.read_all()):
+            return
+        if (version := root.child("version")) and not is_this_version(version.value):
+            self.refuse(version, f'"version" must be {VERSION}; a later one needs a later fg')
+        members = self.members(root, FILE_KEYS, "a policy")
+        if (schema := members.get("$schema")) and not isinstance(schema.value, str):
+            self.refuse(schema, '"$schema" must be a text')
+        if names := members.get("ignore_files"):
+            self.table["ignore_files"] = list(map(self.ignore_file, self.texts(names)))
+        if rules := members.get("rules"):
+            if not isinstance(rules.value, list):
+                self.refuse(rules, '"rules" must be a list of rules, in [ ]')
+            for rule in rules.children:
+                self.read_rule(rule)
+
+    def ignore_file(self, node: Node) -> str:
+        name = node.value.strip().removeprefix("./")
+        if re.search(r"^[/~]|[\\:*?\0]|(^|/)\.\.(/|$)", name):
+            self.refuse(node, f"{quoted(name)} must be a file's path from the project's root")
+        return str(name)
+
+    def read_rule(self, node: Node) -> None:
+        members = self.members(node, RULE_KEYS, "a rule")
+        effect = members.get("effect", node)
+        if effect.value not in EFFECTS:
+            self.refuse(effect, f'a rule needs an "effect": one of {", ".join(EFFECTS)}')
+        if not members.keys() & set(SUBJECTS):
+            self.refuse(node, f"this rule can never match: it needs one of {', '.join(SUBJECTS)}")
+        line = len(NEWLINE.findall(self.text, 0, node.start)) + 1
+        rule: Table = {"effect": effect.value, "line": line}
+        for key in CLUES:
+            if key in members:
+                rule[key] = self.read_patterns(key, members[key])
+        if why := members.get("why"):
+            if not isinstance(why.value, str) or len(why.value) > LONGEST_WHY:
+                self.refuse(why, f'"why" must be a text of at most {LONGEST_WHY} characters')
+            rule["why"] = " ".join(why.value.split())
+        if effect.value == ALLOW:
+            rule["rules"] = self.read_lifted(members.get("rules", node), members.keys())
+        elif "rules" in members:
+            self.refuse(members["rules"], '"rules" goes only with the effect "allow"')
+        self.table["rules"].append(rule)
+
+    def read_patterns(self, key: str, node: Node) -> list[Any]:
+        patterns = []
+        clues = set()
+        for child in self.texts(node):
+            pattern = child.value.strip()
+            try:
+                found = CLUES[key](pattern)
+            except BadPattern as why:
+                self.refuse(child, f"{quoted(pattern)} is a bad pattern: {why}")
+            patterns.append(command_words(pattern) if key == "run" else pattern)
+            if not pattern.startswith("!"):
+                clues.add(found)
+        if not clues:
+            self.refuse(node, f'this rule can never match: "{key}" lists nothing to match')
+        number = len(self.table["rules"])
+        self.table["clues"].setdefault(key, []).extend([each, number] for each in sorted(clues))
+        return patterns
+
+    def read_lifted(self, node: Node, keys: Collection[str]) -> list[str]:
+        if node.key != "rules" or not node.value:
+            self.refuse(node, 'the effect "allow" needs "rules": the ids of the rules to lift')
+        for child in self.texts(node):
+            if why := why_not_lifted(child.value, keys):
+                self.refuse(child, why)
+        return list(node.value)
+
+
+def is_this_version(value: object) -> bool:
+    return value == VERSION and not isinstance(value, bool)
+
+
+def why_not_lifted(name: str, keys: Collection[str]) -> str:
+    """Why an `allow` with these keys could never lift the rule or group of this name."""
+    if name not in RULES and name not in GROUPS:
+        return f"there is no rule {quoted(name)}{suggestion(name, [*RULES, *GROUPS])}"
+    named = [rule for rule in RULES if name in (rule, rule.partition(".")[0]) and is_liftable(rule)]
+    if not named:
+        return f'no policy can lift "{name}"'
+    given = set(SUBJECTS).intersection(keys)
+    if given <= set(PATH_KEYS) and not given.intersection(map(path_key_of, named)):
+        needed = path_key_of(named[0]) or "run"
+        return f'this rule can never match: "{name}" is lifted by "{needed}"'
+    return ""
+
+
+def policy_table(text: str, name: str) -> Table:
+    """Raises BadJsonc."""
+    reader = Reader(text, name)
+    reader.read_file()
+    return reader.table
+
+
+def ignore_table(text: str, name: str) -> Table:
+    """An ignore file, as a policy of one rule. As in git, a line that is no pattern is skipped."""
+    reader = Reader(text, name)
+    lines: list[str] = []
+    clues = set()
+    for line in NEWLINE.split(text):
+        line = line if line.endswith("\\ ") else line.rstrip()
+        if not line or line.startswith("#"):
+            continue
+        if len(lines) == MOST_PATTERNS or len(line) > LONGEST_PATTERN:
+            limits = f"{MOST_PATTERNS:,} patterns, of at most {LONGEST_PATTERN} characters"
+            reader.fail(text.rfind(line), f"an ignore file may have at most {limits}")
+        try:
+            clues.add(path_clue(line))
+        except BadPattern:
+            continue
+        lines.append(line)
+    reader.table["rules"] = [{"effect": "deny", "line": 0, "read": lines}]
+    reader.table["clues"] = {"read": [[each, 0] for each in sorted(clues)]}
+    return reader.table

@@ -1,0 +1,164 @@
+"""The paths that an action reads or changes, as a policy counts them.
+
+This goes further than the bundled rules, which let a program use a credential file. Here, a file
+that is handed to a program counts as read, and so does one that gets another name or a link.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+
+from cursor_guardrail import (
+    DELETE,
+    READ,
+    Action,
+    Fields,
+    Search,
+    resolve,
+    tool_effects,
+    tool_words,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from fg_shell.command import Command
+    from fg_shell.reading import CommandEffect, Step
+
+TAKES_A_FOLDER = {"move", "rename", "copy", "zip", "archive", "compress", "upload", "pack"}
+# Programs that show or use no more of a file than its name, size, dates or checksum
+NAMES_ONLY = {
+    *("ls", "dir", "eza", "exa", "tree", "find", "fd", "fdfind", "stat", "file", "du", "df", "wc"),
+    *("cd", "pushd", "test", "[", "[[", "echo", "printf", "basename", "dirname", "realpath"),
+    *("readlink", "which", "xargs", "export", "local", "declare", "|", "<<"),
+    *("md5sum", "sha1sum", "sha256sum", "shasum", "cksum", "mkdir", "rmdir"),
+}
+REWRITES_OPERANDS = "--write --fix --in-place --inplace"
+
+
+class Touch(Fields):
+    key: str  # read or change
+    path: str  # resolved
+    command: Command | None = None
+    # Of a folder: how much of what is in it is meant
+    whole: bool = False  # every file,
+    name: str = ""  # or every one that has such a name,
+    search: Search | None = None  # or those from which this prints
+    filled_from: str = ""  # The files that it gets are those of this other folder.
+
+    @property
+    def reaches_below(self) -> bool:
+        folder = self.filled_from or self.path
+        return bool(self.whole or self.search) and os.path.isabs(folder) and os.path.isdir(folder)
+
+
+def touches(action: Action) -> Iterator[Touch]:
+    yield from tool_touches(action)
+    for line in action.lines:
+        for step in line.steps:
+            if not step.command.remote:
+                yield from step_touches(step)
+
+
+def tool_touches(action: Action) -> Iterator[Touch]:
+    takes_folders = action.kind == "prompt"
+    if action.kind in ("mcp", "tool"):
+        takes_folders = bool(tool_words(action.tool) & TAKES_A_FOLDER)
+    for effect in tool_effects(action):
+        path = resolve(effect.path, action.cwd)
+        if effect.verb == READ:
+            yield Touch("read", path, whole=takes_folders)
+        else:
+            yield Touch("change", path, whole=effect.verb == DELETE)
+    if search := action.search:
+        for name in (search.folder, *search.more):
+            yield Touch("read", resolve(name or ".", action.cwd), search=search)
+
+
+def step_touches(step: Step) -> Iterator[Touch]:
+    from fg_shell.effects import LOWERINGS, TRANSFERS
+    from fg_shell.wrappers import INTERPRETERS
+
+    command = step.command
+    name = command.name
+    yield from (effect_touch(effect, step) for effect in step.effects if effect.on_local_file)
+    if name == "git":
+        from fg_rules.policy_git import git_paths
+
+        for key, path in git_paths(command):
+            yield Touch(key, path, command, whole=True)
+    elif name in TRANSFERS:
+        yield from transfer_touches(command)
+    elif name in INTERPRETERS or not (name in LOWERINGS or step.grep):
+        yield from operand_touches(command)
+
+
+def effect_touch(effect: CommandEffect, step: Step) -> Touch:
+    from fg_shell.command import EVERY, SOME
+
+    command = step.command
+    touch = Touch("read" if effect.verb == READ else "change", effect.path, command)
+    if effect.searched and step.grep:
+        touch = touch.but(search=step.grep.search if effect.recursive else None)
+    elif effect.printed:
+        touch = touch.but(whole=command.name.endswith("diff"))
+    elif effect.verb in (READ, DELETE):
+        touch = touch.but(whole=effect.recursive or command.name != "rm")
+    elif command.name in ("chmod", "chown", "chgrp"):
+        touch = touch.but(whole=bool({"-R", "--recursive"}.intersection(command.words)))
+    found = effect.path.replace(EVERY, SOME)
+    if SOME not in found:
+        return touch
+    # find hands over what lies below a folder, at any depth.
+    folder = posixpath.dirname(found.partition(SOME)[0])
+    name = posixpath.basename(found).replace(SOME, "*")
+    if effect.searched and step.grep:
+        return touch.but(path=folder, search=step.grep.search.but(globs=[name]))
+    return touch.but(path=folder, whole=True, name=name)
+
+
+def transfer_touches(command: Command) -> Iterator[Touch]:
+    from fg_shell.command import Options
+    from fg_shell.transfers import COPIERS, Copy
+    from fg_shell.verbs import has_host
+
+    if command.name == "unzip":
+        for folder in Options(command.words, "-d").values("-d"):
+            yield Touch("change", command.path(folder), command)
+    if command.name not in COPIERS:
+        return
+    for source, target, result in Copy(command).transfers():
+        if has_host(source) or has_host(target):
+            continue
+        path = command.path(source)
+        if command.name == "ln" and Options(command.words).has("-s --symbolic"):
+            path = resolve(source, posixpath.dirname(command.path(result)))
+        if command.name in ("mv", "ln"):
+            yield Touch("read", path, command, whole=True)
+        if command.name == "ln":  # What is written to the link is written to its source.
+            yield Touch("change", path, command)
+        else:
+            yield Touch("change", command.path(result), command, whole=True, filled_from=path)
+
+
+def operand_touches(command: Command) -> Iterator[Touch]:
+    """What a program does with a file is not known, but for a few that say so by an option."""
+    from fg_shell.command import Options
+
+    if command.name in NAMES_ONLY - {"mkdir", "rmdir"}:
+        return
+    options = Options(command.words, "-o --output")
+    if command.name in NAMES_ONLY:
+        yield from (Touch("change", command.path(word), command) for word in options.operands)
+        return
+    for word in options.values("-o --output"):
+        yield Touch("change", command.path(word), command)
+    values = [value for name, value in options.given if name not in ("-o", "--output")]
+    for word in filter(None, [*options.operands, *values]):
+        path = command.path(word)
+        if os.path.isabs(path) and os.path.lexists(path):
+            yield Touch("read", path, command)
+            if options.has(REWRITES_OPERANDS):
+                yield Touch("change", path, command)
