@@ -50,7 +50,9 @@ def write_pins(pins: dict[str, str]) -> None:
 def policy_path(given: str) -> str:
     folder = resolve(os.path.abspath(given)).removesuffix("/" + PROJECT_POLICY)
     if os.path.isfile(folder):
-        raise Problem(f"{given} is no repository. Only a repository's {PROJECT_POLICY} needs trust.")
+        raise Problem(
+            f"{given} is no repository. Only a repository's {PROJECT_POLICY} needs trust."
+        )
     folder = spellings(folder)[-1]
     if os.path.isdir(folder) and not os.path.lexists(f"{folder}/{PROJECT_POLICY}"):
         folder = project_root(folder)

@@ -14,7 +14,6 @@ from functools import lru_cache
 
 from cursor_guardrail import (
     USER_FOLDER,
-    Action,
     Record,
     Settings,
     as_dict,
@@ -30,7 +29,6 @@ from fg_rules.policy_files import (
     SYSTEM,
     TRIAL,
     staging_root,
-    workspace_of,
 )
 
 TYPE_CHECKING = False

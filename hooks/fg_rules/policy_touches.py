@@ -33,7 +33,7 @@ NAMES_ONLY = {
     *("ls", "dir", "eza", "exa", "tree", "find", "fd", "fdfind", "stat", "file", "du", "df", "wc"),
     *("cd", "pushd", "test", "[", "[[", "echo", "printf", "basename", "dirname", "realpath"),
     *("readlink", "which", "xargs", "export", "local", "declare", "|", "<<"),
-    *("md5sum", "sha1sum", "sha256sum", "shasum", "cksum", "mkdir", "rmdir"),
+    *("md5sum", "sha1sum", "sha256sum", "shasum", "cksum"),
 }
 REWRITES_OPERANDS = "--write --fix --in-place --inplace"
 
@@ -147,10 +147,12 @@ def operand_touches(command: Command) -> Iterator[Touch]:
     """What a program does with a file is not known, but for a few that say so by an option."""
     from fg_shell.command import Options
 
-    if command.name in NAMES_ONLY - {"mkdir", "rmdir"}:
+    if command.name in NAMES_ONLY:
         return
     options = Options(command.words, "-o --output")
-    if command.name in NAMES_ONLY:
+    if command.name in ("fg", "fg-hooks") and options.operands[:1] in (["run"], ["check"]):
+        return  # What the first starts is judged as a command. The second opens nothing.
+    if command.name in ("mkdir", "rmdir"):
         yield from (Touch("change", command.path(word), command) for word in options.operands)
         return
     for word in options.values("-o --output"):
