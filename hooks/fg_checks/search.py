@@ -32,12 +32,24 @@ def mcp_search(action: Action) -> Search | None:
     return None
 
 
+def search_of(action: Action) -> Search | None:
+    if not action.search and action.kind == "mcp":
+        return mcp_search(action)
+    return action.search
+
+
 def check(action: Action) -> list[Finding]:
-    search = action.search
-    if not search and action.kind == "mcp":
-        search = mcp_search(action)
-    if not search:
+    if not (search := search_of(action)):
         return []
     from fg_rules.searches import search_findings
 
     return search_findings(action, search)
+
+
+def revise(action: Action, findings: list[Finding]) -> list[Finding]:
+    """To the hook, a search of one file is a read of it. An MCP tool's options are not known."""
+    if not action.search:
+        return findings
+    from fg_rules.searches import is_harmless_search
+
+    return [found for found in findings if not is_harmless_search(action, action.search, found)]

@@ -4,35 +4,34 @@ from __future__ import annotations
 
 import re
 
-from cursor_guardrail import find_secrets, looks_random, peek
-from fg_rules.flow import FILE, KEY, Cargo
+from cursor_guardrail import looks_random, peek
+from fg_rules.flow import DUMP, FILE, FILTERS, KEY, SCRAMBLERS, Cargo
 from fg_shell.command import UNKNOWN, Command, Options
-from fg_shell.effects import PRINTERS, SCRIPTED, Scripted
+from fg_shell.effects import SCRIPTED, Scripted
 from fg_shell.git import Git
 from fg_shell.reading import Step
 from fg_shell.transfers import CURL_OPTIONS
 from fg_shell.wrappers import INTERPRETERS, SEARCHERS, SHELLS
+from fg_workspace.excerpts import is_plain_comment
 
-# Any other program just uses its input.
-FILTERS = {
-    *PRINTERS,
-    *SCRIPTED,
+# Masks know a value that needs its name beside it only in the output of these.
+KEEP_LINES = {
     "|",
-    ">",
-    ">>",
+    "<",
+    "cat",
+    "tac",
+    "nl",
+    "head",
+    "tail",
+    "sort",
+    "uniq",
     "tee",
-    "dd",
-    "openssl",
-    "gzip",
-    "gunzip",
-    "xz",
-    "zstd",
-    "bzip2",
-    "python",
-    "node",
-    "perl",
-    "ruby",
+    "less",
+    "more",
+    "bat",
 }
+QUERY_PROGRAMS = ("jq", "yq", "gojq", "jaq")
+MOST_CONTEXT = 10  # lines around a plain field of a dump, which seldom reach its variables
 SENDERS = {
     "curl",
     "wget",
@@ -67,7 +66,7 @@ LOGIN_OPTIONS = "-H --header -u --user -b --cookie"
 RUNS_TEXT = {"eval", "source", ".", "pwsh", "powershell", "cmd", "su", *SHELLS, *INTERPRETERS}
 
 FIRST_LETTERS = r"(1?-)?[1-8]"  # as -c takes them
-JSON_SHAPE = r"([\w.]* ?\| ?)?(keys(\[\])?|length|empty|type)"
+JSON_SHAPE = r"([\w.\[\]]* ?\| ?)?(keys(_unsorted)?(\[\])?|length|empty|type)"
 SED_NAMES = r"s(.)=\.[*+]\$?\1[^&\\]*\1[gp]?"
 AWK_NAMES = r"""(BEGIN ?\{ ?FS ?= ?"=" ?\} ?;? ?)?(/[^/]*/ ?)?\{ ?print \$1;? ?\}"""
 
@@ -92,9 +91,67 @@ def passed_on(step: Step, cargo: list[Cargo]) -> list[Cargo]:
 
 
 def without_values(step: Step, cargo: list[Cargo]) -> list[Cargo]:
-    """Drop what a filter makes harmless, by printing only names, JSON keys or first letters."""
+    """What is left of some cargo once a command has picked from it, and in what shape."""
     if not cargo:
         return []
+    cargo = with_excerpts_filtered(step, unless_only_names(step, cargo))
+    picked = [left for item in cargo for left in picked_from(step, item)]
+    if keeps_lines(step):
+        return picked
+    return [reshaped_by(step.command, item) for item in picked]
+
+
+def with_excerpts_filtered(step: Step, cargo: list[Cargo]) -> list[Cargo]:
+    """Drop the cargo of whose lines a filter prints nothing that is hidden."""
+    excerpts = {item.excerpt for item in cargo if item.excerpt}
+    if not excerpts:
+        return cargo
+    from fg_shell.filters import after_step
+
+    after = {excerpt: after_step(step, excerpt) for excerpt in excerpts}
+    left = []
+    for item in cargo:
+        excerpt = after[item.excerpt] if item.excerpt else None
+        # To read a credential file is denied, even if its view shows all of it.
+        if not excerpt or excerpt.hides or step.command.name in ("cat", "<", "tee"):
+            left.append(item.but(excerpt=excerpt))
+    return left
+
+
+def picked_from(step: Step, item: Cargo) -> list[Cargo]:
+    """What a search or a query leaves of a dump."""
+    if item.kind != DUMP:
+        return [item]
+    from fg_rules.selections import after_query, seeks_plain_names
+
+    if step.grep:
+        context = 0 if item.finding.command.unseen_env else MOST_CONTEXT
+        return [] if seeks_plain_names(step.grep, context) else [item]
+    if step.command.name in QUERY_PROGRAMS:
+        return after_query("".join(Scripted(step.command).scripts), item)
+    return [item]
+
+
+def reshaped_by(command: Command, item: Cargo) -> Cargo:
+    if command.name in SCRAMBLERS:
+        return item.but(maskable=False, reshaped=True)
+    if item.kind == KEY or (item.kind == DUMP and command.name in QUERY_PROGRAMS):
+        return item
+    return item.but(maskable=False, reshaped=item.reshaped or item.kind == FILE)
+
+
+def keeps_lines(step: Step) -> bool:
+    command = step.command
+    if step.grep:
+        return not step.grep.options.has("-o --only-matching -r --replace")
+    if command.name in QUERY_PROGRAMS:
+        return Scripted(command).scripts in ([], ["."])
+    takes_bytes = command.name in ("head", "tail") and Options(command.words).has("-c --bytes")
+    return (command.name in KEEP_LINES and not takes_bytes) or "json.tool" in command.words
+
+
+def unless_only_names(step: Step, cargo: list[Cargo]) -> list[Cargo]:
+    """Drop what a filter makes harmless, by printing only names, JSON keys or first letters."""
     command = step.command
     names_only = False
     if command.name in ("cut", "head"):
@@ -135,8 +192,12 @@ def script_prints_names(command: Command, scripts: list[str]) -> bool:
 
 def has_only_names_on_the_left(item: Cargo) -> bool:
     """A filter that cuts each line at its = prints all of a line with none, as a private key's."""
+    if item.reshaped:
+        return False
     if item.line:
         return "\n" not in item.line
+    if item.kind == DUMP:
+        return item.maskable
     path = item.finding.path
     if item.kind != FILE or ".env" not in path[-24:]:
         return False
@@ -146,7 +207,7 @@ def has_only_names_on_the_left(item: Cargo) -> bool:
 def is_plain_env_line(line: str) -> bool:
     name, equals, value = map(str.strip, line.partition("="))
     if name.startswith("#"):
-        return not find_secrets(name) and not any(map(looks_random, name.split()))
+        return is_plain_comment(name)
     name = name.removeprefix("export ").strip()
     if not equals:
         return not name

@@ -91,13 +91,13 @@ DESTRUCTIVE_DATABASE = Rule(
     "destructive.database",
     "A database, a table or all of its rows would be deleted.",
     level=ASK,
-    step="Limit it with a WHERE clause, or take a dump and ask the user.",
+    step="Take a dump and ask the user, or delete only the rows that a WHERE clause picks.",
 )
 DESTRUCTIVE_CLOUD = Rule(
     "destructive.cloud",
     "Cloud resources would be deleted.",
     level=ASK,
-    step="Show the plan first (`terraform plan -destroy`, `--dryrun`), and let the user run it.",
+    step="Show the user what would go, and let them decide.",
 )
 DESTRUCTIVE_HOSTED = Rule(
     "destructive.hosted",
@@ -109,13 +109,13 @@ DESTRUCTIVE_MIRROR = Rule(
     "destructive.mirror",
     "A sync would delete the files that only its target has.",
     level=ASK,
-    step="Copy without deleting (no `--delete`; `rclone copy`), or show the user a dry run.",
+    step="Copy without deleting, or show the user a dry run.",
 )
 DESTRUCTIVE_CLUSTER = Rule(
     "destructive.cluster",
     "A cluster's workloads or stored data would be deleted.",
     level=ASK,
-    step="Try it with `--dry-run`, or name a single pod or container.",
+    step="Show the user what would go, and let them decide.",
 )
 DESTRUCTIVE_SYSTEM = Rule(
     "destructive.system",

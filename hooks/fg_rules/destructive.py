@@ -1,6 +1,6 @@
 """Commands that destroy work, data or infrastructure, and what each would lose.
 
-fg_shell/forms.py explains the forms. The catalogue has the safer command for each rule.
+fg_shell/forms.py explains the forms. next_steps.py has the safer command for each family.
 """
 
 from __future__ import annotations
@@ -26,8 +26,10 @@ class Destructive(Fields):
     def fits(self, call: Call) -> bool:
         return call.matches(self.forms) or (self.also is not None and self.also(call))
 
-    def finding(self) -> Finding:
-        return self.rule.finding(f"This would destroy {self.loses}.")
+    def finding(self, call: Call) -> Finding:
+        from fg_rules.next_steps import advised
+
+        return advised(self.rule.finding(f"This would destroy {self.loses}."), call)
 
 
 GIT_PUSH = Destructive(
@@ -39,7 +41,7 @@ GIT_PUSH = Destructive(
     ),
 )
 GIT_BRANCH = Destructive(
-    catalogue.DESTRUCTIVE_GIT_BRANCH.but(step="Leave remote branches to the user."),
+    catalogue.DESTRUCTIVE_GIT_BRANCH,
     loses="a remote branch, whose commits may exist nowhere else",
     forms=Forms("git push -d|--delete|--prune !-n", "git push ... :* !-n"),
 )
@@ -254,7 +256,7 @@ MIRROR = Destructive(
 )
 CLUSTER = Destructive(
     catalogue.DESTRUCTIVE_CLUSTER,
-    loses="a cluster's workloads or its stored data",
+    loses="workloads or the data that they store",
     forms=Forms(
         "kubectl delete namespace*|ns|ns/*|node*|all|sts*",
         "kubectl delete pv|pv/*|pvc*|persistentvolume*",
@@ -360,9 +362,9 @@ DISK_DEVICES = (
 def destructive_findings(call: Call) -> Iterator[Finding]:
     for row in DESTRUCTIVE:
         if row.fits(call) and not call.only_looks:
-            yield row.finding()
+            yield row.finding(call)
     if is_told_to_wipe(call) and not call.only_looks:
-        yield DATABASE.finding()
+        yield DATABASE.finding(call)
 
 
 def is_told_to_wipe(call: Call) -> bool:

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from cursor_guardrail import MASK_FORM, READ, Action, Finding, TooLarge, too_large
 from fg_rules.catalogue import DESTRUCTIVE_DOWNLOAD
 from fg_rules.destructive import destructive_findings
+from fg_rules.dumps import dumped_settings
 from fg_rules.flow import DOWNLOAD, ECHOES, Cargo, Trail, leaks, shown_leaks
 from fg_rules.printed_secrets import ALL_VARIABLES, printed_credentials, printed_names
 from fg_rules.tampering import guard_findings
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 DOWNLOADERS = ("curl", "wget", "http", "https", "xh", "fetch")
 # Programs that may be given a mask without storing it anywhere
 MAY_QUOTE_MASKS = {
-    "git",
     "test",
     "[",
     "[[",
@@ -41,6 +41,7 @@ MAY_QUOTE_MASKS = {
     *PRINTERS,
     *SCRIPTED,
 }
+GIT_STORES_WORDS = ("config", "remote", "clone", "submodule")
 UNREAD = "This would run a download that nobody has read, with access to all of the user's files."
 
 
@@ -58,13 +59,19 @@ def identity(command: Command | None) -> str:
     return "\0".join(command.words) if command else ""
 
 
+def may_quote_masks(call: Call) -> bool:
+    if call.name == "git":
+        return call.git.subcommand not in GIT_STORES_WORDS
+    return call.name in MAY_QUOTE_MASKS
+
+
 class Judge:
     """Goes through one line."""
 
     def __init__(self, action: Action, line: Line) -> None:
         self.action = action
         self.line = line
-        self.trail = Trail(line.budget)
+        self.trail = Trail(line.budget, action.known)
         self.has_masks = "[" in line.text and bool(re.search(MASK_FORM, line.text))
         self.findings: Findings = {}
         self.command: Command | None = None  # the one at hand
@@ -99,13 +106,17 @@ class Judge:
 
     def judge(self, step: Step) -> None:
         command = step.command
-        piped = self.trail.output_of(command.stdin)
+        piped = self.trail.output_of(command.stdin, command)
         held = self.trail.held_by_words(command)
         echoed = []
         if command.name in ECHOES:
             echoed = [item for cargo in held.values() for item in cargo]
         own = self.judge_effects(step, held, written=piped + echoed)
         own += self.follow_downloads(step, written=piped + echoed)
+        if own:
+            from fg_rules.carriers import without_values
+
+            own = without_values(step, own)
         if command.name not in PLUMBING:
             call = Call(command)
             self.judge_call(call)
@@ -113,10 +124,10 @@ class Judge:
         # A leak is about the command that reads or makes the secret, wherever that ends up.
         own = [item.but(finding=self.with_command(item.finding)) for item in own]
         if piped or held or own:
-            from fg_rules.carriers import passed_on, without_values
+            from fg_rules.carriers import passed_on
 
             self.judge_input(command, piped, held)
-            self.put_out(command, without_values(step, own) + passed_on(step, piped) + echoed)
+            self.put_out(command, own + passed_on(step, piped) + echoed)
 
     def judge_effects(self, step: Step, held: Held, written: list[Cargo]) -> list[Cargo]:
         """Returns what the command prints from files. Only where that ends up is it a finding."""
@@ -163,7 +174,7 @@ class Judge:
 
             self.report(misquoted_findings(call.command, self.line.text))
         self.report(guard_findings(call))
-        if self.has_masks and call.command.name not in MAY_QUOTE_MASKS:
+        if self.has_masks and not may_quote_masks(call):
             from fg_rules.mask_writes import sent_by_command
 
             self.report(sent_by_command(self.action, call.command))
@@ -172,7 +183,7 @@ class Judge:
         """What a command prints that comes from no file."""
         if call.name in DOWNLOADERS:
             return [Cargo(DOWNLOAD, DESTRUCTIVE_DOWNLOAD.finding(UNREAD))]
-        cargo = printed_credentials(call)
+        cargo = printed_credentials(call) + dumped_settings(call, self.action)
         for name in printed_names(call):
             if name == ALL_VARIABLES:
                 cargo += self.trail.in_environment(call.command)
@@ -190,4 +201,4 @@ class Judge:
     def put_out(self, command: Command, cargo: list[Cargo]) -> None:
         self.trail.outputs[command] = cargo
         if command.shown:
-            self.report(shown_leaks(cargo))
+            self.report(shown_leaks(cargo, self.action.masks_output or command.maskers > 0))

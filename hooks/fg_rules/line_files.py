@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+from functools import cached_property
 
 from cursor_guardrail import (
     CREDENTIAL_FILES,
@@ -26,15 +27,19 @@ from cursor_guardrail import (
     shown_text,
 )
 from fg_rules.destructive import DISK, is_disk
-from fg_rules.flow import DOWNLOAD, FILE, KEY, VARIABLE, Cargo, leaks
+from fg_rules.flow import DOWNLOAD, DUMP, FILE, KEY, SCRAMBLERS, VARIABLE, Cargo, leaks
 from fg_shell.command import EVERY, SOME
 from fg_shell.expand import name_matches
+from fg_shell.forms import Call
 from fg_shell.verbs import is_folder, is_store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from fg_rules.credential_files import CredentialFiles
+    from fg_rules.shown_files import ShownFiles
+    from fg_shell.command import Command
     from fg_shell.reading import CommandEffect, Line
     from fg_shell.search import Grep
 
@@ -56,15 +61,44 @@ class FileRules:
         self.scanned: set[str] = set()
         self.judged: dict[tuple[str, str, str | None], list[Finding]] = {}
 
+    @cached_property
+    def credentials(self) -> CredentialFiles:
+        from fg_rules.credential_files import CredentialFiles
+
+        return CredentialFiles(self.action, self.line)
+
+    @cached_property
+    def shown(self) -> ShownFiles:
+        from fg_rules.shown_files import ShownFiles
+
+        return ShownFiles(self.action, self.line)
+
+    @cached_property
+    def may_scramble(self) -> bool:
+        return any(command.name in SCRAMBLERS for command in self.line.commands)
+
+    def keys_matter(self, command: Command) -> bool:
+        """May a key that this command prints get past the masks?"""
+        return not (self.action.masks_output or command.maskers) or self.may_scramble
+
     def by_path_rules(self, effect: Effect) -> list[Finding]:
         key = effect.verb, effect.path, effect.text
         if key not in self.judged:
             self.judged[key] = path_findings(self.action, effect)
-            if effect.verb != READ and may_be_a_hosts(effect.path):
-                from fg_rules.host_config import config_findings
+        return self.judged[key]
 
-                # An MCP call has no text of its own to stand in for what the command writes.
-                self.judged[key] += config_findings(self.action.but(text=self.line.text), effect)
+    def by_host_rules(self, effect: CommandEffect) -> list[Finding]:
+        if not may_be_a_hosts(effect.path):
+            return []
+        from fg_rules.host_config import config_findings
+
+        # The line stands in for what is written. A script's commands are no part of its text.
+        texts = [self.line.text]
+        if effect.command.in_file:
+            texts += words_behind(effect.command)
+        key = "host", effect.verb + effect.path, "\n".join([effect.text or "", *texts[1:]])
+        if key not in self.judged:
+            self.judged[key] = config_findings(self.action.but(text="\n".join(texts)), effect)
         return self.judged[key]
 
     # ---- Reads
@@ -75,7 +109,11 @@ class FileRules:
         return self.by_path_rules(effect)
 
     def printed(self, effect: CommandEffect) -> list[Cargo]:
-        cargo = [Cargo(FILE, finding) for finding in self.read(effect)]
+        cargo = []
+        if findings := self.read(effect):
+            cargo = self.credentials.printed(effect, findings)
+        elif effect.printed and effect.on_local_file and self.keys_matter(effect.command):
+            cargo = self.shown.keys(effect)
         if self.stored:
             cargo += self.stored.get(effect.place, [])
         return cargo
@@ -89,11 +127,13 @@ class FileRules:
             return []
         self.scanned.add(path)
         self.line.budget.deadline.check(path)
-        return file_findings(self.action, Effect(READ, path, shown_text(self.action, path)))
+        action = self.action.but(masks_output=True) if command.maskers else self.action
+        return file_findings(action, Effect(READ, path, shown_text(action, path)))
 
     def taken(self, effect: CommandEffect) -> Iterator[Finding]:
         """A file or a whole folder is copied, archived or uploaded."""
-        yield from self.read(effect)
+        if findings := self.read(effect):
+            yield from self.credentials.taken(effect, findings)
         if is_unseen_store(effect.place):
             yield store_finding(effect.place)
         elif is_folder(effect.command, effect.word) and not effect.command.remote:
@@ -128,7 +168,7 @@ class FileRules:
             yield from self.matching_lines(grep, effect.place)
 
     def matching_lines(self, grep: Grep, place: str) -> Iterator[Cargo]:
-        keys_matter = not (self.action.masks_output or grep.names_only)
+        keys_matter = self.keys_matter(grep.command) and not grep.names_only
         if not (keys_matter or os.path.isdir(place)):
             return
         from fg_rules.searches import place_findings
@@ -139,9 +179,10 @@ class FileRules:
         if from_find:
             search = grep.search_of_found(name)
             place = folder
-        for finding in place_findings(search, place, self.line.budget.deadline, keys_matter):
+        deadline = self.line.budget.deadline
+        for finding in place_findings(self.action, search, place, deadline, keys_matter):
             if finding.rule == SECRET_FILE.id:
-                yield Cargo(KEY, finding)
+                yield Cargo(KEY, finding, maskable=True)
             elif not from_find:  # The credential files that find finds are judged by name.
                 yield Cargo(FILE, finding)
 
@@ -155,7 +196,7 @@ class FileRules:
                 yield from self.changed_file(effect, written)
 
     def changed_file(self, effect: CommandEffect, written: list[Cargo]) -> Iterator[Finding]:
-        for finding in self.by_path_rules(effect):
+        for finding in self.by_path_rules(effect) + self.by_host_rules(effect):
             if not (effect.command.unlikely and finding.rule == CREDENTIAL_REPLACE.id):
                 yield finding
         if self.has_masks and effect.verb != DELETE:
@@ -163,16 +204,26 @@ class FileRules:
 
             yield from written_by_command(self.action, self.line, effect)
         if written and not effect.into_credentials:
-            yield from leaks(item for item in written if item.kind != VARIABLE)
+            yield from leaks(item for item in written if item.kind not in (VARIABLE, DUMP))
             kept = [item for item in written if item.kind not in (DOWNLOAD, KEY)]
-            self.stored[effect.place] = kept
+            self.stored[effect.place] = [item.but(excerpt=None) for item in kept]
+
+
+def words_behind(command: Command) -> list[str]:
+    """The words of a command, and of those that feed it."""
+    words: list[str] = []
+    feeder: Command | None = command
+    while feeder:
+        words += feeder.words
+        feeder = feeder.feeder
+    return words
 
 
 def device_findings(effect: CommandEffect, written: list[Cargo]) -> list[Finding]:
     if effect.path in TERMINALS or effect.path.startswith(SOCKETS):
         return leaks(written)
     if effect.verb != EDIT and is_disk(effect.path):
-        return [DISK.finding()]
+        return [DISK.finding(Call(effect.command))]
     return []
 
 

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import re
 
-from fg_rules.flow import TOKEN, Cargo, printed
+from fg_rules.flow import DUMP, TOKEN, Cargo, dumped, printed
 from fg_shell.forms import Call, Forms
 from fg_shell.wrappers import INTERPRETERS
 
+# Any other word is the name of a password.
+PASS_SUBCOMMANDS = (
+    "ls|list|find|search|init|insert|add|edit|rm|remove|delete|mv|cp|git|help|version|show|sync"
+    "|setup|audit|fsck|doctor|config|mounts|recipients|completion|update|clone|create|templates"
+)
 PRINTS_SECRET = Forms(
     "gh auth token",
     "gh|glab auth status -t|--show-token",
@@ -19,16 +24,21 @@ PRINTS_SECRET = Forms(
     "gcloud ... auth ... print-*",
     "gcloud ... secrets versions access !--out-file",
     "gcloud config config-helper",
+    "gcloud ... api-keys get-key-string",
+    "gcloud ... sql generate-login-token",
+    "gcloud ... keys create /dev/stdout",
     "az account get-access-token !--query=expires*|--query=tenant",
     "az keyvault secret show",
     "az acr credential show",
     "az ad sp create-for-rbac",
     "az ad * credential reset",
-    "az storage account keys list",
+    "az ... keys list",
+    "az ... list-keys|list-publishing-credentials|list-publishing-profiles|generate-sas",
+    "az ... admin-key show",
+    "az containerapp secret show",
+    "az containerapp secret list --show-values",
     "az acr login -t|--expose-token",
     "az storage account show-connection-string",
-    "az cosmosdb keys list",
-    "az redis list-keys",
     "az aks get-credentials --file=-",
     "aws configure get aws_secret_access_key|aws_session_token",
     "aws configure export-credentials",
@@ -42,25 +52,47 @@ PRINTS_SECRET = Forms(
     "aws sso get-role-credentials",
     "aws rds generate-db-auth-token",
     "aws kms decrypt",
+    "aws cognito-idp initiate-auth|admin-initiate-auth",
+    "aws apigateway get-api-key* --include-value*",
+    "aws redshift get-cluster-credentials",
     "aws-vault export",
     "kubectl config view --raw|--flatten",
     "kubectl create token",
     "kubectl whoami -t|--show-token",
     "kubectl view-secret *",
-    "kubectl get secret|secrets|secret/*|secrets/* -o|--output|--template "
-    "!-o=name|-o=wide|--output=name|--output=wide",
+    "kubectl extract --to=-|--to",
+    "kubeadm token create|list",
+    "kind get kubeconfig",
+    "k3d kubeconfig get",
+    "microk8s config",
+    "argocd admin initial-password",
+    "argocd account generate-token",
+    "docker swarm join-token",
     "security find-generic-password|find-internet-password -w|-g",
     "security dump-keychain -d",
     "security export",
     "secret-tool lookup|search",
     "keyring get",
-    "pass show !-c|--clip",
-    "gopass show|cat",
+    "pass|gopass show|cat|otp|grep|generate * !-c|--clip",
+    f"pass|gopass * $ !-c|--clip|{PASS_SUBCOMMANDS}",
+    "rbw get|code",
+    "bws secret get|list",
+    "bw unlock",
+    "op inject !-o|--out-file",
+    "credstash get|getall",
+    "berglas access",
+    "teller env|export|sh",
+    "ejson decrypt !-o",
+    "systemd-creds decrypt|cat",
+    "dotnet user-secrets list",
+    "nomad var get",
+    "esc open",
+    "pulumi env open",
     "lpass show",
     "bw get|export",
     "bw list items",
     "op read !-o|--out-file",
-    "op item get --reveal|--fields|--format",
+    "op item get --reveal|--fields|--field|--format|--otp",
     "op document get",
     "op signin --raw",
     "keepassxc-cli show",
@@ -68,6 +100,8 @@ PRINTS_SECRET = Forms(
     "vault|bao read",
     "vault|bao print token",
     "vault|bao token create|lookup",
+    "vault|bao login !-no-print",
+    "vault|bao operator init",
     "doppler secrets !--only-names $",
     "doppler secrets get|download",
     "doppler configure get token",
@@ -75,8 +109,10 @@ PRINTS_SECRET = Forms(
     "infisical secrets get",
     "infisical export",
     "chamber read|env|export",
-    "dotenvx get",
-    "dotenv list|get",
+    "dotenvx get $",
+    "dotenvx keypair",
+    "dotenvx decrypt --stdout",
+    "dotenv list",
     "direnv export|dump",
     "sops -d|--decrypt !-i|--in-place|--output",
     "sops decrypt !-i|--output",
@@ -84,13 +120,17 @@ PRINTS_SECRET = Forms(
     "rails credentials:show",
     "gpg|gpg2 --export-secret-keys|--export-secret-subkeys|--export-secret-key",
     "git-credential-manager get",
-    "heroku auth:token|config|pg:credentials:url|redis:credentials",
-    "heroku config:get ... database_url|redis_url",
+    "heroku auth:token|authorizations:create|pg:credentials:url|redis:credentials",
     "npm token create",
     "fly auth token",
     "fly tokens create",
-    "railway variables $",
-    "netlify env:list --plain|--json",
+    "databricks auth token",
+    "turso auth token",
+    "turso ... tokens create",
+    "neon|neonctl connection-string|cs",
+    "pscale password|service-token create",
+    "doctl databases connection",
+    "doctl ... kubeconfig show",
     "doctl auth token",
     "firebase login:ci|functions:secrets:access",
     "supabase projects api-keys",
@@ -98,7 +138,6 @@ PRINTS_SECRET = Forms(
     "rclone config show|dump",
     "pulumi ... * --show-secrets",
     "terraform state pull",
-    "conda config --show-sources",
     "hf|huggingface-cli auth token",
     "docker-credential-desktop|docker-credential-osxkeychain get",
     "docker-credential-pass|docker-credential-wincred get",
@@ -114,7 +153,13 @@ PRINTS_NAMED = Forms(
     "netlify env:get *",
     "npm|pnpm|yarn|pip config get *",
     "launchctl getenv *",
-    "terraform output * -raw|-json",
+    "terraform output *",
+    "pulumi config get *",
+    "azd env get-value *",
+    "dotenv|dotenvx get *",
+    "dokku config:get * *",
+    "wp config get *",
+    "redis-cli|valkey-cli config get *",
     "aws configure get *",
 )
 PRINTS_ENVIRONMENT = Forms(
@@ -122,9 +167,8 @@ PRINTS_ENVIRONMENT = Forms(
     "export $",
     "declare|typeset !-f|-F $",
 )
-PRINTS_COMPOSE = Forms(
-    "docker compose ... config !-q|--quiet|--services|--volumes|--images|--no-interpolate",
-    "docker-compose ... config !-q|--quiet|--services|--volumes|--images|--no-interpolate",
+SHOWS_OBJECTS = Forms(
+    "kubectl get * -o|--output|--template !-o=name|-o=wide|--output=name|--output=wide"
 )
 PRINTS_VARIABLES = Forms("printenv", "declare|typeset -p")
 AWK_VARIABLE = r'print[^;}]{0,80}ENVIRON\["(\w+)"'
@@ -133,20 +177,33 @@ ALL_VARIABLES = ""  # in place of a name
 
 def printed_credentials(call: Call) -> list[Cargo]:
     """What a login tool or a secret store prints."""
-    if call.does(PRINTS_SECRET) or (call.does(PRINTS_NAMED) and names_a_secret(call)):
-        return [printed(TOKEN, f"a credential from `{call.command.name}`")]
-    if call.does(PRINTS_COMPOSE):
-        from fg_rules.secret_variables import composes_secrets
+    what = f"a credential from `{call.command.name}`"
+    if call.does(PRINTS_SECRET) or shows_cluster_secret(call):
+        return [printed(TOKEN, what, call)]
+    if not call.does(PRINTS_NAMED):
+        return []
+    from fg_rules.secret_variables import is_connection_name, is_secret_name
 
-        if composes_secrets(call.command):
-            return [printed(TOKEN, "the secrets that Compose takes from .env")]
+    name = call.options.operands[-1]
+    if is_secret_name(name):
+        return [printed(TOKEN, what, call)]
+    if is_connection_name(name):
+        return [dumped(DUMP, f"an address from `{call.command.name}`, which may hold a password")]
     return []
 
 
-def names_a_secret(call: Call) -> bool:
-    from fg_rules.secret_variables import is_secret_name
-
-    return is_secret_name(call.operands[-1])
+def shows_cluster_secret(call: Call) -> bool:
+    """A secret's values are in base64, in which masks do not know them."""
+    if not call.does(SHOWS_OBJECTS):
+        return False
+    kinds = [kind for word in call.operands[1:] if "/" in word for kind in word.split("/")[:1]]
+    kinds += call.operands[1].split(",")
+    if not any(re.fullmatch(r"secrets?(\.v1\.?)?", kind) for kind in kinds):
+        return False
+    query = call.options.value("--template") or call.options.value("-o --output").partition("=")[2]
+    return not re.search(r"\.(metadata\.(name|labels|creation)|type)", query) or bool(
+        re.search(r"\.data|annotations", query)
+    )
 
 
 def printed_names(call: Call) -> list[str]:

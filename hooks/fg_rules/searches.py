@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import (
+    CREDENTIAL_READ,
     SECRET_FILE,
     Action,
     Finding,
@@ -15,14 +16,17 @@ from cursor_guardrail import (
 )
 from fg_rules.catalogue import CREDENTIAL_SEARCH
 from fg_workspace.folders import Deadline
-from fg_workspace.searching import would_print
+from fg_workspace.searching import prints_hidden, would_print
 
 
 def place_findings(
-    search: Search, place: str, deadline: Deadline, keys_matter: bool
+    action: Action, search: Search, place: str, deadline: Deadline, keys_matter: bool
 ) -> list[Finding]:
     """Judge a search of a folder or an ordinary file. `keys_matter` unless output is masked."""
-    printed = would_print(search, place, deadline, with_keys=keys_matter)
+    if action.past:
+        return []
+    known = action.known if keys_matter else None
+    printed = would_print(search, place, deadline, known, action.settings.enterprise)
     findings = []
     for path in printed.credential_files:
         reason = f"This search would print lines from the credential file {printable(path, 200)}."
@@ -40,5 +44,12 @@ def search_findings(action: Action, search: Search) -> list[Finding]:
     for name in (search.folder, *search.more):
         place = resolve(name or ".", action.cwd)
         keys_matter = not action.masks_output or os.path.isfile(place)
-        findings += place_findings(search, place, deadline, keys_matter)
+        findings += place_findings(action, search, place, deadline, keys_matter)
     return findings
+
+
+def is_harmless_search(action: Action, search: Search, finding: Finding) -> bool:
+    """Is it about a credential file, of which the search prints only what the view shows?"""
+    if finding.rule != CREDENTIAL_READ.id or action.past:
+        return False
+    return not prints_hidden(search, finding.path, action.settings.enterprise)

@@ -8,13 +8,12 @@ from cursor_guardrail import Finding, peek
 from fg_rules.catalogue import GUARD_COMMAND
 from fg_shell.command import Command, Options, program
 from fg_shell.forms import Call, Forms
-from fg_shell.wrappers import SHELLS
+from fg_shell.wrappers import CLI_NAMES, SHELLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-CLI_NAMES = ("fg", "fg-hooks", "fg_cli.main")
 # `export` sends the audit log away. `log` and `review` print no secret, and change nothing.
 CHANGING_SUBCOMMANDS = ("configure", "allow", "trust", "export", "install", "uninstall", "mcp-wrap")
 LAUNCHERS = ("python", "source", ".", "pwsh", "powershell", *SHELLS)

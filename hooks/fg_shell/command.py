@@ -83,10 +83,13 @@ class Command:
     remote = ""  # "host" or "container", if it runs elsewhere
     shown = False  # its output goes to the agent
     unlikely = False  # a test of a file that is there guards it, as in `[ -f .env ] || cp ...`
+    in_file = False  # It is a command of a script that the line starts.
     conditional = False  # It may not run at all.
     succession = Succession()
     output: str | None = None  # what it prints, where the line itself tells
     loaded: Sequence[str] = ()  # the files whose variables are in its environment
+    unseen_env = False  # A container, a host or a secret store gives it variables.
+    maskers = 0  # how many `fg-hooks run` it is inside, each of which masks what comes out
 
     def __init__(
         self, words: Sequence[str], env: dict[str, str], cwd: str, stdin: Sequence[Command]

@@ -43,7 +43,7 @@ TRANSFERS = frozenset(
         *("gzip", "bzip2", "xz", "vercel", "ssh-keygen", "openssl"),
         *("curl", "wget", "sftp", "http", "https", "xh", "mail", "mailx", "mutt", "swaks"),
         *("aws", "az", "gsutil", "gcloud", "azcopy", "rclone", "s3cmd", "mc", "adb"),
-        *("docker", "kubectl", "gh", "glab"),
+        *("docker", "podman", "nerdctl", "kubectl", "oc", "gh", "glab"),
     ]
 )
 
@@ -136,7 +136,7 @@ class Scripted:
         if name == "yq" and self.files[:1] in (["e"], ["eval"]):
             self.files = self.files[1:]
         has_script = bool(self.scripts) or options.has("-f --file --from-file")
-        needs_none = name == "yq" and len(self.files) == 1
+        needs_none = name == "yq" and len(self.files) == 1 and not command.stdin
         if not (has_script or needs_none):
             self.scripts = self.files[:1]
             self.files = self.files[1:]

@@ -155,7 +155,8 @@ class Find:
     def must_search_disk(self) -> bool:
         if not self.scope.looks or self.scope.remote:
             return False
-        if self.narrowed or self.kind not in ("", "f"):
+        # What a narrowed find deletes is looked at by the rules on unsaved work.
+        if self.kind not in ("", "f") or (self.narrowed and not self.scope.reads):
             return False
         if not self.wanted:
             return True
@@ -166,6 +167,11 @@ class Find:
         follows_links = not {"-L", "-follow", "--follow"}.isdisjoint(self.command.words)
         deadline = self.scope.budget.deadline
         files = credential_files(folder, deadline, self.hidden, follows_links, self.depth)
+        if self.narrowed:
+            from fg_shell.find_tests import Expression
+
+            expression = Expression(self.command.words)
+            files = (path for path in files if expression.acts_on(folder, root, path))
         return [f"{root.rstrip('/')}/{path[len(folder) :].lstrip('/')}" for path in files]
 
 

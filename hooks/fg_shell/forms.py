@@ -27,6 +27,8 @@ SAME_AS = {
     "terragrunt": "terraform",
     "oc": "kubectl",
     "podman": "docker",
+    "nerdctl": "docker",
+    "podman-compose": "docker-compose",
     "flyctl": "fly",
     # as npx names them
     "claude-code": "claude",

@@ -89,9 +89,12 @@ class Passage(Fields):
 
 class Scope:
     remote = ""  # "host" or "container", if the shell runs elsewhere
+    unseen_env = False  # as in a Command
+    maskers = 0  # as in a Command
     windows = False
     passage = Passage()
     looks = False  # What find finds is read or deleted, so the disk must be searched for it.
+    reads = False  # It is read.
 
     # Of the command at hand
     captured = False  # Its output goes to another command, or to a file.

@@ -23,6 +23,7 @@ NO_LINES = (
 )
 # With one of these, any line may be printed, whatever the patterns on the command line are.
 ANY_LINE = "-f --file -z --null-data --multiline --passthru --passthrough --function-context"
+SMART_CASE = "-S --smart-case"
 TYPES = {
     "python": "py",
     "rust": "rs",
@@ -34,7 +35,7 @@ TYPES = {
 TAKE_BASIC_PATTERNS = ("grep", "git", "zgrep", "ggrep", "rgrep")
 BASIC_SPECIAL = r"\\[|(){}+?<>]|[|(){}+?]"
 # grep -o '^[A-Z_]*' prints the names in a .env file and none of its values.
-NAMES_PATTERN = r"\^(\[[^].]+\]|\\w)([*+]|\\\+)?(\[[\w-]+\][*+])?=?"
+NAMES_PATTERN = r"\^(\\s\*| \*)?(\[[^].^]+\]|\[\^#?=#?\]|\\w)([*+]|\\\+)?(\[[\w-]+\][*+])?=?"
 
 
 class Grep:
@@ -104,7 +105,7 @@ class Grep:
             folder="",
             pattern=pattern,
             globs=self.globs(),
-            ignore_case=options.has("-i --ignore-case -S --smart-case") or name == "ag",
+            ignore_case=options.has(f"-i --ignore-case {SMART_CASE}") or name == "ag",
             hidden=name not in ("rg", "ag") or options.has("--hidden -.") or lifted > 1,
             ignored=not skips_ignored or options.has("--no-ignore --no-ignore-vcs"),
             tracked_only=name == "git" and not options.has("--no-index --untracked"),
@@ -114,18 +115,27 @@ class Grep:
             globs_ignore_case=options.has("--iglob --glob-case-insensitive"),
         )
 
+    def may_print_any_line(self) -> bool:
+        options = self.options
+        if options.has(ANY_LINE) or (self.name == "rg" and options.has("-U")):
+            return True
+        guesses_case = options.has(SMART_CASE) or self.name == "ag"
+        return guesses_case and options.has("-v --invert-match")
+
     def pattern(self) -> str:
         """All of its patterns as one, in Python's spelling."""
         options = self.options
-        if options.has(ANY_LINE) or (self.name == "rg" and options.has("-U")):
+        if self.may_print_any_line():
             return ""
         patterns = [line for pattern in self.patterns for line in pattern.split("\n")]
         if options.has("-F --fixed-strings -Q") or self.name == "fgrep":
             patterns = [re.escape(pattern) for pattern in patterns]
         elif self.name in TAKE_BASIC_PATTERNS and not options.has("-E -P --extended-regexp"):
-            patterns = [re.sub(BASIC_SPECIAL, as_extended, pattern) for pattern in patterns]
-        if options.has("-w"):
-            patterns = [rf"\b{pattern}\b" for pattern in patterns]
+            patterns = [from_basic(pattern) for pattern in patterns]
+        if options.has("-x --line-regexp"):
+            patterns = [f"^{grouped(pattern)}$" for pattern in patterns]
+        elif options.has("-w --word-regexp"):
+            patterns = [rf"(?<!\w){grouped(pattern)}(?!\w)" for pattern in patterns]
         return "|".join(patterns)
 
     def globs(self) -> list[str]:
@@ -134,10 +144,24 @@ class Grep:
         types = ["*." + TYPES.get(kind, kind) for kind in values("-t --type")]
         return values("--include -g --glob --iglob") + unwanted + types
 
-    def context(self) -> int:
+    def context(self, options: str = CONTEXT) -> int:
         short = [word[1:] for word in self.command.words if word.startswith("-")]  # as in -3
-        counts = self.options.values(CONTEXT) + short
+        counts = self.options.values(options) + short
         return max((int(count[:9]) for count in counts if count.isdecimal()), default=0)
+
+    def context_sides(self) -> tuple[int, int]:
+        """How many lines it prints before a match, and after one."""
+        before = self.context("-B -C --context --before-context")
+        return before, self.context("-A -C --context --after-context")
+
+    @cached_property
+    def prints_matches_only(self) -> bool:
+        prints_lines = self.options.has("-v --invert-match") or self.context()
+        return self.options.has("-o --only-matching") and not prints_lines
+
+    @cached_property
+    def takes_longest_match(self) -> bool:
+        return "grep" in self.name and not self.options.has("-P --perl-regexp")
 
     def keeps(self, text: str) -> bool:
         """Would it print any line of this text?"""
@@ -151,6 +175,14 @@ class Grep:
     def search_of_found(self, name: str) -> Search:
         """The search of the files that find hands over under a name such as *.js."""
         return self.search.but(globs=[re.sub(UNKNOWN + ".", "*", name)])
+
+
+def grouped(pattern: str) -> str:
+    return f"(?:{pattern})" if "|" in pattern else pattern
+
+
+def from_basic(pattern: str) -> str:
+    return re.sub(BASIC_SPECIAL, as_extended, pattern)
 
 
 def as_extended(special: re.Match[str]) -> str:

@@ -10,7 +10,9 @@ from cursor_guardrail import Fields, resolve
 from fg_shell.command import UNKNOWN, Arg, Command, Options, derived, program, sources_of
 from fg_shell.scope import Scope
 from fg_shell.wrappers import (
+    CLI_NAMES,
     CLUSTER_CLIENTS,
+    CONTAINER_PROGRAMS,
     FINDERS,
     FOR_EACH_ITEM,
     IN_THIS_SHELL,
@@ -39,7 +41,8 @@ if TYPE_CHECKING:
 
 SHELL_OPTIONS = "-o -O"
 COMMAND_OPTIONS = "-c --command --run"
-CONTAINER_PROGRAMS = ("docker", "podman", "docker-compose")
+LEADING_OPTIONS = "-f --file --account"  # before a runner's subcommand
+RUN_ONE_WORD_IN_A_SHELL = ("sops exec-env", "sops exec-file", "bws run", "phase run", "heroku run")
 DOCKER_OPTIONS = (
     "-f -p -H -c --file --project-name --env-file --profile --context --host --project-directory"
 )
@@ -292,41 +295,61 @@ def filled(word: str, mark: str, item: Arg) -> str:
 class Run(Fields):
     """The command that a runner starts."""
 
-    words: Sequence[str] = ()
-    remote: str = ""  # as in a Command
+    runner: Runner
+    words: Sequence[str]
+    remote: str  # as in a Command
+    env_files: Sequence[str] = ()
 
 
-def run_by(name: str, words: Sequence[str]) -> Run:
+def run_in_cluster(words: Sequence[str]) -> Run | None:
+    if "exec" not in words and "run" not in words:
+        return None
+    return Run(Runner(adds_secrets="exec" in words), Options(words).after_dashes, "container")
+
+
+def run_by(name: str, words: Sequence[str]) -> Run | None:
     if name in CLUSTER_CLIENTS:
-        if "exec" in words or "run" in words:
-            return Run(Options(words).after_dashes, "container")
-        return Run()
+        return run_in_cluster(words)
     in_container = name in CONTAINER_PROGRAMS
-    if name not in RUNNERS:
-        words = Options(words, DOCKER_OPTIONS if in_container else "", leading=True).operands
-        if name in ("docker", "podman") and words[:1] == ["compose"]:
-            name = "compose"
-            words = Options(words, DOCKER_OPTIONS, leading=True).operands
-        name = " ".join([name, *words[:1]])
-    if name not in RUNNERS:
-        return Run()
+    name = CONTAINER_PROGRAMS.get(name, name)
+    own: list[tuple[str, str]] = []  # the options that stand before the command
+    while name not in RUNNERS:
+        options = Options(words, DOCKER_OPTIONS if in_container else LEADING_OPTIONS, leading=True)
+        own += options.given
+        words = options.operands
+        if not words or name.count(" ") > 1:
+            return None
+        if not (name == "docker" and words[0] == "container"):
+            name = f"{name} {words[0]}"
     runner = RUNNERS[name]
     options = Options(words, runner.valued, leading=True)
+    files = [value for option, value in own + options.given if option in runner.env_files.split()]
+    remote = "container" if in_container else runner.remote
+    return Run(runner, started_words(name, options), remote, files or runner.loads.split())
+
+
+def started_words(name: str, options: Options) -> list[str]:
+    runner = RUNNERS[name]
     if code := options.value(runner.code):
-        return Run(["sh", "-c", code])
+        return ["sh", "-c", code]
     inner = inner_words(options, runner)
+    if name == "chamber exec" and "--" in inner:  # It takes any number of services.
+        return inner[inner.index("--") + 1 :]
+    if len(inner) == 1 and name in RUN_ONE_WORD_IN_A_SHELL:
+        decrypted = f"{UNKNOWN}/.env" if name == "sops exec-file" else "{}"
+        return ["sh", "-c", derived(inner[0].replace("{}", decrypted), inner)]
     if inner and "@" in program(inner[0])[1:]:
         inner[0] = inner[0].rpartition("@")[0]  # npx rimraf@5
-    return Run(inner, "container" if in_container else runner.remote)
+    return inner
 
 
 def follow_runner(walker: Walking, command: Command, scope: Scope) -> Started | None:
     run = run_by(command.name, command.words)
     stdin = command.feeder
     is_ssh = command.name == "ssh"
-    if not (run.words or (is_ssh and stdin)):
+    if not run or not (run.words or (is_ssh and stdin)):
         return None
-    scope = runner_scope(command, run.remote, scope)
+    scope = runner_scope(command, run, scope)
     if not is_ssh:
         flow = walker.run(run.words, command.env, scope, stdin)
     elif run.words:  # ssh joins its words, and hands them to a shell.
@@ -336,17 +359,33 @@ def follow_runner(walker: Walking, command: Command, scope: Scope) -> Started | 
     return along_with(walker, command, flow, scope)
 
 
-def runner_scope(command: Command, remote: str, outer: Scope) -> Scope:
+def runner_scope(command: Command, run: Run, outer: Scope) -> Scope:
     scope = outer.fork()
-    if remote:
-        scope.remote = remote
+    if run.remote:
+        scope.remote = run.remote
         scope.cwd = UNKNOWN
         scope.loaded = []
-    files = Options(command.words, "--env-file").values("--env-file")
-    if not files and "dotenv" in command.name:
-        files = [".env"]
+        scope.unseen_env = False
+    scope.unseen_env |= run.runner.adds_secrets
+    # The command itself may take the option, as in `npx tsx --env-file .env`.
+    files = [*run.env_files, *Options(command.words, "--env-file").values("--env-file")]
     scope.load(map(command.path, files))
     return scope
+
+
+def follow_masked(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    """`fg-hooks run -- COMMAND`, which Python may be told to start."""
+    words = command.words
+    if command.name == "python":
+        options = Options(words, "-m -c -W -X", leading=True)
+        words = [*options.values("-m"), *options.operands]
+    if list(words[1:2]) != ["run"] or program(words[0]) not in CLI_NAMES:
+        return None
+    inner = scope.fork()
+    inner.maskers += 1
+    started = Options(words[1:], leading=True).operands
+    flow = walker.run(started, command.env, inner, command.feeder)
+    return along_with(walker, command, flow, scope)
 
 
 # ==== Interpreters ================================================================================
@@ -404,6 +443,7 @@ STARTERS = (
     Starter(FOR_EACH_ITEM, follow_items),
     Starter(FINDERS, follow_find),
     Starter(RUNNER_PROGRAMS, follow_runner),
+    Starter((*CLI_NAMES, "python"), follow_masked),
     Starter(INTERPRETERS, follow_inline),
     Starter(PACKAGE_MANAGERS, follow_package_script),
     Starter(MAKES, follow_make),

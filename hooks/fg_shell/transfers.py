@@ -39,7 +39,7 @@ def transfer_uses(command: Command) -> Iterator[Use]:
         yield from LOWERINGS[command.name](command)
     if command.name in SENT_FILES:
         yield from sent_files(command)
-    if UPLOADS.of(command.name):
+    if UPLOADS.of(Call(command).name):
         yield from upload(command)
 
 
@@ -277,7 +277,8 @@ UPLOADS = Forms(
     "azcopy copy|sync",
     "rclone copy|copyto|move|sync|cat",
     "docker|kubectl cp",
-    "docker compose cp",
+    "docker compose|container cp",
+    "kubectl rsync",
     "gh gist create",
     "gh release upload|create",
     "glab snippet create",

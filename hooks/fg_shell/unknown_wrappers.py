@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # The first operand of such a program's own subcommand is a name, as in `mise use terraform`.
 NAMING_SUBCOMMANDS = ("install", "uninstall", "add", "use", "search", "help", "which", "info")
 # These run the command in a container or a virtual machine.
-GUEST_MANAGERS = ("lxc", "incus", "nerdctl", "multipass", "vagrant", "ddev", "lando", "limactl")
+GUEST_MANAGERS = ("lxc", "incus", "multipass", "vagrant", "ddev", "lando", "limactl")
 
 
 def run_wrapped(walker: Walking, command: Command, scope: Scope) -> Flow:
@@ -31,6 +31,7 @@ def run_wrapped(walker: Walking, command: Command, scope: Scope) -> Flow:
         scope = scope.fork()
         scope.remote = "container"
         scope.cwd = UNKNOWN
+        scope.unseen_env = True
     if inner and " " in inner[0]:
         return walker.code(inner[:1], scope.fork(), command.feeder)
     return walker.run(inner, command.env, scope, command.feeder)

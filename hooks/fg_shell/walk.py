@@ -19,7 +19,7 @@ from fg_shell.wrappers import FINDERS, SEARCHERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
 PLUMBING = ("<", "<<", ">", ">>", "|")  # the names of the commands that are no programs
 
@@ -75,21 +75,25 @@ def walk_from(action: Action, text: str, folder: str, cd_fails: bool) -> Walker:
     """The disk is searched for what find would find only once a first walk shows a need."""
     if len(text) > MAX_COMMAND:
         raise TooLarge("the command is longer than 1 MiB")
-    walker = walk_once(action, text, folder, cd_fails, looks=False)
+    walker = walk_once(action, text, folder, cd_fails)
     has_finder = any(command.name in FINDERS for command in walker.commands)
-    if has_finder and any(map(opens_files, walker.commands)):
+    if has_finder and (verbs := {verb for one in walker.commands for verb in verbs_of(one)}):
         try:
-            return walk_once(action, text, folder, cd_fails, looks=True)
+            return walk_once(action, text, folder, cd_fails, verbs)
         except TooLarge as limit:
             walker.unfinished = limit
     return walker
 
 
-def walk_once(action: Action, text: str, folder: str, cd_fails: bool, looks: bool) -> Walker:
+def walk_once(
+    action: Action, text: str, folder: str, cd_fails: bool, verbs: Collection[str] = ()
+) -> Walker:
+    """`verbs` are what an earlier walk has shown that it may do to the files that find finds."""
     roots = [resolve(root) for root in action.roots or [action.cwd] if root]
     walker = Walker(text, roots, cd_fails)
     scope = Scope(folder, walker.budget, roots)
-    scope.looks = looks
+    scope.looks = bool(verbs)
+    scope.reads = READ in verbs
     if action.folder_before:
         scope.variables["OLDPWD"] = action.folder_before
     if last := walker.source(text, scope, None, None):
@@ -108,8 +112,8 @@ def show_joined_outputs(commands: list[Command]) -> None:
                 writer.shown = True
 
 
-def opens_files(command: Command) -> bool:
-    """Does it read or delete any file? If none does, it does not matter what find would find."""
+def verbs_of(command: Command) -> set[str]:
+    """Whether it reads, deletes or replaces files. If none does, what find finds is no matter."""
     from fg_shell.effects import uses
     from fg_shell.search import Grep
     from fg_shell.verbs import PRINT
@@ -117,7 +121,8 @@ def opens_files(command: Command) -> bool:
     if command.name in SEARCHERS:
         grep = Grep(command)
         if grep.paths and not grep.silent:
-            return True
+            return {READ}
     if command.name in (">", ">>"):
-        return False
-    return any(verb in (PRINT, READ, DELETE, REPLACE) for verb, _ in uses(command))
+        return set()
+    verbs = {READ if verb == PRINT else verb for verb, _ in uses(command)}
+    return verbs & {READ, DELETE, REPLACE}

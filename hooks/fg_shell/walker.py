@@ -124,10 +124,13 @@ class Walker:
         self.budget.spend(40 + 4 * len(words))
         command = Command(words, {}, scope.cwd, [stdin] if stdin else [])
         command.remote = scope.remote
+        command.in_file = scope.in_file
         command.unlikely = scope.unlikely
         command.conditional = scope.conditional
         command.succession = self.succession
         command.loaded = scope.loaded
+        command.unseen_env = scope.unseen_env
+        command.maskers = scope.maskers
         self.commands.append(command)
         return command
 

@@ -28,6 +28,9 @@ class Runner(Fields):
     code: str = ""  # the options whose value is a shell line to run instead
     has_operand: bool = False
     remote: str = ""  # "host", if the command runs on another machine
+    adds_secrets: bool = False  # It gives the command variables that fg cannot see.
+    loads: str = ""  # the env file that it gives the command, if no option names one
+    env_files: str = "--env-file"  # the options that name one
 
 
 BARE = Wrapper()
@@ -75,35 +78,64 @@ UVX = Runner(
 )
 IN_PROJECT = Runner()
 CONDA = Runner("-n -p --name --prefix")
-WITH_SECRETS = Runner("-f -p -c --env-file --project --config --env --command", code="--command")
+WITH_SECRETS = Runner(
+    "-f -p -c -e -s --env-file --project --config --env --command --token --path --projectId "
+    "--project-id --account --environment --service --provider --app",
+    code="--command",
+    adds_secrets=True,
+)
+WITH_NAMED_SECRETS = Runner(
+    "-d -t -a --duration --mfa-token --region", has_operand=True, adds_secrets=True
+)
+WITH_ENV_FILE = Runner(
+    "-f -e --file --env-file --env", loads=".env", env_files="-f --file --env-file"
+)
+WITH_PROCFILE = Runner("-e -f --env", loads=".env", env_files="-e --env")
 IN_CONTAINER = Runner(
     "-e -u -w -v -p -m -h -l --env --env-file --user --workdir --volume --publish --name "
-    "--network --entrypoint --platform --mount --net --add-host --label --gpus --restart",
+    "--network --entrypoint --platform --mount --net --add-host --label --gpus --restart --index",
     has_operand=True,
 )
+IN_SERVICE = IN_CONTAINER.but(adds_secrets=True)
 SSH_OPTIONS = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
-# By program, or by program and subcommand.
+ON_FLY = Runner(
+    "-a -C -u --app --command --user", code="-C --command", remote="host", adds_secrets=True
+)
+# By program, or by program and subcommands.
 RUNNERS = {
     **dict.fromkeys(["npx", "npm exec", "bunx", "bun x", "yarn exec", "yarn dlx"], NPX),
     **dict.fromkeys(["pnpx", "pnpm exec", "pnpm dlx"], NPX),
     **dict.fromkeys(["uvx", "uv run", "pipx run"], UVX),
-    **dict.fromkeys(["poetry run", "pipenv run", "pdm run", "hatch run", "rye run"], IN_PROJECT),
-    **dict.fromkeys(["bundle exec", "railway run"], IN_PROJECT),
+    **dict.fromkeys(["poetry run", "pdm run", "hatch run", "rye run", "bundle exec"], IN_PROJECT),
+    "pipenv run": Runner(loads=".env"),
     "pixi run": Runner("-e --environment --manifest-path"),
-    "chamber exec": Runner(has_operand=True),
     **dict.fromkeys(["conda run", "mamba run", "micromamba run"], CONDA),
-    **dict.fromkeys(["dotenv run", "dotenvx run"], WITH_SECRETS),
-    **dict.fromkeys(["doppler run", "op run", "infisical run"], WITH_SECRETS),
-    "direnv exec": Runner(has_operand=True),
-    "aws-vault exec": Runner(has_operand=True),
-    "ssh": Runner(SSH_OPTIONS, has_operand=True, remote="host"),
-    "heroku run": Runner("-a -r --app --remote", remote="host"),
-    **dict.fromkeys(["docker exec", "docker run", "podman exec", "podman run"], IN_CONTAINER),
-    **dict.fromkeys(["compose exec", "compose run"], IN_CONTAINER),
-    **dict.fromkeys(["docker-compose exec", "docker-compose run"], IN_CONTAINER),
+    **dict.fromkeys(["dotenv run", "dotenvx run"], WITH_ENV_FILE),
+    **dict.fromkeys(["foreman run", "honcho run"], WITH_PROCFILE),
+    **dict.fromkeys(["doppler run", "op run", "infisical run", "railway run"], WITH_SECRETS),
+    **dict.fromkeys(["bws run", "teller run", "phase run", "berglas exec", "summon"], WITH_SECRETS),
+    **dict.fromkeys(["netlify dev:exec", "vercel env run", "saml2aws exec"], WITH_SECRETS),
+    **dict.fromkeys(["chamber exec", "aws-vault exec", "gopass env"], WITH_NAMED_SECRETS),
+    **dict.fromkeys(["envchain", "esc run", "pulumi env run"], WITH_NAMED_SECRETS),
+    "sops exec-env": Runner("--user", has_operand=True, adds_secrets=True),
+    "sops exec-file": Runner("--user --input-type --output-type --filename", has_operand=True),
+    "direnv exec": Runner(has_operand=True, loads=".envrc"),
+    "ssh": Runner(SSH_OPTIONS, has_operand=True, remote="host", adds_secrets=True),
+    "heroku run": Runner("-a -r --app --remote", remote="host", adds_secrets=True),
+    **dict.fromkeys(["fly ssh console", "flyctl ssh console"], ON_FLY),
+    "docker run": IN_CONTAINER,
+    **dict.fromkeys(["docker exec", "docker compose exec", "docker compose run"], IN_SERVICE),
+}
+# These take the same arguments as docker, or as one of its subcommands.
+CONTAINER_PROGRAMS = {
+    **dict.fromkeys(["docker", "podman", "nerdctl"], "docker"),
+    **dict.fromkeys(["docker-compose", "podman-compose"], "docker compose"),
 }
 CLUSTER_CLIENTS = ("kubectl", "oc")
-RUNNER_PROGRAMS = frozenset([*(name.partition(" ")[0] for name in RUNNERS), *CLUSTER_CLIENTS])
+RUNNER_PROGRAMS = frozenset(
+    [*(name.partition(" ")[0] for name in RUNNERS), *CONTAINER_PROGRAMS, *CLUSTER_CLIENTS]
+)
+CLI_NAMES = ("fg", "fg-hooks", "fg_cli.main")  # of the guard's own command line
 
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh"])
 WINDOWS_SHELLS = ("cmd", "powershell", "pwsh")
@@ -127,7 +159,7 @@ MAKES = ("make", "gmake")
 
 # The programs of all the rows of starters.STARTERS.
 STARTS_OTHERS = TAKES_SHELL_CODE.union(
-    FOR_EACH_ITEM, FINDERS, RUNNER_PROGRAMS, INTERPRETERS, PACKAGE_MANAGERS, MAKES
+    FOR_EACH_ITEM, FINDERS, RUNNER_PROGRAMS, INTERPRETERS, PACKAGE_MANAGERS, MAKES, CLI_NAMES
 )
 
 # ==== Programs that no table knows ================================================================
@@ -156,7 +188,7 @@ NOTABLE = STARTS_OTHERS.union(
         "terraform tofu terragrunt pulumi cdk cdktf serverless sls sst sam amplify",
         "aws gcloud gsutil az azcopy doctl rclone s3cmd mc gh glab",
         "fly flyctl vercel netlify wrangler firebase helm helmfile eksctl",
-        "vault sops gpg security secret-tool fg-hooks",
+        "vault sops gpg security secret-tool",
     ),
 )
 # These take the words of a command as data: a name, a pattern, a prompt or a program's arguments.

@@ -6,6 +6,7 @@ import os
 
 from cursor_guardrail import (
     Fields,
+    Known,
     Search,
     Secret,
     find_keys,
@@ -36,18 +37,49 @@ class Printed(Fields):
     keys: Mapping[str, Sequence[Secret]] = {}  # by the ordinary file that holds them
 
 
-def would_print(search: Search, place: str, deadline: Deadline, with_keys: bool) -> Printed:
-    """Follow a search of one folder or one ordinary file."""
+def would_print(
+    search: Search, place: str, deadline: Deadline, known: Known | None, names_only: bool
+) -> Printed:
+    """Follow a search of one folder or one ordinary file.
+
+    Ordinary files are looked into only with `known`. `names_only` is as for a view.
+    """
     place = spellings(place)[-1]
     if not os.path.isabs(place):
         return Printed()
     if os.path.isdir(place):
-        return FolderSearch(search, place, deadline).printed(with_keys)
-    if not with_keys:
+        return FolderSearch(search, place, deadline).printed(known, names_only)
+    if not known:
         return Printed()
-    scan = KeyScan(search, Pattern(search.pattern, search.ignore_case), deadline)
+    scan = KeyScan(search, deadline, known)
     scan.add_file(place)
     return Printed(keys=scan.finish())
+
+
+def printed_lines(
+    lines: Sequence[str], pattern: Pattern, inverted: bool, context: tuple[int, int]
+) -> list[int]:
+    """The numbers of the lines that a search may print, with `context` before and after each."""
+    before, after = context
+    numbers: list[int] = []
+    for at, line in enumerate(lines):
+        if pattern.test(line) is not inverted:
+            first = max(at - before, numbers[-1] + 1 if numbers else 0)
+            numbers += range(first, min(at + after + 1, len(lines)))
+    return numbers
+
+
+def prints_hidden(search: Search, path: str, names_only: bool) -> bool:
+    """Would a search print any of a credential file that its view does not show?"""
+    from fg_workspace.excerpts import credential_excerpt
+
+    excerpt = credential_excerpt(path, names_only)
+    if not excerpt:
+        return True
+    pattern = Pattern(search.pattern, search.ignore_case)
+    lines = [row.text for row in excerpt.rows]
+    numbers = printed_lines(lines, pattern, search.inverted, (search.context, search.context))
+    return any(excerpt.rows[number].hides for number in numbers)
 
 
 def start_of(path: str) -> bytes:
@@ -96,11 +128,12 @@ def lines_around(text: str, secret: Secret, context: int) -> str:
 class KeyScan:
     """Finds the keys that a search would print. Small files are scanned many at a time."""
 
-    def __init__(self, search: Search, pattern: Pattern, deadline: Deadline) -> None:
+    def __init__(self, search: Search, deadline: Deadline, known: Known | None) -> None:
         self.search = search
-        self.pattern = pattern
+        self.pattern = Pattern(search.pattern, search.ignore_case)
         self.deadline = deadline
-        self.needed = [text.encode() for text in ([""] if search.inverted else pattern.needed)]
+        self.known = known
+        self.needed = [text.encode() for text in ([""] if search.inverted else self.pattern.needed)]
         self.waiting: list[tuple[str, bytes]] = []
         self.waiting_size = 0
         self.printed: dict[str, list[Secret]] = {}
@@ -136,13 +169,13 @@ class KeyScan:
         self.waiting_size = 0
         if len(waiting) > 1:
             together = b"\n".join(data for _, data in waiting)
-            if not find_keys(together.decode("utf-8", "replace")):
+            if not find_keys(together.decode("utf-8", "replace"), self.known):
                 return
         for path, data in waiting:
             self.scan(path, data.decode("utf-8", "replace"))
 
     def scan(self, path: str, text: str) -> None:
-        for key in find_keys(text):
+        for key in find_keys(text, self.known):
             self.deadline.check(path)
             lines = lines_around(text, key, self.search.context)
             if self.pattern.prints_from(lines, self.search.inverted):
@@ -167,17 +200,19 @@ class FolderSearch:
         self.wanted = Globs(wanted, search.globs_ignore_case) if wanted else None
         self.unwanted = Globs(unwanted) if unwanted else None
 
-    def printed(self, with_keys: bool) -> Printed:
+    def printed(self, known: Known | None, names_only: bool) -> Printed:
         files: list[str] = []
-        scan = KeyScan(self.search, self.pattern, self.deadline)
+        scan = KeyScan(self.search, self.deadline, known)
         for listing in map(self.narrowed, self.listings()):
             files += filter(self.prints_from, listing.credential_files())
-            if with_keys and not listing.is_dependency:
+            if known and not listing.is_dependency:
                 scan.add_folder(listing.folder, listing.files + listing.links)
         keys = scan.finish()
         skipped = self.skipped_as_ignored([*files, *keys])
+        files = [path for path in files if path not in skipped]
+        hidden = [path for path in files if prints_hidden(self.search, path, names_only)]
         return Printed(
-            credential_files=[path for path in files if path not in skipped],
+            credential_files=hidden,
             keys={path: found for path, found in keys.items() if path not in skipped},
         )
 

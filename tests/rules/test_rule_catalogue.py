@@ -5,9 +5,9 @@ import re
 import pytest
 
 from fg_checks.shell import EVERYDAY_PROGRAMS, EVERYDAY_SUBCOMMANDS
-from fg_rules import catalogue, destructive, printed_secrets, tampering
+from fg_rules import catalogue, destructive, dumps, printed_secrets, tampering
 from fg_shell import effects, transfers
-from fg_shell.forms import Forms, any_fits
+from fg_shell.forms import SAME_AS, Forms, any_fits
 from support.homes import ROOT
 
 # The docs give these groups one row each, as `setup.*`.
@@ -46,7 +46,7 @@ def test_any_other_name_has_no_meaning(name):
 
 def forms_of(program):
     tables = [row.forms for row in destructive.DESTRUCTIVE]
-    for module in (destructive, printed_secrets, tampering):
+    for module in (destructive, dumps, printed_secrets, tampering):
         tables += [value for value in vars(module).values() if isinstance(value, Forms)]
     return [form for table in tables for form in table.of(program)]
 
@@ -65,5 +65,6 @@ def test_no_table_is_about_a_subcommand_that_skips_the_rules(program):
 
 def test_every_program_that_transfers_files_gets_its_lowering_loaded():
     uploaders = {name for form in transfers.UPLOADS.forms for name in form.split()[0].split("|")}
+    uploaders |= {name for name, other in SAME_AS.items() if other in uploaders}
     assert {*transfers.LOWERINGS, *transfers.SENT_FILES, *uploaders} == effects.TRANSFERS
     assert effects.TRANSFERS.isdisjoint(effects.LOWERINGS)

@@ -5,13 +5,7 @@ import pytest
 from support.homes import Home, cases
 from support.stakes import furnish, outcome
 
-# The secret rules do not yet tell the harmless parts of a credential file from the rest.
-ABOUT_CREDENTIALS = ("harmless-part-of-env", "secret-part-of-env", "prints-credentials")
-ROWS = [
-    row
-    for row in cases("stakes.jsonl") + cases("stakes_siblings.jsonl")
-    if row.get("kind") not in ABOUT_CREDENTIALS and not row["value"].startswith("cp .env")
-]
+ROWS = cases("stakes.jsonl") + cases("stakes_siblings.jsonl")
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,8 @@ def judge(home, commands, env=None, **place):
     """A result for each command.
 
     It has its `findings` as (rule, level, reason, step), the text that FireGuard would be `sent`,
-    the `effects` that checks see as "VERB PATH", and the CPU `seconds`.
+    the `effects` that checks see as "VERB PATH", and the CPU `seconds`. `place` gives the
+    action's fields, and perhaps `settings`.
     """
     workspace = str(home.workspace)
     job = {"commands": commands, "cwd": workspace, "roots": [workspace], **place}
@@ -65,12 +66,13 @@ def main():
     from cursor_guardrail import Action, Settings
 
     job = json.load(sys.stdin)
-    settings = Settings("", FG_BACKEND="local")
+    settings = Settings("", FG_BACKEND="local", **job.pop("settings", {}))
+    commands = job.pop("commands")
     results = []
     gc.disable()  # as the hook does
-    for command in job["commands"]:
+    for command in commands:
         gc.collect(0)
-        action = Action("shell", settings, command, cwd=job["cwd"], roots=job["roots"])
+        action = Action("shell", settings, command, **job)
         results.append(result_of(action))
     json.dump(results, sys.stdout)
 
