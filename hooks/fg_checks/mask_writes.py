@@ -9,7 +9,7 @@ def check(action: Action) -> list[Finding]:
     # The shell check puts a line's effects to the same rule, in the order of its commands.
     if action.kind not in ("write", "mcp"):
         return []
-    written = [effect.text or "" for effect in tool_effects(action)]
+    written = [f"{effect.text}{effect.old}" for effect in tool_effects(action)]
     arguments = [text for _, text in leaves(action.args)]
     if not any("[" in text for text in written + arguments):
         return []

@@ -32,6 +32,7 @@ from cursor_guardrail import (
 )
 from fg_proxy import wire
 from fg_proxy.gate import record
+from fg_proxy.known import known_so_far
 from fg_proxy.memory import Memory
 
 MOST_CLEAN = 4096
@@ -50,8 +51,10 @@ class MessageMasker(Masker):
     """
 
     def __init__(self, action: Action, rule: Rule, personal: bool = True) -> None:
-        super().__init__(personal and action.settings.personal, self.is_excepted)
-        self.action = action
+        known = known_so_far(action)
+        super().__init__(personal and action.settings.personal, self.is_excepted, known=known)
+        self.edition = known.edition
+        self.action = action.but(known=known)
         self.rule = rule
         self.exceptions = Exceptions(action)
         self.depth = 0
@@ -76,13 +79,14 @@ class MessageMasker(Masker):
         """Mask one message of a session, and log it. Say whether anything changed."""
         started = time.monotonic()
         with memory.lock:
+            memory.names.taken.update(self.names.taken)
             self.names = memory.names
             self.values = memory.values
-            known = len(self.values.labels)
+            named = len(self.values.labels)
             try:
                 self.mask_slots(slots)
                 # A later field may name a password that an earlier one gave bare.
-                if len(self.values.labels) > known:
+                if len(self.values.labels) > named:
                     self.mask_slots(slots)
             finally:
                 memory.trim()
@@ -114,7 +118,7 @@ class MessageMasker(Masker):
         key = self.clean_key(text, None)
         if key in CLEAN:  # Named values were sought in each line already.
             return lines
-        found = find_secrets(text, values=self.values)
+        found = find_secrets(text, values=self.values, known=self.known)
         if not found:
             note_clean(key)
         secrets = deque(secret for secret in found if not self.keep(secret))
@@ -161,7 +165,7 @@ class MessageMasker(Masker):
         return masked
 
     def clean_key(self, text: str, name: str | None) -> bytes:
-        subject = f"{self.personal}{name!r}{text}".encode("utf-8", "surrogatepass")
+        subject = f"{self.edition}{self.personal}{name!r}{text}".encode("utf-8", "surrogatepass")
         return hashlib.blake2b(subject, digest_size=16, usedforsecurity=False).digest()
 
     def may_hold_named_value(self, text: str) -> bool:
@@ -182,7 +186,8 @@ class MessageMasker(Masker):
 
     def shows_secret(self, text: str) -> bool:
         """What this finds is not remembered: a value may run on where its escapes were decoded."""
-        return bool(find_secrets(text, self.personal)) or any(self.values.places(text))
+        found = find_secrets(text, self.personal, known=self.known)
+        return bool(found) or any(self.values.places(text))
 
     def escaped_string(self, literal: re.Match[str]) -> str:
         if "\\" in literal[0]:

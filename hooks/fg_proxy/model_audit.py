@@ -50,7 +50,6 @@ class ReplyAudit:
         # The search for secrets
         self.memory = Memory()
         self.streams: dict[str, MaskStream] = {}
-        self.unparsed = self.new_stream()
         self.found: dict[str, Secret] = {}  # the first of each kind
 
         # What FireGuard gets
@@ -63,8 +62,12 @@ class ReplyAudit:
         action = self.gate.action("output", self.api.name).but(chat=self.chat)
         return MessageMasker(action, SECRET_OUTPUT, personal=False)
 
+    @functools.cached_property
+    def unparsed(self) -> MaskStream:
+        return self.new_stream()
+
     def new_stream(self) -> MaskStream:
-        return MaskStream(keep=self.is_excepted, memory=self.memory)
+        return MaskStream(keep=self.is_excepted, memory=self.memory, known=self.masker.known)
 
     def is_excepted(self, secret: Secret) -> bool:
         if self.masker.is_excepted(secret):

@@ -29,7 +29,7 @@ def inspect_request(call: Action, api: Api, data: bytes) -> Inspected:
     masker.mask_slots(request_slots(body))
     if masker.found:
         data = wire.rewrite(text, body).encode()
-    action = read_turn(call, history(api, body))
+    action = read_turn(masker.action, history(api, body))
     return Inspected(action.but(masked_findings=masker.findings(masker.found)), data)
 
 

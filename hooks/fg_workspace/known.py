@@ -48,6 +48,13 @@ def known_values(roots: Sequence[str], cwd: str = "") -> dict[str, str]:
     return values
 
 
+def credential_files(roots: Sequence[str], cwd: str = "") -> list[str]:
+    """The files that known values come from. Some of them may not exist."""
+    with Record("known", *roots) as notes:
+        refresh(notes, roots, cwd)
+    return list(notes["files"])
+
+
 def changed(stamps: Mapping[str, int]) -> list[str]:
     return [path for path, noted in stamps.items() if stamp(path) != noted]
 

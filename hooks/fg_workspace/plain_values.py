@@ -52,7 +52,12 @@ COMMON_WORDS = (
 )
 PLACEHOLDER_STARTS = ("your_", "your-", "your ", "changeme", "change_me", "change-me", "replace_")
 REFERENCE_STARTS = ("$(", "${", "{{", "<%", "op://", "vault:", "arn:", "ENC[", "encrypted:")
-PATH_STARTS = ("/", "./", "../", "~/", ".\\", "$HOME/", "$PWD/")
+TOP_FOLDERS = {
+    *("app", "bin", "data", "dev", "etc", "home", "mnt", "nix", "opt", "private", "root", "run"),
+    *("srv", "tmp", "usr", "var", "workspace", "Applications", "Library", "Users", "Volumes"),
+}
+KEY_FILE_ENDINGS = ("json", "pem", "key", "p12", "txt")
+PATH_STARTS = ("./", "../", "~/", ".\\", "$HOME/", "$PWD/")
 JOINTS = str.maketrans("_-./:,@\\()[]\"'", " " * 14)
 BOOLEANS = ("true", "false", "yes", "no", "on", "off", "null", "none")
 LONGEST_CODE = 7  # of letters with digits, as in utf8mb4
@@ -83,12 +88,17 @@ def is_reference(value: str) -> bool:
 
 
 def is_path(value: str) -> bool:
-    """Base64 may start with a slash too."""
     if value[1:3] in (":\\", ":/") or value.startswith(PATH_STARTS):
-        parts = value[2:].replace("\\", "/").split("/")
-        return len(parts) > 1 and is_words(parts[0] or parts[1]) or is_words(value.lstrip("~$"))
+        return is_words(value[2:].translate(JOINTS).strip().partition(" ")[0])
+    if value.startswith("/"):  # as base64 may
+        first = value[1:].partition("/")[0]
+        return first in TOP_FOLDERS or (first.isalpha() and first.islower() and is_words(value))
     stem, dot, ending = value.rpartition(".")
-    return bool(dot) and ending in ("json", "pem", "key", "p12", "txt") and is_words(stem)
+    return bool(dot) and ending in KEY_FILE_ENDINGS and is_words(stem)
+
+
+def is_date(value: str) -> bool:
+    return value[:4].isdecimal() and value[4:5] == "-" and not value.strip("0123456789-:.+TZ ")
 
 
 def is_host(value: str) -> bool:

@@ -18,6 +18,7 @@ TOKEN = (
     rf"(?s)(?P<blank>\s+|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z))|(?P<mark>[,:\[\]{{}}])"
     rf"|(?:{DOUBLE_QUOTED}|{SINGLE_QUOTED}|{BARE})(?P<colon>\s*:)?"
 )
+YAML_ESCAPE = r"\\(?:x(..)|.)"
 CLOSERS = {"[": "]", "{": "}"}
 
 
@@ -64,8 +65,14 @@ def scalar(text: str, kind: str, name: str, start: int, end: int) -> Piece:
     return Piece(kind, name, written, start, end)
 
 
+def as_json_escape(escape: re.Match[str]) -> str:
+    return "\\u00" + escape[1] if escape[1] else escape[0]
+
+
 def decoded(literal: str) -> str:
+    if "\\" not in literal:
+        return literal[1:-1]
     try:
-        return str(json.loads(literal, strict=False))
+        return str(json.loads(re.sub(YAML_ESCAPE, as_json_escape, literal), strict=False))
     except ValueError:
         return literal[1:-1]

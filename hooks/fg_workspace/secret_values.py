@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from cursor_guardrail import SHORTEST_VALUE, leaves, unpacked
-from fg_workspace.connections import inner_secrets
+from fg_workspace.connections import inner_secrets, is_url
 from fg_workspace.names import PLAIN, PUBLIC, SECRET, TELLING, UNTOLD, meaning_of
 from fg_workspace.plain_values import (
     is_address,
     is_common,
+    is_date,
     is_generated,
     is_path,
     is_reference,
@@ -40,6 +41,8 @@ def candidates(name: str, value: str, told_only: bool) -> Iterator[str]:
     meaning = meaning_of(name)
     if (inner := inner_secrets(name, value)) is not None:
         yield from inner
+        if meaning == SECRET and not (inner or is_url(value)):
+            yield value
     elif is_structure(value):
         for key, text in leaves(unpacked(value)):
             if key:
@@ -59,7 +62,8 @@ def is_secret(meaning: str, value: str) -> bool:
         return True
     if value.isdecimal():
         return meaning == TELLING
-    return is_passphrase(value) or not (is_words(value) or is_address(value) or is_prose(value))
+    is_plain = is_words(value) or is_address(value) or is_date(value) or is_prose(value)
+    return is_passphrase(value) or not is_plain
 
 
 def is_passphrase(value: str) -> bool:
@@ -70,8 +74,8 @@ def is_passphrase(value: str) -> bool:
 
 
 def is_prose(value: str) -> bool:
-    """A sentence, a command line or a schedule, in which no word is a token."""
-    words = value.split()
+    """A sentence, a list, a command line or a schedule, in which no word is a token."""
+    words = value.replace(",", " ").split()
     bare = [word.strip("<>!?*;&|+%").replace("=", " ") for word in words]
     return len(words) > 1 and is_words(" ".join(word for word in bare if not is_address(word)))
 

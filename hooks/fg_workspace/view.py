@@ -149,6 +149,15 @@ def view_of(path: str, names_only: bool = False, known: Known | None = None) -> 
     return "".join([*shown, text[copied:]]).replace("\r\n", "\n")
 
 
+def mask_labels(path: str) -> set[str]:
+    """The labels that a file's view may give to its values."""
+    text = file_text(path) or ""
+    values = [piece for piece in pieces_of(format_of(path), text) if piece.kind != NAME]
+    hidden = [part for piece in values for part in hidden_in_value(text, piece)]
+    labels = {label for start, end, label in hidden if start < end}
+    return labels | {UNREAD} if text else labels
+
+
 class LabelledNames(MaskNames):
     """Two settings that happen to be equal keep their own masks."""
 

@@ -1,0 +1,158 @@
+"""Where known values come from, that a change counts at once, and that none is stored."""
+
+import json
+import os
+import secrets
+
+import pytest
+
+from cursor_guardrail import digest
+from support.homes import PYTHON, ROOT
+from support.stakes import git
+
+PROGRAM = """
+import json, sys
+started = []
+sys.addaudithook(lambda event, args: event == "subprocess.Popen" and started.append(args[1]))
+from fg_workspace.known import known_values
+values = known_values(sys.argv[1:2], *sys.argv[2:])
+print(json.dumps([values, started, [name for name in sys.modules if "fg_workspace." in name]]))
+"""
+
+
+def shapeless():
+    return "Zq7" + secrets.token_hex(6)
+
+
+def look(home, *places, env=None):
+    """The known values, the programs that were started, and the modules that were loaded."""
+    command = [PYTHON, "-c", PROGRAM, *(places or [home.workspace])]
+    result = home.run(command, env={"PYTHONPATH": str(ROOT / "hooks"), **(env or {})})
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def known(home, *places, **options):
+    return look(home, *places, **options)[0]
+
+
+@pytest.fixture
+def project(home):
+    home.write(".gitconfig", "[user]\nname = Dev\nemail = dev@example.invalid\n")
+    home.write("app/.gitignore", ".env\n.env.local\n")
+    git(home, "init", "-q")
+    return commit(home)
+
+
+def commit(home):
+    git(home, "add", "-A")
+    git(home, "commit", "-qm", "Save")
+    return home
+
+
+def test_values_come_from_every_source_and_none_is_stored(project):
+    files = {
+        "app/.env": ("WIDGET", "PORT=3000\r\nexport WIDGET='{}' # note\r\n"),
+        "app/apps/web/.env.local": ("DB_URL", "DB_URL=postgres://app:{}@db/app"),
+        "app/a/b/c/d/e/prod.env": ("OLD_TOKEN", "# OLD_TOKEN={}"),
+        "app/config/secrets.yml": ("STRIPE", "production:\n  stripe: {}\n"),
+        "app/.streamlit/secrets.toml": ("DB_PASSWORD", '[db]\ndbPassword = "{}"'),
+        "app/credentials.json": ("SECRET", '{{"secret": "{}", "etag": "k3j4h5g6f7d8s9a0"}}'),
+        "app-fix/.env": ("IN_TREE", "IN_TREE={}"),
+        ".aws/credentials": ("AWS_SESSION_TOKEN", "[default]\naws_session_token = {}"),
+        ".npmrc": ("AUTH_TOKEN", "//npm.example.com/:_authToken={}"),
+        ".pypirc": ("PASSWORD", "[index]\nusername: me\npassword: {}"),
+        ".netrc": ("NETRC_PASSWORD", "machine a login b password {}"),
+        ".pgpass": ("PGPASSWORD", "db:5432:*:me:{}"),
+        ".git-credentials": ("GIT_URL", "https://me:{}@git.example.com"),
+        ".config/gh/hosts.yml": ("OAUTH_TOKEN", "example.com:\n    oauth_token: {}"),
+    }
+    git(project, "worktree", "add", "-q", "../app-fix")
+    expected = {}
+    for name, (label, text) in files.items():
+        expected[value := shapeless()] = label
+        project.write(name, text.format(value))
+    remote, exported, wide = shapeless(), shapeless(), shapeless()
+    git(project, "remote", "add", "origin", f"https://me:{remote}@git.example.com/a.git")
+    project.write("app/.env.production", f"SAVED_WIDE={wide}\r\n".encode("utf-16"))
+    expected.update({remote: "GIT_URL", exported: "CI_TOKEN", wide: "SAVED_WIDE"})
+    for name in ("app/node_modules/a/.env", "app/.env.example", "other/.env"):
+        project.write(name, f"API_KEY={shapeless()}")
+    os.mkfifo(project.workspace / ".env.pipe")
+    env = {"CI_TOKEN": exported, "WINDOW_HANDLE": shapeless()}
+
+    assert known(project, env=env) == known(project, env=env) == expected
+    stored = "".join(path.read_text() for path in project.state.rglob("*") if path.is_file())
+    assert "WIDGET" in stored
+    assert [value for value in expected if value in stored or digest(value) in stored] == []
+
+
+def test_a_change_counts_at_the_next_event(project):
+    first, second, third, fourth = (shapeless() for _ in range(4))
+    for number in range(150):
+        project.write(f"app/packages/p{number}/package.json", "{}")
+        project.write(f"app/packages/p{number}/src/deep/index.js", "")
+    file = project.write("app/.env", f"A={first}")
+    assert known(project) == known(project) == {first: "A"}
+    before = file.stat()
+    file.write_text(f"A={second}")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    project.write("app/packages/p149/.env", f"B={third}")
+    project.write("app/packages/new/config/.env", f"C={fourth}")
+    assert known(project) == {second: "A", third: "B", fourth: "C"}
+    file.unlink()
+    assert known(project) == {third: "B", fourth: "C"}
+
+
+def test_the_repository_above_and_the_current_folder_count(project):
+    above, elsewhere = shapeless(), shapeless()
+    project.write("app/.env", f"A={above}")
+    inner = project.write("app/web/index.js", "").parent
+    other = project.write("other/.env", f"B={elsewhere}").parent
+    assert known(project, inner) == {above: "A"}
+    assert known(project, inner, other) == {above: "A", elsewhere: "B"}
+
+
+def test_a_home_that_is_the_workspace_keeps_its_personal_folders_unwalked(home):
+    value = shapeless()
+    home.write("app/.env", f"A={value}")
+    for name in ("Library/a/.env", ".cache/a/.env"):
+        home.write(name, f"B={shapeless()}")
+    assert known(home, home.path) == {value: "A"}
+
+
+def test_only_a_committed_template_makes_a_value_harmless(project):
+    default, real = shapeless(), shapeless()
+    project.write("app/.env", f"A={default}\nDB_URL=mysql://me:{real}@db/app\n")
+    project.write("app/.env.example", f"A={default}\n")
+    assert known(project).keys() == {default, real}
+    commit(project)
+    assert known(project).keys() == {real}
+    project.write("app/.env.example", (project.workspace / ".env").read_text())
+    project.write("app/.env.local", f"B={real}")
+    assert known(project).keys() == {real}
+
+
+def test_made_up_passwords_are_not_known(project):
+    real = shapeless() + shapeless()
+    project.write("app/.env", "DB_USER=shopfront\nDB_PASSWORD=shopfront\n")
+    project.write("app/.env.test", f"DB_PASSWORD=hunter2000\nAPI_KEY={real}\n")
+    assert known(project).keys() == {"hunter2000", real}
+    assert known(commit(project)).keys() == {real}
+
+
+def test_an_event_starts_no_program_and_loads_no_reader(project):
+    default, real = shapeless(), shapeless()
+    project.write("app/.env", f"A={default}\nB={real}\nURL=redis://:${{B}}@cache")
+    project.write("app/.env.example", f"A={default}\n")
+    commit(project)
+    for _ in range(3):  # A stamp is kept once it has settled.
+        values, started, modules = look(project)
+    assert (values, started) == ({real: "B"}, [])
+    assert sorted(modules) == ["fg_workspace.known", "fg_workspace.stamps"]
+
+
+def test_values_are_known_where_no_record_can_be_kept(home):
+    home.write(".local", "in the way")
+    home.write("app/.env", f"A={(value := shapeless())}")
+    assert known(home) == {value: "A"}
