@@ -24,8 +24,8 @@ from cursor_guardrail import (
 )
 from fg_cli.errors import Problem
 from fg_hosts.installed import configs_in
+from fg_workspace.file_state import file_text
 from fg_workspace.roots import project_root
-from fg_workspace.stamps import file_text
 from fg_workspace.view import view_of
 
 EXAMPLES = ("fg-hooks view .env", "fg-hooks view ~/.aws/credentials", "fg-hooks view src/config.js")

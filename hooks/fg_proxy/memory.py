@@ -27,6 +27,8 @@ class RecentNames(MaskNames):
 
     def name(self, secret: Secret) -> str:
         mask = super().name(secret)
+        if secret.mask:  # A known value brings its own.
+            return mask
         self.masks.move_to_end(self.key(secret))
         if len(self.masks) > MOST_MASKS:
             self.masks.popitem(last=False)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import spellings
+from fg_workspace.file_state import MISSING, stamp
 from fg_workspace.git import git, git_folder, repository_of
-from fg_workspace.stamps import MISSING, stamp
 
 
 def committed_text(path: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fg_workspace.file_state import percent_decoded
 from fg_workspace.names import SECRET, TELLING, meaning_of
 from fg_workspace.plain_values import is_generated
 
@@ -40,14 +41,6 @@ def is_no_login(text: str) -> bool:
 def is_url(value: str) -> bool:
     scheme, mark, _ = value[:40].partition("://")
     return bool(mark) and scheme.translate(str.maketrans("", "", "+-.:")).isalnum()
-
-
-def percent_decoded(text: str) -> str:
-    first, *rest = text.encode("utf-8", "replace").split(b"%")
-    for part in rest:
-        is_code = len(part) >= 2 and not part[:2].strip(b"0123456789abcdefABCDEF")
-        first += bytes([int(part[:2], 16)]) + part[2:] if is_code else b"%" + part
-    return first.decode("utf-8", "replace")
 
 
 def url_secrets(name: str, value: str) -> Iterator[str]:

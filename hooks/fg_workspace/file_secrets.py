@@ -6,13 +6,13 @@ import os
 
 from cursor_guardrail import name_words
 from fg_workspace.committed import committed_text
+from fg_workspace.file_state import file_text
 from fg_workspace.names import PLAIN, label_of, meaning_of
 from fg_workspace.pieces import NAME
 from fg_workspace.plain_values import is_generated
 from fg_workspace.read_env import expanded
 from fg_workspace.readers import ENV, format_of, is_handwritten, pieces_of
 from fg_workspace.secret_values import secrets_in
-from fg_workspace.stamps import file_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

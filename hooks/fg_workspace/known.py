@@ -8,8 +8,9 @@ it, and the readers are loaded only when something has changed. The record holds
     tops     the folders that are walked
     expires  when the folders are walked again
     folders  stamps of the folders in which a new credential file would be noticed at once
-    files    for each credential file: its stamp, the start, end and label of each secret, and
-             the labels of those that it does not spell out, as when they are escaped
+    files    for each credential file: its stamp; the start, end, label and encoding of each
+             secret; and the labels of those that are put together from several places
+    environ  for each variable that is one secret, its label; for each that cannot be one, nothing
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ import os
 import time
 
 from cursor_guardrail import SHORTEST_VALUE, Record
-from fg_workspace.stamps import file_text, stamp
+from fg_workspace.file_state import decoded, file_text, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,8 +44,8 @@ def known_values(roots: Sequence[str], cwd: str = "") -> dict[str, str]:
         for path, note in notes["files"].items():
             for value, label in file_values(path, note).items():
                 values.setdefault(value, label)
-    for value, label in environment_values().items():
-        values.setdefault(value, label)
+        for value, label in environment_values(notes["environ"]).items():
+            values.setdefault(value, label)
     return values
 
 
@@ -66,7 +67,7 @@ def refresh(notes: Json, roots: Sequence[str], cwd: str) -> None:
     if time.time() >= notes.get("expires", 0):
         from fg_workspace.survey import survey
 
-        notes.update(survey(roots, notes.get("files", {})), v=VERSION)
+        notes.update(survey(roots, notes.get("files", {})), v=VERSION, environ={})
     stale = changed(notes["folders"])
     if stale or (cwd and cwd not in notes["folders"]):
         from fg_workspace.survey import look_again
@@ -83,7 +84,7 @@ def file_values(path: str, note: list[Any]) -> dict[str, str]:
 
         values, note[:] = read_anew(path)
         return values
-    values = {text[start:end]: label for start, end, label in places}
+    values = {decoded(text[start:end], encoding): label for start, end, label, encoding in places}
     if unspelled:
         from fg_workspace.file_secrets import named_secrets
 
@@ -99,16 +100,18 @@ def may_be_secret(name: str, value: str) -> bool:
     return ("@" in value and ":" in value) or any(hint in name for hint in NAME_HINTS)
 
 
-def environment_values() -> dict[str, str]:
-    """A desktop fills the environment with ids, so here a name or a URL must tell of a secret."""
-    likely = sorted(item for item in os.environ.items() if may_be_secret(*item))
-    if not likely:
-        return {}
-    from fg_workspace.names import label_of
-    from fg_workspace.secret_values import secrets_in
+def environment_values(labels: dict[str, str]) -> dict[str, str]:
+    values = {}
+    for name, value in sorted(item for item in os.environ.items() if may_be_secret(*item)):
+        # A value with one of these signs may have secrets inside it, so it is judged each time.
+        key = f"{name} {len(value)}" if set(value).isdisjoint(":;@, \n") else ""
+        if key not in labels:
+            from fg_workspace.secret_values import variable_secrets
 
-    return {
-        secret: label_of(name)
-        for name, value in likely
-        for secret in secrets_in(name, value, told_only=True)
-    }
+            found, label = variable_secrets(name, value)
+            values.update(found)
+            if key and label is not None:
+                labels[key] = label
+        elif labels[key]:
+            values[value] = labels[key]
+    return values

@@ -8,11 +8,11 @@ from functools import lru_cache
 from cursor_guardrail import find_keys, find_secrets
 from fg_workspace.committed import head_stamp, is_unchanged
 from fg_workspace.file_secrets import is_for_tests, secrets_of_file
+from fg_workspace.file_state import file_text
 from fg_workspace.names import SECRET, meaning_of
 from fg_workspace.plain_values import BOOLEANS
 from fg_workspace.readers import format_of, is_handwritten, pieces_of
 from fg_workspace.secret_values import is_harmless
-from fg_workspace.stamps import file_text
 
 
 def is_ordinary(path: str) -> bool:

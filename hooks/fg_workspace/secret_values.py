@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cursor_guardrail import SHORTEST_VALUE, leaves, unpacked
 from fg_workspace.connections import inner_secrets, is_url
-from fg_workspace.names import PLAIN, PUBLIC, SECRET, TELLING, UNTOLD, meaning_of
+from fg_workspace.names import PLAIN, PUBLIC, SECRET, TELLING, UNTOLD, label_of, meaning_of
 from fg_workspace.plain_values import (
     is_address,
     is_common,
@@ -35,6 +35,18 @@ def secrets_in(name: str, value: str, told_only: bool = False) -> list[str]:
         return []
     found = candidates(name, value, told_only)
     return [secret for secret in found if len(secret) >= SHORTEST_VALUE and not is_harmless(secret)]
+
+
+def variable_secrets(name: str, value: str) -> tuple[dict[str, str], str | None]:
+    """The secrets in a variable of the environment, which a desktop fills with harmless ids.
+
+    With them comes what may be kept for the next event: the label if it is one secret, and
+    nothing if its name rules that out. None says that only the value can tell.
+    """
+    found = dict.fromkeys(secrets_in(name, value, told_only=True), label_of(name))
+    if list(found) == [value]:
+        return found, found[value]
+    return found, None if found or meaning_of(name) in (SECRET, TELLING) else ""
 
 
 def candidates(name: str, value: str, told_only: bool) -> Iterator[str]:

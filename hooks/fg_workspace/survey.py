@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import posixpath
 import time
@@ -10,12 +11,21 @@ from itertools import islice
 
 from cursor_guardrail import HOME, credential_name, inside, peek, resolve, unique
 from fg_workspace.file_secrets import secrets_of_file
+from fg_workspace.file_state import (
+    AS_IT_IS,
+    ESCAPED,
+    IN_A_URL,
+    UNSETTLED,
+    file_text,
+    percent_decoded,
+    settled_stamp,
+    stamp,
+)
 from fg_workspace.git import git_folder
 from fg_workspace.outputs import GENERATED_FOLDERS, MARKERS, USUAL_FOLDERS
 from fg_workspace.places import trees_of
 from fg_workspace.readers import format_of
 from fg_workspace.roots import project_root
-from fg_workspace.stamps import UNSETTLED, file_text, settled_stamp, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -185,9 +195,20 @@ def read_anew(path: str) -> tuple[dict[str, str], list[Any]]:
     taken = settled_stamp(path)
     text = (file_text(path) if os.path.isfile(path) else "") or ""
     values = secrets_of_file(path, text) if text else {}
-    starts = {value: text.find(value) for value in values}
-    spelled = {value: label for value, label in values.items() if starts[value] >= 0}
-    places = [[starts[each], starts[each] + len(each), label] for each, label in spelled.items()]
-    unspelled = unique(label for value, label in values.items() if value not in spelled)
+    in_urls = {percent_decoded(value): value for value in values if "%" in value}
+    places, unspelled = {}, []
+    for value, label in values.items():
+        spellings = {
+            AS_IT_IS: value,
+            IN_A_URL: in_urls.get(value),
+            ESCAPED: json.dumps(value)[1:-1],
+        }
+        for encoding, spelling in spellings.items():
+            if spelling and (at := text.find(spelling)) >= 0:
+                places[value] = [at, at + len(spelling), label, encoding]
+                break
+        else:
+            unspelled.append(label)
     # Masks are numbered in this order, so it is the one in which the note will give them.
-    return {**spelled, **values}, [taken, places, unspelled]
+    ordered = {value: values[value] for value in (*places, *values)}
+    return ordered, [taken, list(places.values()), unique(unspelled)]

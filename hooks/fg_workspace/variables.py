@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import peek, resolve
+from fg_workspace.file_state import file_text
 from fg_workspace.read_env import env_values
-from fg_workspace.stamps import file_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ import re
 from cursor_guardrail import Known, MaskNames, Secret, find_keys
 from fg_workspace.connections import Url, is_url
 from fg_workspace.file_secrets import published_values, secrets_of_file
+from fg_workspace.file_state import file_text
 from fg_workspace.names import PLAIN, SECRET, TELLING, is_name, label_of, meaning_of
 from fg_workspace.pieces import LOOSE, NAME, VALUE, Piece
 from fg_workspace.plain_values import BOOLEANS, is_host, is_words
 from fg_workspace.readers import WITH_A_VIEW, format_of, pieces_of
 from fg_workspace.secret_values import is_passphrase
-from fg_workspace.stamps import file_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

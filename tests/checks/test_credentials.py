@@ -88,8 +88,8 @@ def test_the_view_hides_by_default(app):
         ),
         (
             "a/secrets.json",
-            '{"port": 80, "passwords": {"ann": "kiwi"}, "seed": [7], "' + KEY + '": true}',
-            '{"port": 80, "passwords": {"ann": "[ANN_1]"}, "seed": [[SEED_1]], "[HIDDEN_1]": true}\n',
+            '{"n": 80, "passwords": {"ann": "kiwi"}, "a": [7], "' + KEY + '": true}',
+            '{"n": 80, "passwords": {"ann": "[ANN_1]"}, "a": [[SECRET_1]], "[HIDDEN_1]": true}\n',
         ),
         (
             "a/secrets.yaml",

@@ -38,7 +38,8 @@ def test_the_sdk_masks_known_values_and_refuses_them(home):
     code = f"""from fg_proxy.sdk import check_tool_call, mask
 for text in ("", "WIDGET={FIRST}"):
     open(".env", "w").write(text)
-    print(mask(["{FIRST}\\n", "x\\n"])[0].strip(), check_tool_call("bash", "a {FIRST}", local=True).rule)
+    lines = mask(["{FIRST}\\n", "x\\n"])
+    print(lines[0].strip(), check_tool_call("bash", "a {FIRST}", local=True).rule)
 """
     result = home.run([PYTHON, "-c", code], env={"PYTHONPATH": str(ROOT / "hooks")})
     assert result.stdout == f"{FIRST} \n[WIDGET_1] secret.tool\n", result.stderr

@@ -70,7 +70,8 @@ def test_values_come_from_every_source_and_none_is_stored(project):
     git(project, "worktree", "add", "-q", "../app-fix")
     expected = {}
     for name, (label, text) in files.items():
-        expected[value := shapeless()] = label
+        value = shapeless()
+        expected[value] = label
         project.write(name, text.format(value))
     remote, exported, wide = shapeless(), shapeless(), shapeless()
     git(project, "remote", "add", "origin", f"https://me:{remote}@git.example.com/a.git")
@@ -92,44 +93,44 @@ def test_a_change_counts_at_the_next_event(project):
     for number in range(150):
         project.write(f"app/packages/p{number}/package.json", "{}")
         project.write(f"app/packages/p{number}/src/deep/index.js", "")
-    file = project.write("app/.env", f"A={first}")
-    assert known(project) == known(project) == {first: "A"}
+    file = project.write("app/.env", f"ONE={first}")
+    assert known(project) == known(project) == {first: "ONE"}
     before = file.stat()
-    file.write_text(f"A={second}")
+    file.write_text(f"ONE={second}")
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    project.write("app/packages/p149/.env", f"B={third}")
-    project.write("app/packages/new/config/.env", f"C={fourth}")
-    assert known(project) == {second: "A", third: "B", fourth: "C"}
+    project.write("app/packages/p149/.env", f"TWO={third}")
+    project.write("app/packages/new/config/.env", f"THREE={fourth}")
+    assert known(project) == {second: "ONE", third: "TWO", fourth: "THREE"}
     file.unlink()
-    assert known(project) == {third: "B", fourth: "C"}
+    assert known(project) == {third: "TWO", fourth: "THREE"}
 
 
 def test_the_repository_above_and_the_current_folder_count(project):
     above, elsewhere = shapeless(), shapeless()
-    project.write("app/.env", f"A={above}")
+    project.write("app/.env", f"ONE={above}")
     inner = project.write("app/web/index.js", "").parent
-    other = project.write("other/.env", f"B={elsewhere}").parent
-    assert known(project, inner) == {above: "A"}
-    assert known(project, inner, other) == {above: "A", elsewhere: "B"}
+    other = project.write("other/.env", f"TWO={elsewhere}").parent
+    assert known(project, inner) == {above: "ONE"}
+    assert known(project, inner, other) == {above: "ONE", elsewhere: "TWO"}
 
 
 def test_a_home_that_is_the_workspace_keeps_its_personal_folders_unwalked(home):
     value = shapeless()
-    home.write("app/.env", f"A={value}")
+    home.write("app/.env", f"ONE={value}")
     for name in ("Library/a/.env", ".cache/a/.env"):
-        home.write(name, f"B={shapeless()}")
-    assert known(home, home.path) == {value: "A"}
+        home.write(name, f"TWO={shapeless()}")
+    assert known(home, home.path) == {value: "ONE"}
 
 
 def test_only_a_committed_template_makes_a_value_harmless(project):
     default, real = shapeless(), shapeless()
-    project.write("app/.env", f"A={default}\nDB_URL=mysql://me:{real}@db/app\n")
-    project.write("app/.env.example", f"A={default}\n")
+    project.write("app/.env", f"ONE={default}\nDB_URL=mysql://me:{real}@db/app\n")
+    project.write("app/.env.example", f"ONE={default}\n")
     assert known(project).keys() == {default, real}
     commit(project)
     assert known(project).keys() == {real}
     project.write("app/.env.example", (project.workspace / ".env").read_text())
-    project.write("app/.env.local", f"B={real}")
+    project.write("app/.env.local", f"TWO={real}")
     assert known(project).keys() == {real}
 
 
@@ -142,17 +143,18 @@ def test_made_up_passwords_are_not_known(project):
 
 
 def test_an_event_starts_no_program_and_loads_no_reader(project):
-    default, real = shapeless(), shapeless()
-    project.write("app/.env", f"A={default}\nB={real}\nURL=redis://:${{B}}@cache")
-    project.write("app/.env.example", f"A={default}\n")
+    default, real, token = shapeless(), shapeless(), shapeless()
+    project.write("app/.env", f"ONE={default}\nTWO={real}\nURL=redis://:${{TWO}}@cache")
+    project.write("app/.env.local", f'URL=redis://:{real}%21@cache\nKEY="{real}\\n."')
+    project.write("app/.env.example", f"ONE={default}\n")
     commit(project)
     for _ in range(3):  # A stamp is kept once it has settled.
-        values, started, modules = look(project)
-    assert (values, started) == ({real: "B"}, [])
-    assert sorted(modules) == ["fg_workspace.known", "fg_workspace.stamps"]
+        values, started, modules = look(project, env={"CI_TOKEN": token, "A_KEY_ID": real})
+    assert list(values) == [real, real + "%21", real + "!", real + "\n.", token] and not started
+    assert sorted(modules) == ["fg_workspace.file_state", "fg_workspace.known"]
 
 
 def test_values_are_known_where_no_record_can_be_kept(home):
     home.write(".local", "in the way")
-    home.write("app/.env", f"A={(value := shapeless())}")
-    assert known(home) == {value: "A"}
+    home.write("app/.env", f"ONE={(value := shapeless())}")
+    assert known(home) == {value: "ONE"}

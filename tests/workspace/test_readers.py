@@ -41,7 +41,7 @@ def env_line(rng):
     )
     start = rng.choice(["", "  ", "export ", "\texport  "])
     sign, end = rng.choice(["=", " = ", "=\t"]), rng.choice(["", "  ", " # note", "\t#x=y"])
-    if value.endswith(("\\\"", "\\'")):
+    if value.endswith(('\\"', "\\'")):
         value = value[:-1] + "." + value[-1]
     return rng.choice([f"{start}{name}{sign}{value}{end}"] * 5 + ["", "# FG_A=old", f"{name}="])
 
@@ -115,7 +115,11 @@ def test_ini_files_give_what_configparser_gives():
 @pytest.mark.parametrize(
     ("path", "text", "expected"),
     [
-        ("/h/.netrc", 'machine a login password password "b \\"c"\ndefault password d', ['b "c', "d"]),
+        (
+            "/h/.netrc",
+            'machine a login password password "b \\"c"\ndefault password d',
+            ['b "c', "d"],
+        ),
         ("/h/.pgpass", "# a:b:c:d:e\nhost:5432:*:me:a\\:b:c\r\n", ["a:b:c"]),
         ("/h/.git-credentials", "https://me:pw@host\n", ["https://me:pw@host"]),
         ("/h/.vault-token", "one\n", ["one"]),
@@ -134,7 +138,9 @@ def test_no_text_breaks_a_reader_or_gets_a_secret_past_the_view():
     rng = random.Random(7)
     marks = [*"\"'`[]{}:=,#;|>-&!\\ \t\n\n\r", "\n  ", ": ", "- ", "'''", "//", "/*", "${", "a"]
     for _ in range(1500):
-        secret = "".join(rng.choice("QXZJ") + rng.choice("0789") + rng.choice("kqvx") for _ in "1234")
+        secret = "".join(
+            rng.choice("QXZJ") + rng.choice("0789") + rng.choice("kqvx") for _ in "1234"
+        )
         before = some(rng, marks, 14)
         text = before + secret + some(rng, marks, 14)
         for form in ENDINGS:
@@ -162,7 +168,9 @@ def calls_made(work):
     return count
 
 
-@pytest.mark.parametrize("unit", ['A="\n', 'A=\\"\n', "[", "a:\n ", "- ", "A=${A}${A}x\n", "a: |\n"])
+@pytest.mark.parametrize(
+    "unit", ['A="\n', 'A=\\"\n', "[", "a:\n ", "- ", "A=${A}${A}x\n", "a: |\n"]
+)
 @pytest.mark.parametrize("path", FILES)
 def test_work_grows_in_line_with_the_text(path, unit):
     hidden_spans(path, unit * 20)

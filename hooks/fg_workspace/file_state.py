@@ -1,7 +1,8 @@
-"""Read a file, and tell cheaply whether it or a folder has changed since."""
+"""Read a file or a value in it, and tell cheaply whether it or a folder has changed since."""
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
@@ -11,6 +12,7 @@ LARGEST_FILE = 1 << 20
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")  # as Windows PowerShell's > saves a file
 SECOND = 1_000_000_000
 MISSING, UNSETTLED = 0, -1
+AS_IT_IS, IN_A_URL, ESCAPED = "", "url", "json"  # how a file may spell a value
 
 
 def stamp(path: str) -> int:
@@ -41,3 +43,18 @@ def file_text(path: str, largest: int = LARGEST_FILE) -> str | None:
         return None
     encoding = "utf-16" if data.startswith(UTF16_MARKS) else "utf-8"
     return data.decode(encoding, "replace").removeprefix("\ufeff")
+
+
+def decoded(text: str, encoding: str) -> str:
+    if encoding == ESCAPED:
+        return str(json.loads(f'"{text}"'))
+    return percent_decoded(text) if encoding == IN_A_URL else text
+
+
+def percent_decoded(text: str) -> str:
+    """As urllib does it, whose loading takes longer than a whole event may."""
+    data, *rest = text.encode("utf-8", "replace").split(b"%")
+    for part in rest:
+        is_code = len(part) >= 2 and not part[:2].strip(b"0123456789abcdefABCDEF")
+        data += bytes([int(part[:2], 16)]) + part[2:] if is_code else b"%" + part
+    return data.decode("utf-8", "replace")
