@@ -37,6 +37,11 @@ def environment(settings: Mapping[str, str]) -> dict[str, str]:
     return {**variables, **HARMLESS_VARIABLES, "GIT_CONFIG_COUNT": str(first + len(settings))}
 
 
+def command_line(program: str, folder: str, arguments: Sequence[str]) -> list[str]:
+    # Before 2.31, git takes no settings from variables.
+    return [program, "-c", "core.fsmonitor=", "-C", folder, *arguments]
+
+
 def git(
     folder: str,
     *arguments: str,
@@ -45,11 +50,12 @@ def git(
     seconds: float = SECONDS,
     settings: Mapping[str, str] = {},
     passing: Sequence[int] = (0, 1),
+    places: Mapping[str, str] = {},
 ) -> bytes | None:
     """What git prints, or None if it is missing, fails or is late.
 
     Exit code 1 often only means "none found", so it is `passing` by default. With `into`, the
-    output goes to that file.
+    output goes to that file. `places` are the PLACE_VARIABLES that are meant to be set.
     """
     import subprocess
 
@@ -57,13 +63,12 @@ def git(
         return None
     try:
         result = subprocess.run(
-            # Before 2.31, git takes no settings from variables.
-            [program, "-c", "core.fsmonitor=", "-C", folder, *arguments],
+            command_line(program, folder, arguments),
             input=given,
             stdout=into or subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             timeout=seconds,
-            env=environment(settings),
+            env={**environment(settings), **places},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except (OSError, ValueError, subprocess.SubprocessError):

@@ -14,10 +14,11 @@ from fg_workspace.git import git, names_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 SECONDS = 5  # A cold disk is slow, and the command would wait for it too.
 SAME = " "  # a side of git's status that has not changed
+ENCRYPTING_FILTER = r"filter\.[^.]*(crypt|sops|agenix|strongbox)[^.]*\.(clean|process)"
 
 
 class Unreadable(Exception):
@@ -40,9 +41,16 @@ class Status(Fields):
 class Repository:
     """Names are relative to `top`. A pathspec is read from `folder`, as the command reads it."""
 
-    def __init__(self, top: str) -> None:
+    def __init__(self, top: str, places: Mapping[str, str] = {}, seconds: float = 0) -> None:
         self.top = top
+        self.places = places  # such as GIT_DIR, where its parts are not where git would look
+        self.seconds = seconds or SECONDS  # for each answer
         self.is_late = False  # A git that hangs is waited for only once.
+
+    @property
+    def start(self) -> str:
+        """The folder in which git is started."""
+        return self.top
 
     def path(self, name: str) -> str:
         return posixpath.join(self.top, name)
@@ -52,7 +60,7 @@ class Repository:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        listing = self.run(self.top, ("config", "-z", "--list"), "", (0,), {})
+        listing = self.run(self.start, ("config", "-z", "--list"), "", (0,), {})
         rows = (row.partition("\n") for row in names_in(listing))
         return {key: value for key, _, value in rows}
 
@@ -73,7 +81,7 @@ class Repository:
     ) -> bytes:
         if "core.worktree" in self.config and os.path.isdir(self.path(".git")):
             raise Unreadable("the repository keeps its files in another folder")
-        return self.run(folder or self.top, arguments, given, passing, self.without_filters)
+        return self.run(folder or self.start, arguments, given, passing, self.without_filters)
 
     def run(
         self,
@@ -90,12 +98,13 @@ class Repository:
             folder,
             *arguments,
             given=os.fsencode(given),
-            seconds=SECONDS,
+            seconds=self.seconds,
             settings=settings,
             passing=passing,
+            places=self.places,
         )
         if output is None:
-            self.is_late = time.monotonic() - started >= SECONDS
+            self.is_late = time.monotonic() - started >= self.seconds
             raise self.silence()
         return output
 
@@ -163,6 +172,15 @@ class Repository:
         given = "\0".join("./" + self.name(path) for path in paths)
         output = self.ask("check-ignore", "-z", "--stdin", given=given, passing=(0, 1))
         return {self.path(name.removeprefix("./")) for name in names_in(output)}
+
+    def encrypted(self, names: Iterable[str]) -> set[str]:
+        """The files that a filter such as git-crypt's encrypts on their way into the index."""
+        drivers = [key.split(".")[1] for key in self.config if re.fullmatch(ENCRYPTING_FILTER, key)]
+        if not drivers:
+            return set()
+        given = "".join(name + "\0" for name in names)
+        fields = names_in(self.ask("check-attr", "-z", "--stdin", "filter", given=given))
+        return {name for name, driver in zip(fields[::3], fields[2::3]) if driver in drivers}
 
     def submodules(self, pathspecs: Sequence[str] = (), folder: str = "") -> list[str]:
         """The folders of those that are checked out."""
