@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from cursor_guardrail import (
     Action,
     Verdict,
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from cursor_guardrail import Dialect, Json
 
 KEPT_DEPTH = 3
+# It was seen to ask in dontAsk too, but whoever chose that mode would rather have a denial.
+ASKING_MODES = ("default", "acceptEdits", "plan", "auto", "bypassPermissions")
 
 
 def emptied(value: Any, message: str, depth: int = 0) -> Any:
@@ -80,6 +84,18 @@ class Claude(Staged):
 
         self.guest = self.guest or guest(payload) or self
         return self.guest
+
+    def asks_human(self, payload: Json) -> bool:
+        # Under an SDK, a program answers in the user's place. Another host that was started from
+        # this one's shell inherits the variables, but has a session of its own.
+        at_the_screen = {
+            "CLAUDE_CODE_ENTRYPOINT": "cli",
+            "CLAUDE_CODE_SESSION_ATTENDED": "1",
+            "CLAUDE_CODE_SESSION_ID": payload.get("session_id"),
+        }
+        if any(os.environ.get(name, "") != value for name, value in at_the_screen.items()):
+            return False
+        return payload.get("permission_mode") in ASKING_MODES
 
     def read_prompt(self, place: Action, payload: Json) -> Action:
         prompt = super().read_prompt(place, payload)

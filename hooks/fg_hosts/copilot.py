@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 
 from cursor_guardrail import (
     Action,
@@ -74,6 +75,11 @@ class Copilot(Staged):
             return VSCode()
         return self
 
+    def asks_human(self, payload: Json) -> bool:
+        # Only the interactive screen sets this. No payload names the mode: autopilot turns the
+        # question into a denial, and the others put it. An event's name marks Claude Code's hooks.
+        return "COPILOT_LOADER_PID" in os.environ and "hook_event_name" not in payload
+
     def mcp_tool(self, tool: str, payload: Json) -> str:
         return tool.partition("-")[2]  # SERVER-TOOL; no built-in tool has a hyphen
 
@@ -95,7 +101,7 @@ class Copilot(Staged):
     def answer(self, payload: Json, verdict: Verdict) -> Json:
         answer = super().answer(payload, verdict)
         if "permissionDecision" in answer and "hook_event_name" in payload:
-            answer.update(super().deny(verdict.message))
+            answer.update(super().permission("deny", verdict.message))
         return answer
 
     def context(self, event: str, text: str) -> Json:
@@ -110,8 +116,8 @@ class Copilot(Staged):
         instead = f"{reason}\nThe user's prompt was withheld. Tell them so, and do nothing else."
         return {**self.block(message), "modifiedPrompt": instead}
 
-    def deny(self, message: str) -> Json:
-        return {"permissionDecision": "deny", "permissionDecisionReason": message}
+    def permission(self, decision: str, message: str) -> Json:
+        return {"permissionDecision": decision, "permissionDecisionReason": message}
 
     def rewrite(self, stage: str, masked: Any) -> Json:
         return {"modifiedPrompt" if stage == PROMPT else "modifiedArgs": masked}

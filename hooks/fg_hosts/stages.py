@@ -132,11 +132,15 @@ class Staged:
         identity = [payload.get(key) for key in CALL_KEYS]
         call = place.but(call=identity, masks_output="output" in self.MASKS)
         if stage == BEFORE:
-            return self.read_call(call, payload)
+            return self.read_call(call.but(host_asks=self.asks_human(payload)), payload)
         action = self.read_output(call, payload)
         if stage == AFTER and not place.settings.local:
             self.report_edit(place, payload)
         return action
+
+    def asks_human(self, payload: Json) -> bool:
+        """Is a person at the host's screen, and was it seen to stop there when a hook says ask?"""
+        return False
 
     def call(self, payload: Json) -> tuple[str, Any]:
         """A tool's name and arguments."""
@@ -200,6 +204,8 @@ class Staged:
         return merged(event, told, self.change(payload, stage, verdict))
 
     def change(self, payload: Json, stage: str, verdict: Verdict) -> Json:
+        if verdict.decision == "ask":
+            return self.permission("ask", verdict.message)
         if stage == AFTER and verdict.decision in ("deny", "mask"):
             return self.replace_output(payload, verdict)
         if verdict.decision == "mask":
@@ -232,8 +238,11 @@ class Staged:
         return self.block(message)
 
     def deny(self, message: str) -> Json:
-        decision = {"permissionDecision": "deny", "permissionDecisionReason": message}
-        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+        return self.permission("deny", message)
+
+    def permission(self, decision: str, message: str) -> Json:
+        fields = {"permissionDecision": decision, "permissionDecisionReason": message}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
 
     def rewrite(self, stage: str, masked: Any) -> Json:
         """With no "allow" beside it, the user is still asked."""
