@@ -23,6 +23,7 @@ from fg_cli.errors import Problem
 from fg_cli.places import Install
 from fg_cli.plan import Plan
 from fg_cli.results import PROBLEM, reinstall
+from fg_cli.rule_names import RuleNames
 
 # ---- Of one install
 
@@ -40,6 +41,8 @@ def notes(plan: Plan) -> Iterator[str]:
         yield f"{found.reason} {found.fix}"
     if fault := certificates.fault(install, settings):
         yield f"{fault.message} {fault.fix}"
+    for mistake in RuleNames([settings]).disable_faults(settings.disabled):
+        yield f"In FG_DISABLE, {mistake}"
     if settings.missing:
         yield missing_key(install, settings)
 

@@ -8,7 +8,7 @@ from cursor_guardrail import KEY, PROJECT, Settings, unique
 from fg_cli import exceptions_file, settings_file, vendor
 from fg_cli.places import Install
 from fg_cli.results import MEND_THE_FILE, OK, PROBLEM, WARNING, Result
-from fg_rules.catalogue import GROUPS, meaning
+from fg_cli.rule_names import RuleNames
 
 CHECK = "settings"
 
@@ -21,7 +21,7 @@ def values(install: Install, settings: Settings) -> Iterator[Result]:
     if not install.in_project:
         yield from borrowed(install, settings, written)
     yield from misspelt(install, settings)
-    yield from disabled(settings)
+    yield from disabled(install, settings)
     try:
         exceptions_file.load(settings.exceptions_path)
     except exceptions_file.Unreadable as error:
@@ -69,10 +69,14 @@ def misspelt(install: Install, settings: Settings) -> Iterator[Result]:
             yield Result(CHECK, PROBLEM, message, "Correct that line, or remove it.")
 
 
-def disabled(settings: Settings) -> Iterator[Result]:
-    if not settings.disabled:
-        return
-    message = f"FG_DISABLE switches off {', '.join(settings.disabled)}."
-    if unknown := [rule for rule in settings.disabled if rule not in GROUPS and not meaning(rule)]:
-        message += f" No bundled rule is named {' or '.join(unknown)}."
-    yield Result(CHECK, WARNING, message, "`fg-hooks allow` makes narrower exceptions.")
+def disabled(install: Install, settings: Settings) -> Iterator[Result]:
+    known, working = RuleNames([settings]), []
+    for name in unique(settings.disabled):
+        if fault := known.fault(name, groups_too=True):
+            fix = f"Correct it in {install.config}, or remove it."
+            yield Result(CHECK, PROBLEM, f"In FG_DISABLE, {fault}", fix)
+        else:
+            working.append(name)
+    if working:
+        message = f"FG_DISABLE switches off {', '.join(working)}."
+        yield Result(CHECK, WARNING, message, "`fg-hooks allow` makes narrower exceptions.")

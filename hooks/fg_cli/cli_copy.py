@@ -26,7 +26,8 @@ except Exception:  # Python trusts bytecode that was cut short, and this command
     sys.pycache_prefix, sys.dont_write_bytecode = os.devnull, True
     from fg_cli.main import main
 
-sys.exit(main())
+if __name__ == "__main__":  # The workers of `review` load this file again.
+    sys.exit(main())
 """
 
 

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
-from cursor_guardrail import ENTERPRISE, KEY, PROJECT, SETTINGS, Settings, split_setting
+from cursor_guardrail import ENTERPRISE, KEY, PROJECT, SETTINGS, Settings, listed, split_setting
 from fg_cli import (
     certificates,
     files,
@@ -22,8 +22,9 @@ from fg_cli import (
 from fg_cli.errors import Problem, UsageError
 from fg_cli.places import Install
 from fg_cli.registration import Registration
+from fg_cli.rule_names import RuleNames
 from fg_cli.saving import save
-from fg_cli.terminal import complain, say
+from fg_cli.terminal import BOLD, complain, say
 
 NOT_AS_ARGUMENT = (
     "The key is never taken as an argument, where the shell's history and other users could see "
@@ -195,6 +196,12 @@ def require_installs(chosen: list[Install], scope: str, root: str) -> None:
     raise no_such_install(installs.candidates(scope, root)[0])
 
 
+def refuse_unknown_rules(chosen: list[Install], disabled: str) -> None:
+    known = RuleNames(Settings(str(install.config)) for install in chosen)
+    if faults := known.disable_faults(listed(disabled)):
+        raise UsageError(f"In FG_DISABLE, {' '.join(faults)} Nothing was changed.")
+
+
 def run(args: argparse.Namespace) -> int:
     scope, root = targets.chosen_scope(args)
     chosen = targets.chosen(args)
@@ -206,10 +213,11 @@ def run(args: argparse.Namespace) -> int:
             show(install)
         return 0
     changes = requested(args, scope)
+    refuse_unknown_rules(chosen, changes.get("FG_DISABLE", ""))
     with locking.changing(scope, root):
         edits = [Edit(install, changes) for install in chosen]
         for edit in edits:
-            say(f"{edit.install.title}:")
+            say(f"{edit.install.title}:", BOLD)
             edit.write()
             for note in edit.notes():
                 say("  " + note)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
-from pathlib import Path
 
 from fg_cli.errors import Problem
 
@@ -17,9 +15,12 @@ def adopt() -> None:
     if sys.platform != "win32" and "HOME" not in os.environ:
         import pwd
 
-        with contextlib.suppress(KeyError):
-            if os.path.isdir(folder := pwd.getpwuid(os.getuid()).pw_dir):
-                os.environ["HOME"] = folder
+        try:
+            folder = pwd.getpwuid(os.getuid()).pw_dir
+        except KeyError:
+            return
+        if os.path.isdir(folder):
+            os.environ["HOME"] = folder
 
 
 def named_home() -> str:
@@ -36,11 +37,11 @@ def check() -> None:
         state = f"is {named!r}" if VARIABLE in os.environ else "is not set"
         fix = "Set it to your home folder's full path."
         raise Problem(f"{VARIABLE} {state}. {fix} Nothing was changed.")
-    if Path(HOME) != Path(os.path.normpath(named)):  # The hook takes a backslash for a slash.
+    if os.path.normpath(HOME) != os.path.normpath(named):  # The hook takes a backslash for a slash.
         raise unusable(named)
 
 
-def require_text(path: str | Path) -> None:
+def require_text(path: str | os.PathLike[str]) -> None:
     """Hosts read their files as UTF-8, so a path in other bytes would block everything."""
     if os.fsencode(path).decode("utf-8", "replace") != str(path):
         raise unusable(str(path))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from dataclasses import dataclass, field
 
-from cursor_guardrail import setting_value
+from cursor_guardrail import VERSION, setting_value
 from fg_cli import (
     advice,
     applying,
@@ -23,7 +23,8 @@ from fg_cli.interpreter import named_python
 from fg_cli.places import Install
 from fg_cli.plan import Plan
 from fg_cli.receipt import Receipt
-from fg_cli.terminal import complain, say
+from fg_cli.terminal import BOLD, complain, say
+from fg_cli.versions import installed_version
 from fg_hosts.catalogue import DEFAULT_HOST, HOSTS
 from fg_hosts.configs import parse
 
@@ -148,17 +149,22 @@ def obstacles(plan: Plan) -> list[str]:
 
 def install_one(install: Install, request: Request, dry_run: bool) -> list[str]:
     """Return the problems that are left."""
-    say(f"{install.title}:")
+    say(f"{install.title}:", BOLD)
     try:
         plan = request.plan(install)
         plan.refuse_invalid_settings()
     except Problem as error:
         return [f"{error} Nothing was changed for {install.title}."]
     problems = obstacles(plan)
+    earlier = installed_version(str(install.folder)) or VERSION
     if dry_run:
+        if earlier != VERSION:
+            say(f"  Would replace fg {earlier} with {VERSION}.")
         applying.preview(plan)
         return problems
     applying.apply(plan)
+    if earlier != VERSION:
+        say(f"  Replaced fg {earlier} with {VERSION}.")
     try:
         cli_copy.install(plan.python, install.scope, install.root)
     except (Problem, OSError) as error:

@@ -1,7 +1,8 @@
 """The command line's entry.
 
-Each command is the module of its name in this folder, with add_arguments(parser) and run(args).
-Only the one that is called is loaded.
+Each command has a line in usage.py, and is the module of its name in this folder, with
+add_arguments(parser), run(args) and the EXAMPLES for its help. Only the one that is called
+is loaded.
 """
 
 from __future__ import annotations
@@ -12,43 +13,42 @@ import io
 import os
 import sys
 
-COMMANDS = {
-    "install": "guard an agent, and prove that the guard answers",
-    "uninstall": "remove the guard, and keep the settings and the log",
-    "configure": "set the key, the project ID or any other setting",
-    "doctor": "prove that the guard is live, or say how to mend it",
-    "check": "explain what the guard would say to a command, path or prompt",
-    "allow": "add, list and remove narrow exceptions",
-    "log": "show the audit log",
-    "undo": "list or restore the work that was saved before it was destroyed",
-    "view": "show a file without its secrets",
-    "run": "run a command with its output masked: run -- COMMAND...",
-    "scan": "find secrets in files, a repository or the staged changes",
-    "review": "find what past chats have leaked, and what fg would have stopped",
-    "export": "send the audit log to an OpenTelemetry collector",
-    "trust": "let a repository's policy loosen rules",
-    "rules": "list every rule in force, with its source",
-    "mask": "copy standard input to standard output, with secrets masked",
-    "mcp-proxy": "guard a stdio MCP server: mcp-proxy -- SERVER...",
-    "mcp-wrap": "put the proxy around a host's MCP servers, or take it away",
-    "mcp-server": "offer masking, checks and advisories to an agent as MCP tools",
-    "ingress": "guard a model API behind a reverse proxy",
-}
+HELP = ("help", "--help", "-h")
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
     from fg_cli import home
 
     home.adopt()
-    parser = argparse.ArgumentParser(prog="fg-hooks", description="A guard for coding agents.")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if argv[:1] == [name]:
-            module = importlib.import_module("fg_cli." + name.replace("-", "_"))
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
-    return parser.parse_args(argv)
+    from cursor_guardrail import VERSION
+    from fg_cli import usage
+
+    if not argv:
+        return argparse.Namespace(run=show_status)
+    name, *rest = argv
+    if name in ("version", "--version", "-V"):
+        print("fg-hooks", VERSION)
+        sys.exit(0)
+    if name in HELP and rest and rest[0] not in HELP:
+        name, rest = rest[0], ["--help"]
+    elif name in HELP:
+        print(f"A guard for coding agents.\n\n{usage.overview()}")
+        sys.exit(0)
+    if name not in usage.COMMANDS:
+        usage.no_such_command(name)
+    module = importlib.import_module("fg_cli." + name.replace("-", "_"))
+    parser = usage.Parser(name, getattr(module, "EXAMPLES", ()))
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
+    return parser.parse(rest)
+
+
+def show_status(args: argparse.Namespace) -> int:
+    from fg_cli import status, usage
+
+    status.show()
+    print("\n" + usage.overview())
+    return 0
 
 
 def parse_from_source(argv: list[str]) -> argparse.Namespace:
@@ -76,6 +76,7 @@ def main() -> int:
 def run(args: argparse.Namespace) -> int:
     from fg_cli import home
     from fg_cli.errors import Problem
+    from fg_cli.terminal import complain
 
     try:
         home.check()
@@ -86,10 +87,10 @@ def run(args: argparse.Namespace) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except Problem as problem:
-        print(f"fg: {problem}", file=sys.stderr)
+        complain(problem)
         return problem.exit_code
     except OSError as error:
-        print(f"fg: {error}", file=sys.stderr)
+        complain(error)
         return 1
     except KeyboardInterrupt:
         return 130

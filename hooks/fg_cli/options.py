@@ -6,7 +6,6 @@ import argparse
 
 from cursor_guardrail import Settings
 from fg_cli.errors import Problem
-from fg_hosts import installed
 
 
 def add_config_flag(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +23,8 @@ def add_settings_flags(parser: argparse.ArgumentParser) -> None:
 
 def load_settings(config: str | None = None, local: bool = False) -> Settings:
     """The settings that these two flags choose."""
+    from fg_hosts import installed
+
     try:
         return installed.settings_in_use(config, local)
     except installed.Problem as problem:

@@ -44,6 +44,10 @@ class Answer:
         return "(setup." in self.text
 
     @property
+    def rules(self) -> list[str]:
+        return re.findall(r"(?m)^(?:Blocked by fg )?\(([\w.-]+)\):", self.text)
+
+    @property
     def traces(self) -> list[str]:
         return re.findall(r"Trace (\w+)", self.text)
 

@@ -18,7 +18,7 @@ from cursor_guardrail import (
 )
 from fg_cli.places import Install
 from fg_cli.probes import Answer, prober
-from fg_cli.terminal import say
+from fg_cli.terminal import GREEN, RED, say
 from fg_hosts.probes import DENIED, PASSED
 
 IN_WORDS = {PASSED: "allowed", DENIED: "denied"}
@@ -35,11 +35,15 @@ class Proof:
         self.show_answer("Forbidden action, read .env", self.forbidden)
 
     def show_answer(self, label: str, answer: Answer) -> None:
-        text = answer.text or answer.reply or "(no objection)"
-        if not self.failure:
-            text = text.partition("\n")[0]  # The rest tells how to except the made-up file.
-        say(f"  {label}: {IN_WORDS.get(answer.verdict, answer.verdict)}")
-        say("    " + printable(text, 900))
+        """A right answer needs no more than its rule. A wrong one is shown whole."""
+        line = f"  {label}: {IN_WORDS.get(answer.verdict, answer.verdict)}"
+        if answer is self.failure:
+            say(line, RED)
+            say("    " + printable(answer.text or "(no objection)", 900))
+        elif answer.rules:
+            say(f"{line} ({', '.join(answer.rules)})", GREEN)
+        else:
+            say(line, "" if self.failure else GREEN)
 
 
 def prove(install: Install, config: dict[str, Any]) -> Proof:

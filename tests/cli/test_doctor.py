@@ -122,10 +122,10 @@ def test_a_neighbours_entry_that_voids_claudes_file_is_named(home):
 
 
 def test_what_the_user_chose_is_only_a_warning(home):
-    home.install().set(FG_DISABLE="secret.write,secrets", FG_AUDIT="off", FIRERAVEN_UPDATE_CHECK=0)
+    home.install().set(FG_DISABLE="secret.write", FG_AUDIT="off", FIRERAVEN_UPDATE_CHECK=0)
     warnings = rows(report(home), "warning")
     assert {"write", "log"} <= set(warnings)
-    assert "No bundled rule is named secrets" in warnings["settings"]
+    assert "FG_DISABLE switches off secret.write" in warnings["settings"]
 
 
 def test_fireguard_is_called_once_for_all_hosts(home, fireguard):

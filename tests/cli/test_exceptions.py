@@ -2,11 +2,15 @@
 
 import json
 import re
+import shutil
+import time
 
 import pytest
 
 from cursor_guardrail import digest
-from support.homes import denied, fake
+from support.allowing import allow
+from support.homes import PYTHON, Home, denied, fake
+from support.installing import said
 
 # Each denied action, and a neighbour that must stay denied after its exception.
 ACTIONS = {
@@ -47,18 +51,16 @@ ACTIONS = {
 @pytest.mark.parametrize("name", ACTIONS)
 def test_following_the_advice_works_and_opens_nothing_else(guarded, name):
     act, neighbour = ACTIONS[name]
-    commands = re.findall(r"`(fg-hooks allow [^`]+)`", act(guarded)["user_message"])
-    assert commands
-    for command in commands:
-        assert "guard.command" in guarded.shell(command)["user_message"]
-        assert guarded.run(["/bin/sh", "-c", command]).returncode == 0
+    allow(guarded, act(guarded))
     assert not denied(act(guarded))
+    allow(guarded, act(guarded), "--always")
+    assert not denied(act(guarded)) and not denied(act(guarded))
     assert denied(neighbour(guarded))
 
 
 def test_the_advice_names_the_launcher_in_full_when_it_is_not_on_path(guarded):
     env = {"PATH": "/usr/bin:/bin"}
-    [command] = re.findall("`(.+)`", guarded.read(".env", env=env)["user_message"])
+    [command] = re.findall("`(.+)`$", guarded.read(".env", env=env)["user_message"])
     assert guarded.run(["/bin/sh", "-c", command], env=env).returncode == 0
     assert not denied(guarded.read(".env"))
 
@@ -93,16 +95,26 @@ def test_a_link_in_an_excepted_folder_does_not_open_its_target(guarded):
         ["credential", "--path", "a"],
         ["credential.raed", "--path", "a"],
         ["credential.read", "--path", ""],
+        ["credentail.read", "--path", "a"],
+        ["credential.read", "--path", "*.pem"],
+        ["credential.read", "--path", "a", "--always"],
+        ["credential.read", "--path", "a", "--workspace", "nowhere"],
+        ["destructive.database", "--path", "a"],
+        ["secret.prompt", "--path", "."],
+        ["secret.prompt", "--command", "ls"],
+        ["ingress.token", "--command", "ls"],
+        ["policy.deny", "--command", "ls"],
+        ["credential.print", "--command", "echo {{github_pat}}"],
         ["fireguard.violation", "--command", "ls"],
         ["secret.tool", "--fingerprint", "{{github_pat}}"],
         ["secret.tool", "--command", "echo {{github_pat}}"],
     ],
 )
-def test_an_exception_that_is_too_wide_or_would_store_a_secret_is_refused(guarded, args):
-    result = guarded.fg("allow", *map(fake, args))
+def test_an_exception_that_is_idle_too_wide_or_holds_a_secret_is_refused(guarded_once, args):
+    result = guarded_once.fg("allow", *map(fake, args))
     assert result.returncode == 2
     assert "ghp_" not in result.stderr
-    assert not (guarded.hooks / "fg_exceptions.json").exists()
+    assert not (guarded_once.hooks / "fg_exceptions.json").exists()
 
 
 def test_a_damaged_exceptions_file_excepts_nothing_and_is_not_overwritten(guarded):
@@ -122,9 +134,8 @@ def test_disable_takes_rules_and_groups_and_enterprise_ignores_both(guarded):
     assert not any(map(denied, replies()))
     assert denied(guarded.shell(fake("echo {{jwt}}")))
     guarded.set(FG_PRESET="enterprise")
-    assert all(
-        denied(reply) and "fg-hooks allow" not in reply["user_message"] for reply in replies()
-    )
+    assert all(map(denied, replies()))
+    assert ["fg-hooks allow" in each["user_message"] for each in replies()] == [False, True, False]
     assert guarded.prompt("mail billing@shop.invalid")["user_message"].endswith("mail [EMAIL_1]")
     assert guarded.fg("allow", "credential.read", "--path", "x").returncode == 1
 
@@ -160,8 +171,8 @@ def test_check_explains_without_running_sending_or_logging(connected, fireguard)
 
 def test_a_use_that_would_do_nothing_says_so(guarded):
     assert "use --path" in guarded.fg("check", ".env").stdout
-    assert "no wildcard" in guarded.fg("allow", "credential.read", "--path", "*.pem").stdout
-    assert guarded.fg("allow", "secret.prompt", "--path", ".").returncode == 2
+    guarded.set(FG_DISABLE="credential")
+    assert "no effect yet" in said(guarded.fg("allow", "credential.read", "--path", ".env"))
 
 
 def test_check_needs_no_install(home):
@@ -172,7 +183,7 @@ def test_check_needs_no_install(home):
 def test_nothing_shown_or_stored_lets_a_password_be_guessed_cheaply(guarded):
     password, prompt = "Harbor2031", "my password is Harbor2031"
     message = guarded.prompt(prompt)["user_message"]
-    guarded.run(["/bin/sh", "-c", re.search("`(fg-hooks allow .*?)`", message)[1]])
+    allow(guarded, message, "--always")
     assert not denied(guarded.prompt(prompt))
     guarded.event(
         "postToolUse", tool_name="MCP:get", tool_output=json.dumps({"password": password})
@@ -199,3 +210,97 @@ def test_version_1_is_honoured_and_loses_its_quick_hashes_at_the_next_change(gua
     assert json.loads(path.read_text())["version"] == 2
     assert not denied(guarded.prompt("my password is Harbor2031"))
     assert denied(guarded.prompt("my password is Harbor2032"))
+
+
+def in_workspace(home, name, command):
+    return home.shell(command, conversation_id=name, workspace_roots=[str(home.path / name)])
+
+
+def test_an_exception_holds_in_the_repository_where_it_was_made(guarded):
+    def passes():
+        return [not denied(in_workspace(guarded, name, "gh auth token")) for name in ("app", "web")]
+
+    (guarded.path / "web").mkdir()
+    add = ["allow", "credential.print", "--command", "gh auth token"]
+    for flags, folder, expected in [
+        ([], "app/src", [True, False]),
+        (["--workspace", "../web"], "app", [False, True]),
+        (["--everywhere"], "app", [True, True]),
+        ([], "", [True, True]),
+    ]:
+        output = said(guarded.fg(*add, *flags, cwd=guarded.path / folder))
+        assert passes() == expected and ("in every workspace" in output) == all(expected)
+        said(guarded.fg(*add, "--remove"))
+    assert passes() == [False, False]
+
+
+def test_the_list_names_each_once_with_an_id_that_removes_it(guarded):
+    guarded.install("--agent", "claude")
+    old = {"rule": "credential.read", "path": "/srv/fixtures"}
+    guarded.write(".claude/hooks/fg_exceptions.json", json.dumps({"exceptions": [old]}))
+    said(guarded.fg("allow", "credential.read", "--path", ".env", "--reason", "made-up values"))
+    listing = said(guarded.fg("allow", "--list"))
+    assert listing.count("/.env'") == listing.count("made-up values") == 1
+    assert f"in {guarded.workspace}, since {time.strftime('%Y-')}" in listing
+    assert "in every workspace, for Claude Code\n" in listing
+    for name in re.findall(r"(?m)^  ([0-9a-f]{8})  ", listing):
+        said(guarded.fg("allow", "--remove", name))
+    assert "no exceptions" in said(guarded.fg("allow")) and denied(guarded.read(".env"))
+
+
+def test_a_projects_exceptions_work_in_a_teammates_clone(home, tmp_path):
+    home.furnish().install("--project")
+    stored = home.workspace / ".cursor/hooks/fg_exceptions.json"
+    old = {"rule": "credential.read", "path": f"{home.workspace}/.env.local"}
+    stored.write_text(json.dumps({"version": 2, "exceptions": [old]}))
+    home.install("--project")
+    assert str(home.path) not in stored.read_text()
+    paths = ["--path", "fixtures", "--path", "~/.aws/credentials"]
+    said(home.fg("allow", "credential.read", *paths, cwd=home.workspace / "src"))
+    rows = json.loads(stored.read_text())["exceptions"]
+    assert [row["path"] for row in rows] == [".env.local", "src/fixtures", "~/.aws/credentials"]
+    assert str(home.path) not in stored.read_text()
+
+    mate = Home(tmp_path / "mate" / "home")
+    shutil.copytree(home.workspace, mate.workspace, dirs_exist_ok=True)
+    hook = [PYTHON, mate.workspace / ".cursor/hooks/cursor_guardrail.py"]
+    for name, is_denied in ((".env.local", False), ("src/fixtures/.env", False), (".env", True)):
+        payload = mate.payload("beforeReadFile", file_path=name, content="")
+        assert denied(json.loads(mate.run(hook, json.dumps(payload)).stdout)) == is_denied
+    said(mate.fg("allow", "--project", "--remove", "credential.read", "--path", ".env.local"))
+
+
+OWN_CHECK = """
+from cursor_guardrail import Finding
+
+def check(action):
+    if action.text == "npm publish":
+        yield Finding("team.publish", "Releases come from CI.")
+    if action.text.startswith("deploy "):
+        yield Finding(f"site.{action.text[7:]}", "Not from here.")
+"""
+
+
+def test_the_ids_of_the_users_own_checks_are_known(guarded):
+    assert "is not a rule" in said(guarded.fg("allow", "team.publish", "--command", "a"), 2)
+    guarded.write(".cursor/hooks/fg_checks/team.py", OWN_CHECK)
+    for rule, command in (("team.publish", "npm publish"), ("site.eu", "deploy eu")):
+        assert denied(guarded.shell(command))
+        said(guarded.fg("allow", rule, "--command", command))
+        assert not denied(guarded.shell(command))
+    assert "mean `team.publish`" in said(guarded.fg("allow", "team.publsh", "--command", "a"), 2)
+    said(guarded.fg("configure", "FG_DISABLE=team,team.publish,site.eu"))
+
+
+def test_a_misspelt_switch_is_refused_and_reported_and_locks_nobody_out(guarded):
+    before = guarded.config.read_text()
+    output = said(guarded.fg("configure", "FG_DISABLE=secret.file,destrutive"), 2)
+    assert "mean `destructive`" in output and guarded.config.read_text() == before
+    assert "cannot be" in said(guarded.fg("configure", "FG_DISABLE=limit"), 2)
+    guarded.set(FG_DISABLE="destrutive")
+    assert "mean `destructive`" in said(guarded.fg("doctor"), 1)
+    assert "mean `destructive`" in said(guarded.fg("install"))
+    assert denied(guarded.shell("dropdb app")) and not denied(guarded.shell("ls"))
+    said(guarded.fg("configure", "FG_CACHE_SEC=0"))
+    said(guarded.fg("configure", "FG_DISABLE=destructive"))
+    assert not denied(guarded.shell("dropdb app"))

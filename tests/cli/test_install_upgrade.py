@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from cursor_guardrail import VERSION
 from fg_hosts.catalogue import HOSTS
 from support.clients import drive, shell
 from support.homes import PYTHON, Home, fake
@@ -108,7 +109,10 @@ def test_settings_exceptions_log_checks_and_trust_survive(home, old, fireguard):
     before = what_must_not_change(home)
     hashes = re.findall("[0-9a-f]{16}", text(home.hooks / "fg_exceptions.json"))
 
-    said(home.fg("install"))
+    assert "earlier release" in said(home.fg("allow", "credential.read", "--path", "a"), 1)
+    assert f"Would replace fg 0.1.0 with {VERSION}." in said(home.fg("install", "--dry-run"))
+
+    assert said(home.fg("install")).count(f"Replaced fg 0.1.0 with {VERSION}.") == len(FILES)
 
     assert_no_hash_is_left(home, hashes)
     assert what_must_not_change(home) == before

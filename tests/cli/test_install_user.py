@@ -35,8 +35,8 @@ def mode(path):
 
 def test_install_shows_both_answers_and_uninstall_keeps_only_settings_and_log(home):
     output = said(home.fg("install", "--agent", "cursor", "--local"))
-    assert '`ls`: allowed\n    {"permission": "allow"}' in output
-    assert ".env: denied\n    Blocked by fg" in output
+    assert "`ls`: allowed\n" in output and ".env: denied (credential.read)\n" in output
+    assert "{" not in output and "fg-probe" not in output and "Replaced" not in output
     assert text(home.hooks_json)[0] == "{" and mode(home.config) == 0o600
     assert own(home.hooks_json)[0]["timeout"] > 15 + 60
     assert denied(home.shell("cat .env")) and not denied(home.shell("ls"))
