@@ -17,7 +17,7 @@ from cursor_guardrail import (
 )
 from fg_rules.flow import ECHOES, FILE, FILTERS, Cargo
 from fg_rules.secret_variables import is_secret_name
-from fg_shell.command import UNKNOWN, Command
+from fg_shell.command import UNKNOWN, Command, sources_of
 from fg_shell.git import Git
 from fg_shell.transfers import COPIERS, Copy
 from fg_shell.verbs import has_host
@@ -93,7 +93,7 @@ class CredentialFiles:
         if command.name not in COPIERS or effect.is_remote or not is_env_name(effect.path):
             return findings
         results = [
-            result if has_host(target) else command.path(result)
+            result if has_host(target) else command.path(undated(result, target))
             for source, target, result in Copy(command).transfers()
             if source == effect.word
         ]
@@ -128,6 +128,14 @@ class CredentialFiles:
 def is_env_name(path: str) -> bool:
     name = posixpath.basename(path).lower()
     return name.startswith((".env", ".dev.vars")) or name.endswith(".env")
+
+
+def undated(result: str, target: str) -> str:
+    """A name such as .env.bak.$(date +%s) is as good with any date."""
+    makers = {source.name for source in sources_of(target)}
+    if makers == {"date"} and is_env_name(result.partition(UNKNOWN)[0]):
+        return result.replace(UNKNOWN, "0")
+    return result
 
 
 def is_same_file(first: str, second: str) -> bool:

@@ -69,9 +69,9 @@ def printed(kind: str, what: str, call: Call | None = None) -> Cargo:
     """With a call, the next step is that of its family of commands."""
     finding = CREDENTIAL_PRINT.finding(f"This would print {printable(what, 120)}.")
     if call:
-        from fg_rules.next_steps import advised
+        from fg_rules.next_steps import print_advised
 
-        finding = advised(finding, call)
+        finding = print_advised(finding, call)
     return Cargo(kind, finding)
 
 

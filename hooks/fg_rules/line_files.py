@@ -47,6 +47,7 @@ TERMINALS = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2")
 SOCKETS = ("/dev/tcp/", "/dev/udp/")
 WHOLE_PRINTERS = ("cat", "bat", "batcat", "less", "more", "nl", "tac")
 LEAVE_IT_OUT = "Leave it out with --exclude, name the files you need, or use `git archive`."
+LEAVE_IT_THERE = "Leave it where it is, or ask the user."
 NAME_THE_FILES = "Name the files that you need, or ask the user."
 
 
@@ -197,8 +198,10 @@ class FileRules:
 
     def changed_file(self, effect: CommandEffect, written: list[Cargo]) -> Iterator[Finding]:
         for finding in self.by_path_rules(effect) + self.by_host_rules(effect):
-            if not (effect.command.unlikely and finding.rule == CREDENTIAL_REPLACE.id):
+            if finding.rule != CREDENTIAL_REPLACE.id:
                 yield finding
+            elif not effect.command.unlikely:
+                yield finding.but(step=LEAVE_IT_THERE) if effect.verb == DELETE else finding
         if self.has_masks and effect.verb != DELETE:
             from fg_rules.mask_writes import written_by_command
 

@@ -300,6 +300,7 @@ PRINT = (
     advice("dotenv|dotenvx", step="List the names alone with `cut -d= -f1 .env`."),
     check_login("heroku auth:token", by="heroku auth:whoami"),
     check_login("fly auth", by="fly auth whoami"),
+    list_names("helm", by="helm status NAME"),
     check_login("npm|pnpm|yarn", by="npm whoami"),
     check_login("wrangler", by="wrangler whoami"),
     check_login("hf|huggingface-cli", by="hf auth whoami"),
@@ -318,6 +319,10 @@ ADVICE = {
     catalogue.DESTRUCTIVE_SYSTEM.id: SYSTEM,
     catalogue.CREDENTIAL_PRINT.id: PRINT,
 }
+
+
+def print_advised(finding: Finding, call: Call) -> Finding:
+    return advised(finding.but(step=HAND_IT_OVER), call)
 
 
 def advised(finding: Finding, call: Call) -> Finding:

@@ -87,8 +87,8 @@ def is_change(arguments: Sequence[str]) -> bool:
         return False
     if {"-h", "--help", "--dry-run"}.intersection(arguments):
         return False
-    only_lists = arguments[0] == "allow" and "--list" in arguments and "--remove" not in arguments
-    return not only_lists
+    only_lists = "--list" in arguments and "--remove" not in arguments
+    return not (only_lists and arguments[0] in ("allow", "trust"))
 
 
 def switches_off(command: Command) -> bool:

@@ -94,6 +94,9 @@ def read(walker: Walking, command: Command, scope: Scope) -> None:
     if len(names) > 1:
         value = derived(UNKNOWN, [value])
     scope.variables.update(dict.fromkeys(names, value))
+    if len(names) > 1 and command.env.get("IFS") == "=" and command.feeder:
+        first = scope.variables[names[0]] = Arg(UNKNOWN)
+        first.sources = [walker.add(["cut", "-d=", "-f1"], scope, command.feeder)]
     scope.mark_as_list(names[0])  # One pass through the loop stands for every line.
 
 

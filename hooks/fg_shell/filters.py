@@ -49,6 +49,10 @@ def filtered(command: Command, excerpt: Excerpt) -> Excerpt | None:
         return None
     if command.name in SEARCHERS:
         return grep(command, excerpt)
+    if command.name == "perl":
+        from fg_shell.sed import edited_by_perl
+
+        return edited_by_perl(command, excerpt)
     if command.name in SCRIPTED:
         return scripted(command, excerpt)
     if command.name in FILTERS:

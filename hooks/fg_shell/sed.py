@@ -17,6 +17,7 @@ INSTRUCTION = (
     rf"(?:(?P<verb>[pdq])|s(?P<mark>[^\\\w\s])(?P<old>{UP_TO_THE_MARK})(?P=mark)"
     rf"(?P<new>{UP_TO_THE_MARK})(?P=mark)(?P<flags>[gpiI]*)) *(?:[;\n]\s*|\Z)"
 )
+PERL_SEARCH = r"print if (/[^/]+/);?|(/[^/]+/) (?:and|&&) print;?"
 FOLLOWED_OPTIONS = {"-n", "-e", "-E", "-r", "-i", "--quiet", "--expression", "--regexp-extended"}
 MOST_WORK = 500_000  # lines times instructions
 LONGEST_SCRIPT = 2000
@@ -30,11 +31,32 @@ class Unsure(Exception):
 def edited(command: Command, excerpt: Excerpt) -> Excerpt | None:
     options = Options(scripted_words(command), SCRIPTED[command.name])
     script = "\n".join(Scripted(command).scripts)
-    if not options.names <= FOLLOWED_OPTIONS or not 0 < len(script) <= LONGEST_SCRIPT:
+    if not options.names <= FOLLOWED_OPTIONS:
+        return None
+    extended = options.has("-E -r --regexp-extended")
+    return after_script(script, excerpt, extended, quiet=options.has("-n --quiet"))
+
+
+def edited_by_perl(command: Command, excerpt: Excerpt) -> Excerpt | None:
+    """`perl -pe s/old/new/` and `perl -ne 'print if /text/'` have their like in sed."""
+    options = Options(command.words, "-e")
+    script = re.sub(r"\$(\d)", r"\\\1", "\n".join(options.values("-e")))
+    given = options.names - {"-e", "-w", "-l"}
+    if re.search(r"[$@][^/|#)]", script):  # It uses a variable.
+        return None
+    if given == {"-n"} and (search := re.fullmatch(PERL_SEARCH, script)):
+        return after_script((search[1] or search[2]) + "p", excerpt, extended=True, quiet=True)
+    if given == {"-p"} and script.startswith("s"):
+        return after_script(script, excerpt, extended=True, quiet=False)
+    return None
+
+
+def after_script(script: str, excerpt: Excerpt, extended: bool, quiet: bool) -> Excerpt | None:
+    if not 0 < len(script) <= LONGEST_SCRIPT:
         return None
     try:
-        instructions = parsed(script, extended=options.has("-E -r --regexp-extended"))
-        rows = run(instructions, excerpt, quiet=options.has("-n --quiet"))
+        instructions = parsed(script, extended)
+        rows = run(instructions, excerpt, quiet)
     except Unsure:
         return None
     substitutes = any(instruction.verb == "s" for instruction in instructions)

@@ -467,6 +467,8 @@ def assigned_name(word: Word) -> str:
 
 
 def is_windows_command(name: str, words: Sequence[str]) -> bool:
+    if name == "sls" and list(words[1:2]) in (["remove"], ["print"]):
+        return False  # It is the Serverless Framework, and not Select-String.
     return name in ALWAYS_WINDOWS or (name == "rmdir" and "/s" in map(str.lower, words))
 
 

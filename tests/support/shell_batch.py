@@ -13,9 +13,9 @@ from pathlib import Path
 def judge(home, commands, env=None, **place):
     """A result for each command.
 
-    It has its `findings` as (rule, level, reason, step), the text that FireGuard would be `sent`,
-    the `effects` that checks see as "VERB PATH", and the CPU `seconds`. `place` gives the
-    action's fields, and perhaps `settings`.
+    It has its `findings` as (rule, level, reason, step), their `commands`, the text that FireGuard
+    would be `sent`, the `effects` that checks see as "VERB PATH", and the CPU `seconds`.
+    `place` gives the action's fields, and perhaps `settings`.
     """
     workspace = str(home.workspace)
     job = {"commands": commands, "cwd": workspace, "roots": [workspace], **place}
@@ -55,6 +55,7 @@ def result_of(action):
         check(read_action(action))  # for the traceback
     return {
         "findings": [(found.rule, found.level, found.reason, found.step) for found in findings],
+        "commands": [" ".join(found.command.words) for found in findings if found.command],
         "sent": describe(examined) if examined.withheld else action.text,
         "effects": [f"{effect.verb} {effect.path}" for effect in examined.effects],
         "seconds": seconds,
