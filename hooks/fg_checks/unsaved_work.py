@@ -37,6 +37,10 @@ def read_action(action: Action) -> Action:
     deletes = any(effect.verb == DELETE for effect in action.effects)
     if not (deletes or any(may_destroy(step) for line in action.lines for step in line.steps)):
         return action
+    if action.past:
+        from fg_rules.past import past_stakes
+
+        return action.but(stakes=past_stakes(action))
     from fg_rules.stakes import stakes_of
 
     return action.but(stakes=stakes_of(action))

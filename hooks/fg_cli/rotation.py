@@ -84,6 +84,10 @@ PLACES = {
 
 def where_to_rotate(kind: str, variable: str) -> str:
     """A value with no shape of its own may still be in a variable that names its provider."""
-    if kind == "SECRET":
-        return PLACES.get(variable.upper(), WHERE_ISSUED)
-    return PLACES.get(kind, WHERE_ISSUED)
+    if kind != "SECRET":
+        return PLACES.get(kind, WHERE_ISSUED)
+    words = variable.upper().split("_")
+    named = [label for label in PLACES if set(words).issuperset(label.split("_"))]
+    if not named and words[-1] in ("URL", "URI", "DSN"):
+        return "change the password or token in this address, at the service that it names"
+    return PLACES[max(named, key=lambda label: (label.count("_"), len(label)), default=kind)]

@@ -1,0 +1,138 @@
+"""The secrets that reached a model, each once. Their values stay in memory."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from cursor_guardrail import (
+    FILE_KEYS,
+    Known,
+    Masker,
+    Secret,
+    as_dict,
+    find_secrets,
+    leaves,
+    resolve,
+)
+from fg_hosts.chats import Call
+from fg_workspace.known import known_values
+from fg_workspace.roots import project_root
+
+MOST_REMEMBERED = 1000  # texts for each project
+LONGEST_SUBJECT = 300
+
+
+class Found(NamedTuple):
+    value: str
+    kind: str
+    variable: str  # if it is a known value
+    certain: bool  # Its shape or its variable gives it away, and not just a word beside it.
+
+
+class Sighting(NamedTuple):
+    time: str
+    host: str
+    project: str
+    route: str
+    subject: str  # the command, file or tool that brought it
+    chat: str
+
+
+@dataclass
+class Leak:
+    found: Found
+    first: Sighting
+    last: str
+    places: set[tuple[str, str]] = field(default_factory=set)  # host and project
+
+    def merge(self, other: Leak) -> None:
+        self.found = max(self.found, other.found, key=how_well_known)
+        if other.first.time < self.first.time:
+            self.first = other.first
+        self.last = max(self.last, other.last)
+        self.places |= other.places
+
+
+def how_well_known(found: Found) -> tuple[bool, bool]:
+    return bool(found.variable), found.certain
+
+
+def identity(found: Found) -> str:
+    """A private key is the same whatever stands between its lines, such as their numbers."""
+    if found.kind != "PRIVATE_KEY":
+        return found.value
+    return "".join(re.findall("[A-Za-z0-9/][A-Za-z0-9+/]{39,}", found.value.replace("\\n", "\n")))
+
+
+class Leaks(dict[str, Leak]):
+    def add(self, leak: Leak) -> None:
+        held = self.setdefault(identity(leak.found), leak)
+        if held is not leak:
+            held.merge(leak)
+
+    def note(self, found: Found, sighting: Sighting) -> None:
+        self.add(Leak(found, sighting, sighting.time, {(sighting.host, sighting.project)}))
+
+
+class Project:
+    """Finds secrets in the chats of one project, by their shapes and by today's known values."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.roots = [root] if root else []
+        self.values = known_values(self.roots)
+        self.known = Known(self.values)
+        # By hash. Every chat repeats the host's instructions, and a fork repeats a whole chat.
+        self.scanned: dict[int, list[Found]] = {}
+
+    def secrets_in(self, text: str) -> list[Found]:
+        key = hash(text)
+        if key not in self.scanned:
+            if len(self.scanned) == MOST_REMEMBERED:
+                self.scanned.clear()
+            secrets = find_secrets(text, known=self.known)
+            self.scanned[key] = list(dict.fromkeys(map(self.described, secrets)))
+        return self.scanned[key]
+
+    def described(self, secret: Secret) -> Found:
+        if not secret.mask:
+            return Found(secret.value, secret.label, "", secret.certain or secret.known)
+        # A known value's label is its variable, which leaves its kind to be told.
+        variable = self.values.get(secret.value, secret.label)
+        kinds = [each.label for each in find_secrets(f'{variable}="{secret.value}"')]
+        return Found(secret.value, kinds[0] if kinds else "SECRET", variable, certain=True)
+
+    def quoted(self, text: str) -> str:
+        """The start of a command or a name, masked. It is cut between words, never in a value."""
+        masked = Masker(known=self.known).text(text).strip()
+        start = masked.partition("\n")[0]
+        if len(start) > LONGEST_SUBJECT:
+            start = start[:LONGEST_SUBJECT].rpartition(" ")[0]
+        return start if start == masked else start + " ..."
+
+
+project_in = lru_cache(maxsize=64)(Project)
+
+
+@lru_cache(maxsize=256)
+def root_of(folder: str) -> str:
+    return folder and resolve(project_root(resolve(folder)))
+
+
+def subject_of(source: Call | str) -> str:
+    """What a person would know a call by: its command, its file, or else its tool."""
+    if isinstance(source, str):
+        return source
+    args = as_dict(source.args)
+    if isinstance(command := args.get("command"), str) and not command.startswith("***"):
+        return command
+    paths = [args[key] for key in FILE_KEYS if isinstance(args.get(key), str)]
+    return " ".join([source.tool, *paths[:1]])
+
+
+def arguments_text(args: Any) -> str:
+    """Each text among a call's arguments, after its key, which may show it to be a secret."""
+    return "\n".join(f'{key}="{text}' for key, text in leaves(args, "input") if key)
