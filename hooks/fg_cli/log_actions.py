@@ -49,6 +49,7 @@ class Concern:
     summary: str
     body: Markup
     tone: str = "bad"
+    doubts: int = 0  # of things that only a person can tell to be harmless
 
     def tile(self) -> Markup:
         parts = [tag("b", f"{self.count:,}"), tag("span", self.title), tag("small", self.summary)]
@@ -110,7 +111,7 @@ def exposed_row(sighting: Sighting) -> list[str]:
         where(lines),
         noted(routes, some_of(map(subject, lines))),
         span_of(lines),
-        tag("div", prose(where_to_rotate(sighting.label, ""))),
+        tag("div", prose(where_to_rotate("SECRET", sighting.label))),
     ]
 
 
@@ -140,7 +141,7 @@ def secrets(lines: list[Line]) -> Concern:
             listing(heads, exposed, exposed_row, "rotate", MOST_ROWS),
         ]
     elif written or kept:
-        parts.append(hint("None got past fg."))
+        parts.append(hint("The log shows none that got past fg."))
     if any(sighting.label == UNNAMED for sighting in exposed):
         parts.append(hint("An older fg logged no kind. `fg-hooks review` finds it in the chats."))
     parts += [
@@ -151,8 +152,11 @@ def secrets(lines: list[Line]) -> Concern:
         ),
         held_list(kept, f"{counted(len(kept), 'secret')} stopped or masked in time. No action"),
     ]
-    summary = f"{len(written) + len(kept):,} more stopped or masked"
-    return Concern("secrets", len(exposed), "Secrets to rotate", summary, joined(parts))
+    summary = f"and {len(written) + len(kept):,} stopped or masked"
+    if written:
+        summary += f", {len(written):,} of them to check"
+    title = "Secrets to rotate"
+    return Concern("secrets", len(exposed), title, summary, joined(parts), doubts=len(written))
 
 
 # ==== Unchecked actions ===========================================================================
@@ -210,6 +214,10 @@ def bypasses(lines: list[Line]) -> Concern:
 def actions(lines: list[Line], total: int) -> Markup:
     """From the notable lines, which are some of `total` decisions."""
     concerns = [secrets(lines), unchecked(lines, total), bypasses(lines)]
-    title = "Needs action" if any(each.count for each in concerns) else "Nothing needs action"
+    title = "Nothing needs action"
+    if any(each.count for each in concerns):
+        title = "Needs action"
+    elif any(each.doubts for each in concerns):
+        title = "Worth a look"
     tiles = tag("div", *(each.tile() for each in concerns), class_="tiles")
     return joined([tag("h2", title, class_="part"), tiles, *(each.card() for each in concerns)])

@@ -118,8 +118,10 @@ def test_only_what_got_past_the_guard_needs_action(home, browser, show):
     assert browser.texts("#secrets details:first-of-type .name") == ["TYPED"]
     assert browser.texts("#secrets details:last-of-type .name") == ["MASKED", "NOT_PUSHED"]
     show("--decision", "deny")
-    assert browser.texts("h2")[0].lower() == "nothing needs action"
+    assert browser.texts("h2")[0].lower() == "worth a look"
     assert "decision deny" in browser.texts(".filtered")[0]
+    show("--decision", "mask")
+    assert browser.texts("h2")[0].lower() == "nothing needs action"
 
 
 def test_a_real_leak_and_a_real_snapshot_can_be_acted_on_from_the_page(guarded, browser, show):
