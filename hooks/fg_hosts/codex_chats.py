@@ -77,7 +77,7 @@ def inner_calls(item: Json) -> Iterator[Call]:
 
 
 def id_of(item: Json) -> str:
-    """Older versions give an item no id of its own, and copy it into a fork under a new time."""
+    """Older versions give a call no id of its own, and copy it into a fork under a new time."""
     return text_field(item, "id") or digest(repr(item))
 
 
@@ -122,7 +122,7 @@ class CodexChat(Chat):
         if role == "assistant":
             return Seen(REPLY, text)
         if role == "user" and not text.startswith(CLIENT_NOTES):
-            return Prompt(id_of(item), text)
+            return Prompt(text_field(item, "id"), text)
         return Seen(CONTEXT, text)
 
     def call(self, item: Json) -> Event:
