@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cursor_guardrail import PERSONAL
@@ -82,14 +83,19 @@ def labels_in(line: Line) -> list[str]:
     return [UNNAMED]
 
 
-def sightings(lines: list[Line]) -> list[Sighting]:
-    """The latest first."""
+def sightings(lines: list[Line]) -> Iterator[list[Sighting]]:
+    """The exposed, the written and the kept, the latest first. Each counts by its worst fate."""
 
     def keys(line: Line) -> list[tuple[str, str]]:
         return [(label, cell(line, "workspace")) for label in labels_in(line)]
 
-    found = [Sighting(label, seen) for (label, _), seen in grouped(lines, keys).items()]
-    return sorted(found, key=lambda sighting: sighting.lines[-1]["time"], reverse=True)
+    by_fate = grouped(lines, lambda line: [fate_of_secrets(line)])
+    told: set[tuple[str, str]] = set()
+    for fate in (EXPOSED, WRITTEN, KEPT):
+        groups = grouped(by_fate.get(fate, []), keys)
+        found = [Sighting(key[0], seen) for key, seen in groups.items() if key not in told]
+        told.update(groups)
+        yield sorted(found, key=lambda sighting: sighting.lines[-1]["time"], reverse=True)
 
 
 def route_of(line: Line) -> str:
@@ -131,8 +137,7 @@ def held_list(found: list[Sighting], summary: str) -> str:
 
 
 def secrets(lines: list[Line]) -> Concern:
-    by_fate = grouped(lines, lambda line: [fate_of_secrets(line)])
-    exposed, written, kept = (sightings(by_fate[fate]) for fate in (EXPOSED, WRITTEN, KEPT))
+    exposed, written, kept = sightings(lines)
     parts: list[str] = []
     if exposed:
         heads = ["Secret", "Project", "How it got out", "Last seen", "Where to rotate it"]

@@ -95,6 +95,7 @@ def test_only_what_got_past_the_guard_needs_action(home, browser, show):
     both = ["guard.bypassed", "secret.output"]
     lines = [
         secret("SEEN", "audit", "secret.output"),
+        secret("SEEN", "deny", "secret.prompt"),
         secret("MASKED", "mask", "secret.output"),
         secret("PUSHED", "override", "secret.push"),
         secret("NOT_PUSHED", "deny", "secret.push"),
