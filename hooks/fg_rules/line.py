@@ -8,14 +8,13 @@ from functools import cached_property, lru_cache
 from cursor_guardrail import MASK_FORM, READ, Action, Finding, TooLarge, too_large
 from fg_rules.catalogue import DESTRUCTIVE_DOWNLOAD
 from fg_rules.destructive import destructive_findings
-from fg_rules.dumps import dumped_settings
 from fg_rules.flow import DOWNLOAD, ECHOES, Cargo, Trail, leaks, shown_leaks
 from fg_rules.printed_secrets import ALL_VARIABLES, printed_credentials, printed_names
 from fg_rules.tampering import guard_findings
 from fg_shell.effects import PRINTERS, SCRIPTED
 from fg_shell.forms import Call
 from fg_shell.walk import PLUMBING
-from fg_shell.wrappers import SEARCHERS
+from fg_shell.wrappers import SEARCHERS, names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +28,12 @@ if TYPE_CHECKING:
     Findings = dict[tuple[object, ...], Finding]  # by rule, reason and command
 
 DOWNLOADERS = ("curl", "wget", "http", "https", "xh", "fetch")
+# The programs of dumps.py, which is loaded only for a line that names one
+DUMPERS = names(
+    "docker docker-compose kubectl helm terraform aws az azd gcloud firebase eb cf dokku heroku",
+    "railway netlify serverless sls stripe pm2 systemctl tmux ps git pip pip3 conda",
+    "php sail python manage.py django-admin wp",
+)
 # Programs that may be given a mask without storing it anywhere
 MAY_QUOTE_MASKS = {
     "test",
@@ -183,7 +188,11 @@ class Judge:
         """What a command prints that comes from no file."""
         if call.name in DOWNLOADERS:
             return [Cargo(DOWNLOAD, DESTRUCTIVE_DOWNLOAD.finding(UNREAD))]
-        cargo = printed_credentials(call) + dumped_settings(call, self.action)
+        cargo = printed_credentials(call)
+        if call.name in DUMPERS:
+            from fg_rules.dumps import dumped_settings
+
+            cargo += dumped_settings(call, self.action)
         for name in printed_names(call):
             if name == ALL_VARIABLES:
                 cargo += self.trail.in_environment(call.command)

@@ -113,18 +113,22 @@ class FileRules:
         cargo = []
         if findings := self.read(effect):
             cargo = self.credentials.printed(effect, findings)
-        elif effect.printed and effect.on_local_file and self.keys_matter(effect.command):
-            cargo = self.shown.keys(effect)
+        elif effect.printed and not is_shown_whole(effect.command):
+            cargo = self.keys_in_part(effect)
         if self.stored:
             cargo += self.stored.get(effect.place, [])
         return cargo
+
+    def keys_in_part(self, effect: CommandEffect) -> list[Cargo]:
+        if effect.on_local_file and self.keys_matter(effect.command):
+            return self.shown.keys(effect)
+        return []
 
     def shown_keys(self, effect: CommandEffect) -> list[Finding]:
         """An ordinary file that is shown whole gets the look for keys that the Read tool's gets."""
         command = effect.command
         path = effect.path
-        is_shown_whole = command.shown and command.name in WHOLE_PRINTERS
-        if not is_shown_whole or command.remote or path in self.scanned:
+        if not is_shown_whole(command) or command.remote or path in self.scanned:
             return []
         self.scanned.add(path)
         self.line.budget.deadline.check(path)
@@ -137,7 +141,9 @@ class FileRules:
             yield from self.credentials.taken(effect, findings)
         if is_unseen_store(effect.place):
             yield store_finding(effect.place)
-        elif is_folder(effect.command, effect.word) and not effect.command.remote:
+        elif is_folder(effect.command, effect.word) and not (
+            effect.command.remote or self.action.past
+        ):
             yield from self.taken_along(effect)
 
     def taken_along(self, effect: CommandEffect) -> Iterator[Finding]:
@@ -210,6 +216,10 @@ class FileRules:
             yield from leaks(item for item in written if item.kind not in (VARIABLE, DUMP))
             kept = [item for item in written if item.kind not in (DOWNLOAD, KEY)]
             self.stored[effect.place] = [item.but(excerpt=None) for item in kept]
+
+
+def is_shown_whole(command: Command) -> bool:
+    return command.shown and command.name in WHOLE_PRINTERS
 
 
 def words_behind(command: Command) -> list[str]:

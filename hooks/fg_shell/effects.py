@@ -286,7 +286,7 @@ def subcommand_uses(command: Command, git: Git) -> Iterator[Use]:
         yield from each(DELETE, git.operands)
     elif subcommand in ("checkout", "restore") and not git_only_unstages(git):
         yield from each(EDIT, git.operands)
-    elif subcommand in ("add", "stage", "archive") and not Call(command).only_looks:
+    elif subcommand == "archive" and not Call(command).only_looks:
         for operand in git.operands:
             if not is_folder(command, git.word_for(operand)):
                 yield READ, without_host(operand)

@@ -9,6 +9,7 @@ from itertools import takewhile
 from cursor_guardrail import SOURCE_ENDINGS, credential_name, unique
 from fg_shell.command import EVERY, SOME, Command, Options
 from fg_shell.expand import glob, name_matches
+from fg_shell.find_tests import LEADING_OPTIONS, RUNS, Expression
 from fg_shell.scope import Scope
 from fg_workspace.folders import ANY_DEPTH, credential_files
 
@@ -16,7 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-LEADING_OPTIONS = ("-H", "-L", "-P", "-E", "-x")
 NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 TIME_TESTS = ("-mtime", "-mmin", "-atime", "-amin", "-ctime", "-cmin", "-used")
 AGE_TESTS = ("-newer", "-newermt", "-anewer", "-cnewer")
@@ -26,7 +26,6 @@ LINK_TESTS = ("-links", "-inum", "-samefile", "-lname", "-xtype")
 OTHER_TESTS = {"-regex", "-iregex", "-empty", "-size"}.union(
     TIME_TESTS, AGE_TESTS, OWNER_TESTS, LINK_TESTS
 )
-RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 FD_OPTIONS = "-e -t -d -E --extension --type --max-depth --exclude"
 MEDIA_ENDINGS = (".jpg", ".jpeg", ".png", ".gif", ".svg", ".mp3", ".mp4")
@@ -168,8 +167,6 @@ class Find:
         deadline = self.scope.budget.deadline
         files = credential_files(folder, deadline, self.hidden, follows_links, self.depth)
         if self.narrowed:
-            from fg_shell.find_tests import Expression
-
             expression = Expression(self.command.words)
             files = (path for path in files if expression.acts_on(folder, root, path))
         return [f"{root.rstrip('/')}/{path[len(folder) :].lstrip('/')}" for path in files]

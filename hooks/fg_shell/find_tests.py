@@ -11,7 +11,6 @@ import time
 from fnmatch import fnmatchcase
 
 from fg_shell.command import UNKNOWN
-from fg_shell.find import LEADING_OPTIONS, RUNS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
 
     Test = Callable[["Entry"], bool]
 
+LEADING_OPTIONS = ("-H", "-L", "-P", "-E", "-x")
+RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 KINDS = {"f": stat.S_IFREG, "d": stat.S_IFDIR, "l": stat.S_IFLNK}
 SIZE_UNITS = {"": 512, "b": 512, "c": 1, "w": 2, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 TIME_UNITS = {"-mtime": 86400, "-mmin": 60}

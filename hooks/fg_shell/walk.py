@@ -76,7 +76,7 @@ def walk_from(action: Action, text: str, folder: str, cd_fails: bool) -> Walker:
     if len(text) > MAX_COMMAND:
         raise TooLarge("the command is longer than 1 MiB")
     walker = walk_once(action, text, folder, cd_fails)
-    has_finder = any(command.name in FINDERS for command in walker.commands)
+    has_finder = not action.past and any(command.name in FINDERS for command in walker.commands)
     if has_finder and (verbs := {verb for one in walker.commands for verb in verbs_of(one)}):
         try:
             return walk_once(action, text, folder, cd_fails, verbs)

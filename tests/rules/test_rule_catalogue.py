@@ -5,7 +5,7 @@ import re
 import pytest
 
 from fg_checks.shell import EVERYDAY_PROGRAMS, EVERYDAY_SUBCOMMANDS
-from fg_rules import catalogue, destructive, dumps, printed_secrets, tampering
+from fg_rules import catalogue, destructive, dumps, line, printed_secrets, tampering
 from fg_shell import effects, transfers
 from fg_shell.forms import SAME_AS, Forms, any_fits
 from support.homes import ROOT
@@ -61,6 +61,12 @@ def test_no_table_is_about_a_subcommand_that_skips_the_rules(program):
     for form in forms_of(program):
         first = next(term for term in form.split()[1:] if term[0] not in "-!")
         assert first != "..." and not any_fits(EVERYDAY_SUBCOMMANDS[program], first), form
+
+
+def test_every_program_that_dumps_settings_gets_its_tables_loaded():
+    tables = [value for value in vars(dumps).values() if isinstance(value, Forms)]
+    programs = [form.split()[0].split("|") for table in tables for form in table.forms]
+    assert {name for choices in programs for name in choices} == line.DUMPERS
 
 
 def test_every_program_that_transfers_files_gets_its_lowering_loaded():
