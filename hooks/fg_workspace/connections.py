@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fg_workspace.file_state import percent_decoded
 from fg_workspace.names import SECRET, TELLING, meaning_of
-from fg_workspace.plain_values import is_generated
+from fg_workspace.plain_values import is_generated, is_host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,4 +89,9 @@ def inner_secrets(name: str, value: str) -> list[str] | None:
     for place in MYSQL_PLACES:
         if place in value:
             return [value.rpartition(place)[0].partition(":")[2]]
+    login, _, place = value.rpartition("@")
+    user, _, password = login.partition(":")
+    host = place.partition("/")[0]
+    if password and user.isidentifier() and (is_host(host) or host.partition(":")[2].isdecimal()):
+        return [password] if user != "mailto" else []
     return field_secrets(value) if is_field_list(value) else None

@@ -7,7 +7,7 @@ import os
 from cursor_guardrail import name_words
 from fg_workspace.committed import committed_text
 from fg_workspace.file_state import file_text
-from fg_workspace.names import PLAIN, label_of, meaning_of
+from fg_workspace.names import ORDINARY, label_of, meaning_of
 from fg_workspace.pieces import NAME
 from fg_workspace.plain_values import is_generated
 from fg_workspace.read_env import expanded
@@ -37,7 +37,7 @@ def named_secrets(path: str, text: str) -> dict[str, str]:
             if secret == value or secret not in found:
                 found[secret] = label_of(name)
     # A password that is also the name of the user, the database or the project is everywhere.
-    ordinary = {piece.text for piece in pieces if meaning_of(piece.name) == PLAIN}
+    ordinary = {piece.text for piece in pieces if meaning_of(piece.name) in ORDINARY}
     ordinary.update(path.split("/"))
     return {
         secret: label

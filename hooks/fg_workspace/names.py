@@ -10,9 +10,11 @@ from fg_workspace.plain_values import is_words
 
 SECRET = "secret"  # whatever it looks like
 TELLING = "telling"  # a secret, unless it is plain words
-PLAIN = "plain"  # an ordinary setting
+PLAIN = "plain"  # an ordinary setting, unless it looks generated
+IDENTIFIER = "identifier"  # an ordinary setting, even then
 PUBLIC = "public"  # made to be published, even if it is called a key
 UNTOLD = "untold"
+ORDINARY = PLAIN, IDENTIFIER
 
 PUBLIC_STARTS = (
     *("NEXT_PUBLIC_", "NUXT_PUBLIC_", "EXPO_PUBLIC_", "PUBLIC_", "VITE_", "REACT_APP_"),
@@ -36,18 +38,22 @@ QUALIFIERS = {
     *("BASE", "VALUE", "DATA", "PROD", "PRODUCTION", "LIVE", "STAGING", "DEV", "TEST", "LOCAL"),
     *("OLD", "NEW", "PREVIOUS", "B64", "BASE64", "HEX", "JSON"),
 }
+# What these name is no secret, however random it looks.
+IDENTIFIER_ENDINGS = {
+    *("HOST", "HOSTS", "HOSTNAME", "DOMAIN", "SERVER", "ADDR", "ADDRESS", "BUCKET", "NAME", "USER"),
+    *("USERNAME", "EMAIL", "DB", "DATABASE", "NAMESPACE", "ORG", "PROJECT", "ID", "IDS", "ARN"),
+    *("FILE", "PATH", "DIR", "FOLDER", "HOME", "SOCK", "VERSION", "TAG", "IMAGE", "SHA", "COMMIT"),
+    *("BRANCH", "MODEL", "AUDIENCE", "PATTERN", "REGEX", "FINGERPRINT", "CERT", "CERTIFICATE"),
+    "AUTHORITY",
+}
 PLAIN_ENDINGS = {
-    *("HOST", "HOSTS", "HOSTNAME", "DOMAIN", "SERVER", "ADDR", "ADDRESS", "IP", "PORT", "ORIGIN"),
-    *("ORIGINS", "ENDPOINT", "URL", "URI", "REGION", "ZONE", "BUCKET", "NAME", "USER", "USERNAME"),
-    *("LOGIN", "EMAIL", "DB", "DATABASE", "SCHEMA", "TABLE", "QUEUE", "TOPIC", "NAMESPACE", "ORG"),
-    *("PROJECT", "PROFILE", "ID", "IDS", "ARN", "FILE", "PATH", "DIR", "FOLDER", "HOME", "SOCK"),
-    *("VERSION", "TAG", "IMAGE", "SHA", "COMMIT", "BRANCH", "MODEL", "ENV", "MODE", "LEVEL"),
-    *("TYPE", "FORMAT", "ALGORITHM", "METHOD", "PROVIDER", "DRIVER", "PREFIX", "HEADER", "ISSUER"),
-    *("AUDIENCE", "SCOPE", "SCOPES", "LOCALE", "LANG", "TZ", "TIMEZONE", "ENABLED", "REQUIRED"),
-    *("TTL", "TIMEOUT", "EXPIRY", "EXPIRATION", "LIFETIME", "IN", "MS", "SECONDS", "MINUTES"),
-    *("DAYS", "LENGTH", "SIZE", "LIMIT", "COUNT", "ROUNDS", "OPTIONS", "OPTS", "FLAGS", "COLOR"),
-    *("PATTERN", "REGEX", "CRON", "SCHEDULE", "TITLE", "DESCRIPTION", "FINGERPRINT", "CERT"),
-    *("CERTIFICATE", "AUTHORITY"),
+    *IDENTIFIER_ENDINGS,
+    *("IP", "PORT", "ORIGIN", "ORIGINS", "ENDPOINT", "URL", "URI", "REGION", "ZONE", "SCHEMA"),
+    *("TABLE", "QUEUE", "TOPIC", "PROFILE", "ENV", "MODE", "LEVEL", "TYPE", "FORMAT", "ALGORITHM"),
+    *("METHOD", "PROVIDER", "DRIVER", "PREFIX", "HEADER", "ISSUER", "SCOPE", "SCOPES", "LOCALE"),
+    *("LANG", "TZ", "TIMEZONE", "ENABLED", "REQUIRED", "TTL", "TIMEOUT", "EXPIRY", "EXPIRATION"),
+    *("LIFETIME", "IN", "MS", "SECONDS", "MINUTES", "DAYS", "LENGTH", "SIZE", "LIMIT", "COUNT"),
+    *("ROUNDS", "OPTIONS", "OPTS", "FLAGS", "COLOR", "CRON", "SCHEDULE", "TITLE", "DESCRIPTION"),
 }
 SEPARATORS = str.maketrans("_-./: ", "      ")
 LONGEST_NAME = 120
@@ -76,7 +82,7 @@ def meaning_of(name: str) -> str:
     if joined.endswith(SECRET_ENDINGS) or last in SECRET_WORDS:
         return SECRET
     if last in PLAIN_ENDINGS and not joined.endswith(SECRET_IDS):
-        return PLAIN
+        return IDENTIFIER if last in IDENTIFIER_ENDINGS else PLAIN
     return TELLING if any(map(tells, words_of(name))) else UNTOLD
 
 

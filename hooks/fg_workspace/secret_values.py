@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from cursor_guardrail import SHORTEST_VALUE, leaves, unpacked
 from fg_workspace.connections import inner_secrets, is_url
-from fg_workspace.names import PLAIN, PUBLIC, SECRET, TELLING, UNTOLD, label_of, meaning_of
+from fg_workspace.names import IDENTIFIER, PLAIN, PUBLIC, SECRET, TELLING, label_of, meaning_of
 from fg_workspace.plain_values import (
+    COMMON_WORDS,
     is_address,
     is_common,
     is_date,
@@ -59,7 +60,7 @@ def candidates(name: str, value: str, told_only: bool) -> Iterator[str]:
         for key, text in leaves(unpacked(value)):
             if key:
                 yield from secrets_in(key, text, told_only)
-    elif meaning != PLAIN and not (told_only and meaning == UNTOLD) and is_secret(meaning, value):
+    elif (meaning in (SECRET, TELLING) or not told_only) and is_secret(meaning, value):
         yield value
         yield from parts_of(value)
 
@@ -72,17 +73,28 @@ def is_structure(value: str) -> bool:
 def is_secret(meaning: str, value: str) -> bool:
     if meaning == SECRET:
         return True
-    if value.isdecimal():
-        return meaning == TELLING
+    if meaning == IDENTIFIER or (meaning == PLAIN and not is_generated(value)):
+        return False
+    if value.isdecimal() or password_of(value):
+        return meaning == TELLING or not is_words(value)
     is_plain = is_words(value) or is_address(value) or is_date(value) or is_prose(value)
     return is_passphrase(value) or not is_plain
 
 
+def password_of(value: str) -> str:
+    """That of user:password, if the value has this form."""
+    user, _, password = value.partition(":")
+    is_login = user.isidentifier() and password[:1].isalnum() and set(password).isdisjoint(":/, ")
+    return password if is_login and not password.isdecimal() else ""
+
+
 def is_passphrase(value: str) -> bool:
-    words = value.split("-")
-    return len(words) >= PASSPHRASE_WORDS and all(
-        len(word) > 2 and word.isalpha() for word in words
-    )
+    """Unlike a bucket's name or a sentence, it has no short word, and few like "prod" or "app"."""
+    words = value.replace(" ", "-").split("-")
+    if len(words) < PASSPHRASE_WORDS or not all(len(word) > 2 and word.isalpha() for word in words):
+        return False
+    common = sum(word in COMMON_WORDS for word in words)
+    return common * PASSPHRASE_WORDS < len(words) - 1 and (value.islower() or " " not in value)
 
 
 def is_prose(value: str) -> bool:
@@ -96,6 +108,8 @@ def parts_of(value: str) -> list[str]:
     """A program may print one line of a value, one key of a list, or a token with no scheme."""
     if value.startswith(SCHEMES):
         return [value.replace(":", " ", 1).partition(" ")[2]]
+    if password := password_of(value):
+        return [password]
     if "PRIVATE KEY" in value:
         return []  # Its lines are known by their shape.
     parts = [part.strip() for part in value.replace(",", "\n").split("\n")]

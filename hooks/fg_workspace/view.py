@@ -8,7 +8,7 @@ from cursor_guardrail import Known, MaskNames, Secret, find_keys
 from fg_workspace.connections import Url, is_url
 from fg_workspace.file_secrets import published_values, secrets_of_file
 from fg_workspace.file_state import file_text
-from fg_workspace.names import PLAIN, SECRET, TELLING, is_name, label_of, meaning_of
+from fg_workspace.names import ORDINARY, SECRET, TELLING, is_name, label_of, meaning_of
 from fg_workspace.pieces import LOOSE, NAME, VALUE, Piece
 from fg_workspace.plain_values import BOOLEANS, is_host, is_words
 from fg_workspace.readers import WITH_A_VIEW, format_of, pieces_of
@@ -26,6 +26,8 @@ PUNCTUATION = " \t\r\ufeff=:\"'`[]{},.|>-#"
 LEAD = r"""[\s\ufeff"'`=:,\]}]{0,200}(?:(?:#+|;|//)[ \t]*)?"""
 SMALL_NUMBER = r"-?\d{1,5}(?:\.\d{1,3}){0,3}"
 PLAIN_NUMBER = r"-?\d{1,9}"
+LOGIN = r"@|\w:[^\d\s/\\]"  # an email address, or user:password
+DIGITS_IN_WORDS = r"(?:\d\D*){5}|[A-Za-z]{3}\d|\d[A-Za-z]+\d"
 HOSTS = r"(?:[\w.-]{1,253}|\[[\da-fA-F:]{2,45}\])(?::\d{1,5})?"
 DATABASE_SCHEMES = (
     *("postgres", "mysql", "mariadb", "mongo", "redis", "amqp", "sql", "oracle", "clickhouse"),
@@ -39,20 +41,18 @@ def is_plain(name: str, value: str) -> bool:
     meaning = meaning_of(name)
     if value.lower() in BOOLEANS:
         return True
-    if meaning in (SECRET, TELLING) or len(value) > LONGEST_PLAIN or "@" in value:
+    if meaning in (SECRET, TELLING) or len(value) > LONGEST_PLAIN or re.search(LOGIN, value):
         return False
     if re.fullmatch(SMALL_NUMBER, value):
         return True
-    if meaning == PLAIN and (re.fullmatch(PLAIN_NUMBER, value) or is_host(value)):
+    if meaning in ORDINARY and (re.fullmatch(PLAIN_NUMBER, value) or is_host(value)):
         return True
     if len(value.split()) > MOST_WORDS or not is_words(value):
         return False
-    if meaning == PLAIN:
+    if meaning in ORDINARY:
         return not re.search(r"\d{10}", value)
     # Under a name that says nothing, hunter2 and 415-555-0100 are no plain words.
-    return not (
-        is_passphrase(value) or re.search(r"\d.*\d.*\d.*\d.*\d|[A-Za-z]{3}\d|\d[A-Za-z]+\d", value)
-    )
+    return not (is_passphrase(value) or re.search(DIGITS_IN_WORDS, value))
 
 
 def hidden_in_url(piece: Piece, label: str) -> Iterator[Hidden]:
