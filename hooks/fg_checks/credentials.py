@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import CREDENTIAL_READ, SECRET_FILE, Action, Finding
+from cursor_guardrail import Action, Finding
 from fg_workspace import known
 
 
@@ -17,7 +17,7 @@ def is_ordinary(path: str) -> bool:
 
 
 def revise(action: Action, findings: list[Finding]) -> list[Finding]:
-    if not any(finding.rule in (CREDENTIAL_READ.id, SECRET_FILE.id) for finding in findings):
+    if not any(finding.group in ("credential", "secret") for finding in findings):
         return findings
     from fg_rules.views import with_views
 

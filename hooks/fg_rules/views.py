@@ -21,7 +21,9 @@ from cursor_guardrail import (
     printable,
     resolve,
 )
+from fg_rules.catalogue import CREDENTIAL_SEARCH
 from fg_workspace.markers import is_marked
+from fg_workspace.readers import WITH_A_VIEW, format_of
 
 MOST_FILES = 3
 MOST_TEXT = 2400  # for all the views in one denial
@@ -85,6 +87,11 @@ def marked_subjects(action: Action, path: str, text: str | None) -> set[str]:
     return marked - unmarked
 
 
+def is_plain_read(finding: Finding) -> bool:
+    """A copy or an archive has a step of its own, in which a view would not help."""
+    return (finding.rule, finding.step) == (CREDENTIAL_READ.id, CREDENTIAL_READ.step)
+
+
 def with_views(action: Action, findings: list[Finding]) -> list[Finding]:
     texts = read_texts(action)
     with_keys = {finding.path for finding in findings if finding.rule == SECRET_FILE.id}
@@ -97,15 +104,18 @@ def with_views(action: Action, findings: list[Finding]) -> list[Finding]:
     # A policy may forbid even the view, and one that cannot be read may have.
     if any(finding.group in ("policy", "setup") for finding in blocking_of(findings)):
         return findings
-    denied = {finding.path for finding in findings if finding.rule == CREDENTIAL_READ.id}
+    denied = {finding.path for finding in findings if is_plain_read(finding)}
     details = view_details(action, [path for path in texts if path in denied][:MOST_FILES])
     return [with_way_on(action, finding, details) for finding in findings]
 
 
 def with_way_on(action: Action, finding: Finding, details: dict[str, str]) -> Finding:
-    if finding.rule == CREDENTIAL_READ.id and finding.path in details:
+    if is_plain_read(finding) and finding.path in details:
         return finding.but(step=USE_THE_VIEW, detail=details[finding.path])
     if finding.rule == SECRET_FILE.id:
         command = view_command(action, finding.path)
         return finding.but(step=f"Read it with its secrets masked: {command}. {finding.step}")
+    if finding.rule == CREDENTIAL_SEARCH.id and format_of(finding.path) in WITH_A_VIEW:
+        command = view_command(action, finding.path)
+        return finding.but(step=f"{finding.step} {command} shows that file's settings.")
     return finding

@@ -33,7 +33,7 @@ def settled_stamp(path: str) -> int:
 
 
 def file_text(path: str, largest: int = LARGEST_FILE) -> str | None:
-    """A file's text with its line ends as they are, or None if it is too large or unreadable."""
+    """A file's text with any CRLF as it is, or None if it is too large or unreadable."""
     try:
         with open(open_regular(path, os.O_RDONLY), "rb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size > largest:
@@ -42,7 +42,8 @@ def file_text(path: str, largest: int = LARGEST_FILE) -> str | None:
     except OSError:
         return None
     encoding = "utf-16" if data.startswith(UTF16_MARKS) else "utf-8"
-    return data.decode(encoding, "replace").removeprefix("\ufeff")
+    text = data.decode(encoding, "replace").removeprefix("\ufeff")
+    return text if "\n" in text else text.replace("\r", "\n")
 
 
 def decoded(text: str, encoding: str) -> str:

@@ -44,7 +44,7 @@ IDENTIFIER_ENDINGS = {
     *("USERNAME", "EMAIL", "DB", "DATABASE", "NAMESPACE", "ORG", "PROJECT", "ID", "IDS", "ARN"),
     *("FILE", "PATH", "DIR", "FOLDER", "HOME", "SOCK", "VERSION", "TAG", "IMAGE", "SHA", "COMMIT"),
     *("BRANCH", "MODEL", "AUDIENCE", "PATTERN", "REGEX", "FINGERPRINT", "CERT", "CERTIFICATE"),
-    "AUTHORITY",
+    *("AUTHORITY", "SID", "CHANNEL", "CONTRACT", "BROKER", "BROKERS", "FROM", "TO", "SENDER"),
 }
 PLAIN_ENDINGS = {
     *IDENTIFIER_ENDINGS,
@@ -54,8 +54,10 @@ PLAIN_ENDINGS = {
     *("LANG", "TZ", "TIMEZONE", "ENABLED", "REQUIRED", "TTL", "TIMEOUT", "EXPIRY", "EXPIRATION"),
     *("LIFETIME", "IN", "MS", "SECONDS", "MINUTES", "DAYS", "LENGTH", "SIZE", "LIMIT", "COUNT"),
     *("ROUNDS", "OPTIONS", "OPTS", "FLAGS", "COLOR", "CRON", "SCHEDULE", "TITLE", "DESCRIPTION"),
+    *("ENGINE", "BACKEND", "DIALECT", "CIPHER", "ALG", "ALGORITHMS", "PROFILES", "MODULE", "CLASS"),
 }
 SEPARATORS = str.maketrans("_-./: ", "      ")
+DIGITS = "0123456789"
 LONGEST_NAME = 120
 
 
@@ -76,7 +78,7 @@ def meaning_of(name: str) -> str:
         return PUBLIC
     while words and (words[-1] in QUALIFIERS or words[-1].isdigit()):
         words.pop()
-    joined, last = "".join(words).rstrip("0123456789"), "".join(words[-1:])
+    joined, last = "".join(words).rstrip(DIGITS), "".join(words[-1:]).rstrip(DIGITS)
     if joined.endswith(PUBLIC_ENDINGS):
         return PUBLIC
     if joined.endswith(SECRET_ENDINGS) or last in SECRET_WORDS:
@@ -106,5 +108,5 @@ def is_name(text: str) -> bool:
 
 
 def is_scrambled(word: str) -> bool:
-    word = word.strip("@\"'").rstrip("0123456789")
+    word = word.strip("@\"'").rstrip(DIGITS)
     return len(word) > 5 and not is_words(word)

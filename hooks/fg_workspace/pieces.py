@@ -48,7 +48,7 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 
 def before_comment(text: str, start: int, end: int, marks: str = "#") -> int:
     """Where a value with no quotes ends. A comment starts only after a blank."""
-    part = text[start:end].replace("\t", " ")
+    part = text[start:end].replace("\t", " ").replace("\xa0", " ")
     for mark in marks:
         part = part.partition(" " + mark)[0]
     return start + len(part.rstrip())

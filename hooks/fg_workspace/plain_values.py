@@ -51,6 +51,7 @@ COMMON_WORDS = (
     *("with", "your", "1", "123", "1234", "12345", "123456", "12345678", "123456789", "32"),
 )
 PLACEHOLDER_STARTS = ("your_", "your-", "your ", "changeme", "change_me", "change-me", "replace_")
+PLACEHOLDER_WORDS = {"fake", "dummy", "example", "sample", "insecure", "placeholder", "changeme"}
 REFERENCE_STARTS = ("$(", "${", "{{", "<%", "op://", "vault:", "arn:", "ENC[", "encrypted:")
 TOP_FOLDERS = {
     *("app", "bin", "data", "dev", "etc", "home", "mnt", "nix", "opt", "private", "root", "run"),
@@ -59,6 +60,7 @@ TOP_FOLDERS = {
 KEY_FILE_ENDINGS = ("json", "pem", "key", "p12", "txt")
 PATH_STARTS = ("./", "../", "~/", ".\\", "$HOME/", "$PWD/")
 JOINTS = str.maketrans("_-./:,@\\()[]\"'", " " * 14)
+OPERATORS = str.maketrans("=+*;", "    ")
 BOOLEANS = ("true", "false", "yes", "no", "on", "off", "null", "none")
 LONGEST_CODE = 7  # of letters with digits, as in utf8mb4
 
@@ -70,7 +72,10 @@ def is_common(value: str) -> bool:
         return True
     if value.startswith("<") and value.endswith(">") and is_words(value[1:-1]):
         return True
-    joined = low.translate(JOINTS).replace(" ", "")
+    words = low.translate(JOINTS).split()
+    if PLACEHOLDER_WORDS.intersection(words) and all(map(str.isalpha, words)) and is_words(value):
+        return True
+    joined = "".join(words)
     if len(joined) > 80 or not joined.isalnum():
         return False
     reached = {0}
@@ -97,8 +102,10 @@ def is_path(value: str) -> bool:
     return bool(dot) and ending in KEY_FILE_ENDINGS and is_words(stem)
 
 
-def is_date(value: str) -> bool:
-    return value[:4].isdecimal() and value[4:5] == "-" and not value.strip("0123456789-:.+TZ ")
+def is_figures(value: str) -> bool:
+    """A date, a phone number, or the format of a date."""
+    is_format = value.startswith(("%Y", "%d", "%m", "%H")) and value.count("%") > 1
+    return is_format or not value.strip("0123456789-:.+TZ() ")
 
 
 def is_host(value: str) -> bool:
@@ -115,7 +122,12 @@ def is_host(value: str) -> bool:
 def is_address(value: str) -> bool:
     """A host or an email address, or a list of them."""
     parts = [part.strip() for part in value.split(",")]
-    return all(is_host(part.rpartition("@")[2]) or part == "localhost" for part in parts)
+    return all(is_host(part.rpartition("@")[2]) or has_port(part) for part in parts)
+
+
+def has_port(value: str) -> bool:
+    host, _, port = value.partition(":")
+    return port.isdecimal() and len(port) <= 5 and is_words(host)
 
 
 def is_words(value: str) -> bool:
@@ -137,6 +149,19 @@ def is_words(value: str) -> bool:
     return code_length <= LONGEST_CODE and odd_pairs <= 1 + pairs // 12
 
 
+def is_technical(value: str) -> bool:
+    """Is it a real word among abbreviations and versions, like postgresql+asyncpg or --level=2?"""
+    chunks = value.lstrip("#+").translate(JOINTS).translate(OPERATORS).split()
+    stems = [chunk.rstrip("0123456789") for chunk in chunks]
+    words = [word for stem in stems if stem.isalpha() for word in camel_words(stem)]
+    if len(chunks) < 2 or not all(stem.isalpha() or len(stem) <= 2 for stem in stems):
+        return False
+    odd_pairs = [count_odd_pairs(word) for word in words]
+    has_word = any(len(word) >= 4 and not odd for word, odd in zip(words, odd_pairs))
+    is_one_case = value.islower() or "/" in value or "." in value
+    return has_word and is_one_case and sum(odd_pairs) <= 1 + len("".join(words)) // 5
+
+
 def camel_words(chunk: str) -> list[str]:
     if chunk.islower() or chunk.isupper():
         return [chunk.lower()]
@@ -147,7 +172,7 @@ def count_odd_pairs(word: str) -> int:
     """A lone letter counts as one, since letters of mixed case fall into many."""
     if len(word) == 1:
         return 1
-    return sum(after not in FOLLOWERS[letter] for letter, after in zip(word, word[1:]))
+    return sum(after not in FOLLOWERS.get(letter, after) for letter, after in zip(word, word[1:]))
 
 
 def is_generated(value: str) -> bool:

@@ -9,7 +9,8 @@ from fg_workspace.plain_values import (
     COMMON_WORDS,
     is_address,
     is_common,
-    is_date,
+    is_figures,
+    is_technical,
     is_generated,
     is_path,
     is_reference,
@@ -77,8 +78,8 @@ def is_secret(meaning: str, value: str) -> bool:
         return False
     if value.isdecimal() or password_of(value):
         return meaning == TELLING or not is_words(value)
-    is_plain = is_words(value) or is_address(value) or is_date(value) or is_prose(value)
-    return is_passphrase(value) or not is_plain
+    plain_kinds = is_words, is_technical, is_address, is_figures, is_prose
+    return is_passphrase(value) or not any(is_plain(value) for is_plain in plain_kinds)
 
 
 def password_of(value: str) -> str:
@@ -89,12 +90,16 @@ def password_of(value: str) -> str:
 
 
 def is_passphrase(value: str) -> bool:
-    """Unlike a bucket's name or a sentence, it has no short word, and few like "prod" or "app"."""
-    words = value.replace(" ", "-").split("-")
-    if len(words) < PASSPHRASE_WORDS or not all(len(word) > 2 and word.isalpha() for word in words):
-        return False
-    common = sum(word in COMMON_WORDS for word in words)
-    return common * PASSPHRASE_WORDS < len(words) - 1 and (value.islower() or " " not in value)
+    """Four words, or two and a number. Unlike a name, it has no short word and few like "prod"."""
+    parts = value.replace(" ", "-").replace("_", "-").split("-")
+    words = [part for part in parts if part.isalpha() and len(part) > 2]
+    common = sum(word.lower() in COMMON_WORDS for word in words)
+    if len(words) == len(parts) >= PASSPHRASE_WORDS:
+        is_sentence = " " in value and not value.islower()
+        return common * PASSPHRASE_WORDS < len(words) - 1 and not (is_sentence or "_" in value)
+    numbers = [part for part in parts if part.isdecimal() and 2 <= len(part) <= 6]
+    is_numbered = len(numbers) == 1 and len(words) == len(parts) - 1 >= 2
+    return is_numbered and not common and min(map(len, words)) > 3 and " " not in value
 
 
 def is_prose(value: str) -> bool:

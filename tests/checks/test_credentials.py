@@ -131,6 +131,7 @@ def test_a_denied_read_carries_the_view(app):
     for message in messages:
         assert "\n".join(VIEW.split("\n")[1:]) in message
         assert not any(value in message for value in (PASSWORD, WIDGET, IN_URL, "hunter2"))
+    assert "`fg-hooks view .env`" in app.shell("grep -r WIDGET= .")["user_message"]
     assert "PORT" not in app.shell("ssh server cat .env").get("user_message", "")
 
 

@@ -66,6 +66,17 @@ TOKEN_STRATEGY=database
 AUTH_BACKEND=django.contrib.auth.backends.ModelBackend
 UPLOADS=acme-user-uploads-prod
 BASE=node:bookworm-slim
+STACK=worker,mailhog,pgadmin
+NODE_OPTIONS=--max-old-space-size=4096
+CLUSTER=kafka1:9092,kafka2:9092
+EMBED=sentence-transformers/all-MiniLM-L6-v2
+SQL=postgresql+asyncpg
+SMS=+15551234567
+ALERTS=#deploy-alerts
+CSP=default-src 'self'; img-src *
+STAMP=%Y-%m-%d %H:%M:%S
+LDAP_BIND=cn=admin,dc=example,dc=org
+SMTP_PASS=fake_mail_password
 CACHE_KEY=user-profile
 PASSWORD_MIN_LENGTH=00000012
 """.strip().split("\n")
@@ -89,6 +100,9 @@ WIDGET=⟦correct horse battery staple⟧
 UPSTREAM_HEADER=⟦k3j4h5g6f7d8s9a0⟧
 BASIC_AUTH=admin:⟦sunshine⟧
 DB_URL=app:⟦sunshine⟧@db:5432/app
+WIDGET=⟦plum-otter-4817⟧
+WIDGET=⟦acme_k3j4h5g6⟧
+WIDGET=⟦acme-qzxkvbnmwr⟧
 VAULT_SECRET_ID=⟦7c9e6679-7425-40de-944b-e07fc1f90ae7⟧
 DATABASE_URL=postgres://app:⟦sunshine⟧@db:5432/app
 DATABASE_URL=postgres://app:⟦a/b#c@d?e9⟧@db/app
