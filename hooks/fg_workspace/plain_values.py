@@ -67,15 +67,9 @@ LONGEST_CODE = 7  # of letters with digits, as in utf8mb4
 
 def is_common(value: str) -> bool:
     """Is it a default or a placeholder, such as postgres, secret123 or your-key-here?"""
-    low = value.lower()
-    if len(set(low)) <= 2 or low.startswith(PLACEHOLDER_STARTS) or "xxxxx" in low:
+    joined = value.lower().translate(JOINTS).replace(" ", "")
+    if is_placeholder(value):
         return True
-    if value.startswith("<") and value.endswith(">") and is_words(value[1:-1]):
-        return True
-    words = low.translate(JOINTS).split()
-    if PLACEHOLDER_WORDS.intersection(words) and all(map(str.isalpha, words)) and is_words(value):
-        return True
-    joined = "".join(words)
     if len(joined) > 80 or not joined.isalnum():
         return False
     reached = {0}
@@ -83,6 +77,16 @@ def is_common(value: str) -> bool:
         if at in reached:
             reached.update(at + len(word) for word in COMMON_WORDS if joined.startswith(word, at))
     return len(joined) in reached
+
+
+def is_placeholder(value: str) -> bool:
+    low = value.lower()
+    if len(set(low)) <= 2 or low.startswith(PLACEHOLDER_STARTS) or "xxxxx" in low:
+        return True
+    if value.startswith("<") and value.endswith(">"):
+        return is_words(value[1:-1])
+    words = low.translate(JOINTS).split()
+    return not PLACEHOLDER_WORDS.isdisjoint(words) and "".join(words).isalpha() and is_words(value)
 
 
 def is_reference(value: str) -> bool:
@@ -153,13 +157,21 @@ def is_technical(value: str) -> bool:
     """Is it a real word among abbreviations and versions, like postgresql+asyncpg or --level=2?"""
     chunks = value.lstrip("#+").translate(JOINTS).translate(OPERATORS).split()
     stems = [chunk.rstrip("0123456789") for chunk in chunks]
-    words = [word for stem in stems if stem.isalpha() for word in camel_words(stem)]
-    if len(chunks) < 2 or not all(stem.isalpha() or len(stem) <= 2 for stem in stems):
-        return False
-    odd_pairs = [count_odd_pairs(word) for word in words]
-    has_word = any(len(word) >= 4 and not odd for word, odd in zip(words, odd_pairs))
     is_one_case = value.islower() or "/" in value or "." in value
-    return has_word and is_one_case and sum(odd_pairs) <= 1 + len("".join(words)) // 5
+    if len(chunks) < 2 or not is_one_case:
+        return False
+    if not all(stem.isalpha() or len(stem) <= 2 for stem in stems):
+        return False
+    return has_a_real_word(
+        [word for stem in filter(str.isalpha, stems) for word in camel_words(stem)]
+    )
+
+
+def has_a_real_word(words: list[str]) -> bool:
+    """The others may be abbreviations, but not random letters."""
+    odd_pairs = [count_odd_pairs(word) for word in words]
+    has_word = any(len(word) >= 4 and odd <= len(word) // 9 for word, odd in zip(words, odd_pairs))
+    return has_word and sum(odd_pairs) <= 1 + len("".join(words)) // 5
 
 
 def camel_words(chunk: str) -> list[str]:

@@ -10,10 +10,10 @@ from fg_workspace.plain_values import (
     is_address,
     is_common,
     is_figures,
-    is_technical,
     is_generated,
     is_path,
     is_reference,
+    is_technical,
     is_words,
 )
 
@@ -97,9 +97,13 @@ def is_passphrase(value: str) -> bool:
     if len(words) == len(parts) >= PASSPHRASE_WORDS:
         is_sentence = " " in value and not value.islower()
         return common * PASSPHRASE_WORDS < len(words) - 1 and not (is_sentence or "_" in value)
+    return not common and " " not in value and is_numbered(parts)
+
+
+def is_numbered(parts: list[str]) -> bool:
+    words = [part for part in parts if part.isalpha() and len(part) > 3]
     numbers = [part for part in parts if part.isdecimal() and 2 <= len(part) <= 6]
-    is_numbered = len(numbers) == 1 and len(words) == len(parts) - 1 >= 2
-    return is_numbered and not common and min(map(len, words)) > 3 and " " not in value
+    return len(numbers) == 1 and len(words) == len(parts) - 1 >= 2
 
 
 def is_prose(value: str) -> bool:
