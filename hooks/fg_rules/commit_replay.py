@@ -27,7 +27,6 @@ class Shipment(Fields):
 
     verb: str
     command: Command
-    folder: str  # where it runs
     versions: Sequence[Version]
     # Of a push
     tips: Sequence[Tip] = ()
@@ -64,7 +63,7 @@ class Replay:
         return [each for each in shipments if each.versions]
 
     def note(self, verb: str, versions: dict[str, Version]) -> None:
-        self.noted.append(Shipment(verb, self.command, self.folder, list(versions.values())))
+        self.noted.append(Shipment(verb, self.command, list(versions.values())))
 
     def commit(self) -> None:
         if self.git.options.has("--short --porcelain --long"):  # Each implies a dry run.
@@ -78,15 +77,14 @@ class Replay:
         if remote != "." and not self.git.options.has("-n -d --delete"):
             self.send(self.branches.pushed(self.git, remote), self.branches.held_by(remote))
 
-    def publish(self, command: Command, folder: str) -> None:
+    def publish(self, command: Command) -> None:
         """All of the current branch goes to a new remote."""
         self.command = command
-        self.folder = folder
         self.send([self.branches.tip], [])
 
     def send(self, tips: Sequence[Tip], held: Sequence[str]) -> None:
         versions = self.branches.sent(tips, held)
-        self.noted.append(Shipment(PUSH, self.command, self.folder, versions, tips, held))
+        self.noted.append(Shipment(PUSH, self.command, versions, tips, held))
 
     def reset(self) -> None:
         git, staging = self.git, self.staging

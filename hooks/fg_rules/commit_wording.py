@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import posixpath
 import shlex
 
-from cursor_guardrail import Finding, digest, printable
+from cursor_guardrail import Finding, digest, printable, spellings
 from fg_rules.catalogue import CREDENTIAL_COMMIT, SECRET_COMMIT, SECRET_PUSH
-from fg_rules.commit_replay import PUSH, Replay, Shipment
+from fg_rules.commit_replay import PUSH, Shipment
 from fg_rules.leaks import Leak
 from fg_workspace.past import Past
 from fg_workspace.versions import Version
@@ -21,11 +20,23 @@ USE_A_VARIABLE = (
 )
 
 
+def as_word(path: str) -> str:
+    """For a command in the advice. A name that could break out of that is left to the reader."""
+    if "`" in path or not path.isprintable():
+        return "PATH"
+    return shlex.quote(path)
+
+
 class Wording:
-    def __init__(self, shipment: Shipment, replay: Replay, past: Past) -> None:
+    """The advice is for a shell that is in `cwd`."""
+
+    def __init__(self, shipment: Shipment, past: Past, cwd: str) -> None:
         self.shipment = shipment
-        self.replay = replay
         self.past = past
+        self.repository = past.blobs.repository
+        self.git = "git"
+        if self.repository.top not in spellings(cwd):
+            self.git += f" -C {as_word(self.repository.top)}"
 
     def findings(self, found: Found) -> list[Finding]:
         """One for each credential file, and one for each value in any other file."""
@@ -56,7 +67,7 @@ class Wording:
         return rule.finding(
             f"This would {self.shipment.verb} {what}.",
             step=step,
-            path=self.replay.repository.path(version.name),
+            path=self.repository.path(version.name),
             subject=subject,
             label=leak.label,
             command=self.shipment.command,
@@ -67,13 +78,8 @@ class Wording:
         is_to_new_remote = self.shipment.verb == PUSH and not self.shipment.held
         return not is_to_new_remote and self.past.has_file(name)
 
-    def word(self, name: str) -> str:
-        """How a git command that runs where this one does names a file."""
-        folder = self.shipment.folder
-        return shlex.quote(posixpath.relpath(self.replay.repository.path(name), folder))
-
     def commit_step(self, name: str, is_whole: bool) -> str:
-        unstage = f"`git reset -q -- {self.word(name)}`"
+        unstage = f"`{self.git} reset -q -- {as_word(name)}`"
         if is_whole:
             return f"Add it to .gitignore, run {unstage} in case it is staged, and do not force it."
         return (
@@ -82,16 +88,17 @@ class Wording:
         )
 
     def push_step(self, name: str, is_whole: bool, commit: str) -> str:
-        word = self.word(name)
+        word = as_word(name)
         if is_whole:
-            mend = f"add it to .gitignore and run `git rm -qf --cached --ignore-unmatch -- {word}`"
+            remove = f"{self.git} rm -qf --cached --ignore-unmatch -- {word}"
+            mend = f"add it to .gitignore and run `{remove}`"
         else:
             mend = f"edit the file if it still has the value ({USE_A_VARIABLE}) and stage it"
         if not commit:
             return f"Commit without pushing, then {mend}, amend the commit, and push."
         return (
             "A further commit would not take it out of the push. On the branch that has it, run "
-            f"`git reset --soft {commit}`, {mend}, then run "
-            "`git commit --amend --no-edit --allow-empty`. That folds the later commits into "
-            "that one. Then push again."
+            f"`{self.git} reset --soft {commit}`, {mend}, then run "
+            f"`{self.git} commit --amend --no-edit --allow-empty`. That folds the later commits "
+            "into that one. Then push again."
         )

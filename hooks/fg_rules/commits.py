@@ -65,7 +65,7 @@ def unstages(command: Command) -> bool:
 def cannot_tell(command: Command, why: object) -> Finding:
     rule = SECRET_PUSH if {"push", "--push"}.intersection(command.words) else SECRET_COMMIT
     reason = f"This may give git a secret, and fg cannot tell, as {why}."
-    step = "Run it in a folder that the command names outright, or ask the user."
+    step = "Name its folder outright, give git fewer files at a time, or ask the user."
     return rule.finding(reason, step=step, command=command)
 
 
@@ -107,7 +107,7 @@ class Trees:
             source = Options(command.words, GH_VALUED).value("-s --source") or "."
             folder = real_folder(command.path(source))
             if ships(command) and (replay := self.replay_at(folder)):
-                replay.publish(command, folder)
+                replay.publish(command)
             return
         git = Git(command)
         self.note_new_tree(command, git)
@@ -169,13 +169,13 @@ def replay_findings(action: Action, line: Line, replay: Replay) -> Iterator[Find
         searcher = Searcher(blobs, action.known or known_of(action), line.budget.deadline)
         for shipment in shipments:
             try:
-                yield from shipment_findings(shipment, replay, searcher, told)
+                yield from shipment_findings(line, shipment, replay, searcher, told)
             except (Unreadable, OSError) as why:
                 yield cannot_tell(shipment.command, why)
 
 
 def shipment_findings(
-    shipment: Shipment, replay: Replay, searcher: Searcher, told: set[tuple[str, str]]
+    line: Line, shipment: Shipment, replay: Replay, searcher: Searcher, told: set[tuple[str, str]]
 ) -> list[Finding]:
     """`told` has each file's name and value that an earlier command of the line answers for."""
     found = searcher.found_in(shipment.versions)
@@ -192,4 +192,4 @@ def shipment_findings(
     from fg_rules.commit_wording import Wording
 
     told.update((version.name, leak.value) for version, leak in found)
-    return Wording(shipment, replay, past).findings(found)
+    return Wording(shipment, past, line.commands[0].cwd).findings(found)

@@ -79,8 +79,9 @@ class Drafts:
         self.removed.add(path)
         self.written.pop(path, None)
         if not os.path.isfile(path):
+            below = path.rstrip("/") + "/"
             for name in self.names_below(path):
-                del self.written[f"{path}/{name}"]
+                del self.written[below + name]
 
     def follow_copy(self, command: Command) -> None:
         from fg_shell.transfers import Copy, excluded

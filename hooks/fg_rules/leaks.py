@@ -30,6 +30,7 @@ class Leak(Fields):
     line: int
     label: str
     value: str  # empty for a WHOLE_FILE
+    spelling: str  # as the file has it, which may be an encoding of a known value
     in_credential_file: bool
 
 
@@ -65,7 +66,7 @@ class FileSearch:
 
     def run(self, chunks: Iterator[bytes], is_partial: bool = False) -> list[Leak] | None:
         """None for a large binary file. With `is_partial`, the file will have more than this."""
-        whole_file = [Leak(1, WHOLE_FILE, "", True)]
+        whole_file = [Leak(1, WHOLE_FILE, "", "", True)]
         first = next(chunks, b"")
         if b"\0" in first[:SNIFFED] and encoding_of(first) == UTF8:
             return whole_file if self.kind == ALWAYS else self.in_binary(first)
@@ -94,7 +95,7 @@ class FileSearch:
             return []
         told = {leak.line + more for leak in leaks for more in range(leak.value.count("\n") + 1)}
         return [
-            Leak(number, "PASSWORD", line, True)
+            Leak(number, "PASSWORD", line, line, True)
             for number, line in enumerate(text.split("\n"), 1)
             if number not in told and holds_secret(self.path, line)
         ]
@@ -106,7 +107,11 @@ class FileSearch:
                 if secret.start in own and not self.is_harmless(text, secret):
                     line += text.count("\n", counted, secret.start)
                     counted = secret.start
-                    yield Leak(line, secret.label, secret.value, bool(self.kind))
+                    yield self.leak(line, text, secret)
+
+    def leak(self, line: int, text: str, secret: Secret) -> Leak:
+        spelling = text[secret.start : secret.end]
+        return Leak(line, secret.label, secret.value, spelling, bool(self.kind))
 
     def is_harmless(self, text: str, secret: Secret) -> bool:
         from fg_workspace.markers import is_marked
@@ -119,6 +124,4 @@ class FileSearch:
             return None
         text = data.decode("latin-1")
         keys = find_keys(text, self.known)
-        return [
-            Leak(1 + text.count("\n", 0, key.start), key.label, key.value, False) for key in keys
-        ]
+        return [self.leak(1 + text.count("\n", 0, key.start), text, key) for key in keys]

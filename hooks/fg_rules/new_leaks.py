@@ -72,7 +72,7 @@ def new_to(past: Past, found: Found) -> Found:
     blobs: dict[Version, str] = {}
     for version, leak in found:
         if leak.value:
-            values.setdefault(version.name, set()).add(leak.value)
+            values.setdefault(version.name, set()).add(leak.spelling)
         else:
             blobs[version] = blob_of(version, past.blobs.repository)
     doubtful = {name: past.missing_in_file(name, sought) for name, sought in values.items()}
@@ -81,7 +81,7 @@ def new_to(past: Past, found: Found) -> Found:
 
     def is_new(version: Version, leak: Leak) -> bool:
         if leak.value:
-            return leak.value in new and leak.value in doubtful[version.name]
+            return leak.spelling in new and leak.spelling in doubtful[version.name]
         return blobs[version] in new
 
     return [(version, leak) for version, leak in found if is_new(version, leak)]

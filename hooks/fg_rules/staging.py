@@ -6,7 +6,7 @@ import os
 import posixpath
 from functools import cached_property
 
-from cursor_guardrail import resolve
+from cursor_guardrail import inside, resolve
 from fg_rules.drafts import Drafts
 from fg_shell.command import UNKNOWN
 from fg_shell.git import Git
@@ -194,6 +194,8 @@ class Staging:
             return
         *sources, target = paths
         for source in sources:
+            if not inside(source, self.repository.top):
+                return
             end = f"{target}/{posixpath.basename(source)}" if os.path.isdir(target) else target
             self.drafts.move(source, end)
             for name in self.tracked(self.pathspecs([source])):

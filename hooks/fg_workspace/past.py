@@ -51,7 +51,8 @@ class Past:
         """The quick test, which settles most: a file that is edited keeps what it had."""
         if not self.has_file(name):
             return set(values)
-        return missing_from(self.blobs.rest(), values)
+        # Without its NULs, the plain part of UTF-16 reads as UTF-8.
+        return missing_from((chunk.replace(b"\0", b"") for chunk in self.blobs.rest()), values)
 
     def missing(self, values: Collection[str], blobs: Collection[str]) -> set[str]:
         """Those of these values and blob ids that are nowhere."""

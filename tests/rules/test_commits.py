@@ -273,6 +273,20 @@ def test_a_short_password_counts_only_while_it_is_new(yard, project):
     assert rules_of(yard, folder, "git add -A") == []
 
 
+def test_an_old_secret_passes_in_whatever_form_the_history_has_it(yard, project):
+    forms = 'printf %s "$PASSWORD" | base64 > a; echo "$KEY" | iconv -t utf-16 > b'
+    folder = project(f"env_file; echo .env >> .gitignore; {forms}")
+    assert rules_of(yard, folder, "git add -A") == ["secret.commit"] * 2
+    yard.run(folder, "save; echo >> a; printf 'x\\0' >> b")
+    assert rules_of(yard, folder, "git add -A") == []
+
+
+def test_the_advice_names_the_repository_from_where_the_shell_is(yard, project):
+    folder = project("env_file 'src/my .env'")
+    ((*_, step),) = judged(yard, folder.parent, "cd work/src && git add .")[0]
+    assert f"`git -C {folder} reset -q -- 'src/my .env'`" in step
+
+
 def test_a_known_value_is_a_secret_even_in_a_test(yard, project):
     folder = project("env_file; echo .env >> .gitignore; mkdir tests")
     (folder / "tests/test_a.py").write_text(f"connect('db', '{PASSWORD}')\n")
