@@ -12,7 +12,7 @@ def check(action: Action) -> list[Finding]:
     from fg_checks.search import mcp_search
     from fg_rules.policy_findings import policy_findings
 
-    if action.kind == "mcp":
+    if action.kind == "mcp" and not action.search:
         action = action.but(search=mcp_search(action))
     return policy_findings(action, files)
 

@@ -45,7 +45,7 @@ def allow_state(policy: Policy, settings: Settings) -> str:
 
 
 def as_written(rule: Row) -> Row:
-    written = {key: value for key, value in rule.items() if key != "line"}
+    written = {key: value for key, value in rule.items() if key not in ("line", "clues")}
     if "run" in rule:
         written["run"] = [" ".join(map(as_word, words)) for words in rule["run"]]
     return written

@@ -6,11 +6,11 @@ a record, under a hash of the file's bytes, and policy_reader.py loads only when
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
 import posixpath
 from _blake2 import blake2b  # hashlib's own, without the cost of loading OpenSSL
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from cursor_guardrail import (
     USER_FOLDER,
@@ -37,10 +37,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     Table = dict[str, Any]
-    Row = dict[str, Any]  # a rule as it is written, with its `line`. `run` is split into words.
+    # A rule as it is written, with its `line`, and its patterns' `clues`. `run` is in words.
+    Row = dict[str, Any]
 
 MOST_BYTES = 256 << 10
-TABLE_VERSION = "1"
+TABLE_VERSION = 2
 TRUST_FILE, TRUST_VERSION = USER_FOLDER + "/trusted.json", 1
 
 
@@ -59,6 +60,7 @@ def bytes_of(path: str) -> bytes:
     return data
 
 
+@lru_cache(maxsize=1)
 def fresh_table(path: str, data: bytes, is_ignore_file: bool) -> Table:
     from fg_rules.policy_reader import ignore_table, policy_table
     from fg_workspace.jsonc_parser import BadJsonc
@@ -73,41 +75,48 @@ def fresh_table(path: str, data: bytes, is_ignore_file: bool) -> Table:
         raise BadPolicy(str(error)) from None
 
 
-@lru_cache(maxsize=32)
-def table_of(path: str, data: bytes, is_ignore_file: bool, stores: bool) -> tuple[str, Table]:
-    """A hash of the bytes, and their table."""
-    pin = blake2b(data, digest_size=32).hexdigest()
-    if not stores:
-        return pin, fresh_table(path, data, is_ignore_file)
-    key = f"{TABLE_VERSION} {is_ignore_file} {pin}"
+@lru_cache(maxsize=64)
+def table_part(part: str, path: str, data: bytes, is_ignore_file: bool) -> Any:
+    """Each part has a record of its own, since most events need only the small index."""
+    key = f"{TABLE_VERSION} {marshal.version} {part} {is_ignore_file} {pin_of(data)}"
     with Record("policy", key) as record:
-        if key not in record:  # As one text, it is quick for the record to find unchanged.
-            record[key] = json.dumps(fresh_table(path, data, is_ignore_file))
-        return pin, json.loads(record[key])
+        if key not in record:  # As JSON, it would take twice as long to load.
+            record[key] = marshal.dumps(fresh_table(path, data, is_ignore_file)[part]).hex()
+        return marshal.loads(bytes.fromhex(record[key]))
+
+
+def pin_of(data: bytes) -> str:
+    return blake2b(data, digest_size=32).hexdigest()
 
 
 class Policy:
-    """A policy file, or an ignore file that one names. Raises BadPolicy.
+    """A policy file, or an ignore file that one names. Raises BadPolicy."""
 
-    Only with `stores` is its table kept for later events.
-    """
-
-    def __init__(self, path: str, scope: str, stores: bool = False, ignores_in: str = "") -> None:
+    def __init__(self, path: str, scope: str, ignores_in: str = "") -> None:
         self.path = path
         self.scope = scope
-        self.stores = stores
         # The folder that its paths start from, if that is not the workspace
         self.top = posixpath.dirname(path) if scope == REPOSITORY else ""
         self.top = ignores_in or self.top
-        self.pin, table = table_of(path, bytes_of(path), bool(ignores_in), stores)
-        self.rules: list[Row] = table["rules"]
-        self.clues: Mapping[str, Sequence[tuple[str, int]]] = table["clues"]
-        self.ignore_files: list[str] = table["ignore_files"]
+        self.is_ignore_file = bool(ignores_in)
+        self.data = bytes_of(path)
+        index = table_part("index", path, self.data, self.is_ignore_file)
+        self.clues: Mapping[str, Mapping[str, Sequence[int]]] = index["clues"]
+        self.ignore_files: list[str] = index["ignore_files"]
+
+    @cached_property
+    def rules(self) -> list[Row]:
+        return list(table_part("rules", self.path, self.data, self.is_ignore_file))
+
+    @property
+    def pin(self) -> str:
+        return pin_of(self.data)
 
     def candidates(self, key: str, text: str) -> list[Row]:
         """The rules whose patterns under a key may match something in this text."""
         text = text.lower()
-        numbers = {number for clue, number in self.clues.get(key, ()) if clue in text}
+        clues = self.clues.get(key, {})
+        numbers = {number for clue in clues if clue in text for number in clues[clue]}
         return [self.rules[number] for number in sorted(numbers)]
 
     def source(self, rule: Row) -> str:
@@ -139,7 +148,13 @@ class Policy:
     def ignore_lists(self, roots: Sequence[str]) -> list[Policy]:
         """As in git, the lines of each start from its own folder."""
         paths = filter(os.path.lexists, self.ignore_paths(roots))
-        return [Policy(path, self.scope, self.stores, posixpath.dirname(path)) for path in paths]
+        return [Policy(path, self.scope, posixpath.dirname(path)) for path in paths]
+
+
+def likely_patterns(rule: Row, key: str, text: str) -> list[Any]:
+    """Those of a rule's patterns whose clues are in a text. No other can match anything in it."""
+    text = text.lower()
+    return [pattern for pattern, clue in zip(rule[key], rule["clues"][key]) if clue in text]
 
 
 def is_locked(settings: Settings) -> bool:

@@ -9,7 +9,7 @@ from fg_rules.policy_keys import ALLOW, is_liftable, path_key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
     from fg_rules.policy import Row
     from fg_shell.command import Command
@@ -19,19 +19,20 @@ def revised(action: Action, files: Mapping[str, str], findings: list[Finding]) -
     if any(finding.group == "policy" and finding.level in (DENY, ASK) for finding in findings):
         # The view of a credential file would show a part of what the policy keeps back.
         findings = [finding.but(detail="") for finding in findings]
-    if not any(is_liftable(finding.rule) for finding in findings):
-        return findings
-    try:
-        policies = [Policy(path, scope, stores=not action.past) for path, scope in files.items()]
-    except BadPolicy:
-        return findings  # One of them says so.
-    for policy in policies:
+    for allowance in allowances(action, files):
+        findings = [finding for finding in findings if not allowance.lifts(finding)]
+    return findings
+
+
+def allowances(action: Action, files: Mapping[str, str]) -> Iterator[Allowance]:
+    for path, scope in files.items():
+        try:
+            policy = Policy(path, scope)
+        except BadPolicy:
+            continue  # A finding says so already.
         rules = [rule for rule in policy.rules if rule["effect"] == ALLOW]
         if rules and policy.may_loosen(action.settings):
-            for rule in rules:
-                allowance = Allowance(action, policy, rule)
-                findings = [finding for finding in findings if not allowance.lifts(finding)]
-    return findings
+            yield from (Allowance(action, policy, rule) for rule in rules)
 
 
 class Allowance:
@@ -77,7 +78,7 @@ class Allowance:
             paths = [effect.path for effect in own if (effect.verb == READ) == (key == "read")]
         matcher = PathMatcher(self.policy, workspace_of(self.action))
         real = [spellings(resolve(path, self.action.cwd))[-1] for path in paths]
-        return bool(real) and all(matcher.covers(self.rule[key], path) for path in real)
+        return bool(real) and all(matcher.covers(self.rule, key, path) for path in real)
 
     def has_tool(self) -> bool:
         from fg_rules.policy_names import has_name

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 BRANCHES = "refs/heads/"
 NEW_BRANCH = "-b -B -c -C --create --force-create --orphan"
+SWITCHING = {"checkout", "switch", "branch", "rebase", "worktree"}
 CHECKOUT_NOTE = "\tcheckout: moving from "
 
 
@@ -44,13 +45,18 @@ def switches_to(command: Command) -> str | None:
         return operands[0]
     if subcommand == "rebase" and len(operands) == 2 and not options.has("--onto"):
         return operands[1]
-    if subcommand not in ("checkout", "switch") or call.only_looks:
-        return None
+    if subcommand in ("checkout", "switch") and not call.only_looks:
+        return checkout_target(call)
+    return None
+
+
+def checkout_target(call: Call) -> str | None:
+    options, operands = call.git.options, call.git.operands
     if new := options.value(NEW_BRANCH):
         return new
     if options.has("-d --detach"):
         return ""
-    if not operands or (subcommand == "checkout" and names_paths(call)):
+    if not operands or (call.git.subcommand == "checkout" and names_paths(call)):
         return None
     if options.has("-t --track"):
         return operands[0].partition("/")[2]
@@ -81,13 +87,13 @@ class Branches:
     def __init__(self, action: Action) -> None:
         self.cwd = resolve(action.cwd or "".join(action.roots[:1]))
         self.tops: dict[str, str] = {}
-        # For each command: its line's git commands, and how many of them come before it
+        # For each command: its line's commands that may switch, and how many of them come before it
         self.earlier: dict[Command, tuple[list[Command], int]] = {}
         for line in action.lines:
             gits: list[Command] = []
             for command in line.commands:
                 self.earlier[command] = gits, len(gits)
-                if command.name == "git" and not command.remote:
+                if command.name == "git" and SWITCHING.intersection(command.words):
                     gits.append(command)
 
     def worked_on(self, command: Command | None, path: str = "") -> set[str]:
@@ -129,7 +135,7 @@ class Branches:
             if new_tree := branch_of_new_tree(earlier, place):
                 branches = {new_tree}
             target = switches_to(earlier)
-            if target is None or self.top_of(folder_of(earlier)) != top:
+            if target is None or earlier.remote or self.top_of(folder_of(earlier)) != top:
                 continue
             after = {target}
             if target == "-":

@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from cursor_guardrail import ASK, AUDIT, DENY, WARN, Action, Finding, printable, spellings
-from fg_rules.policy import BadPolicy, Policy
+from fg_rules.policy import BadPolicy, Policy, likely_patterns
 from fg_rules.policy_files import folder_of, workspace_of
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ def policy_findings(action: Action, files: Mapping[str, str]) -> list[Finding]:
     findings: dict[tuple[str, str], Finding] = {}
     for path, scope in files.items():
         try:
-            own = Policy(path, scope, stores=not action.past)
+            own = Policy(path, scope)
             policies = [own, *own.ignore_lists(judge.workspace)]
         except BadPolicy as fault:
             from fg_rules.catalogue import SETUP_POLICY
@@ -50,6 +50,12 @@ def policy_findings(action: Action, files: Mapping[str, str]) -> list[Finding]:
 
 def one_line(text: str, limit: int = 200) -> str:
     return printable(text, limit).replace("\n", " ")
+
+
+def may_name_a_host(policy: Policy, line: str) -> bool:
+    """A command's words hold its host's clue, unless they encode it or name a remote of git."""
+    may_hide = "%" in line or any(word in line for word in ("push", "fetch", "pull", "ls-remote"))
+    return may_hide or bool(policy.candidates("host", line))
 
 
 class Judge:
@@ -70,6 +76,8 @@ class Judge:
 
     @cached_property
     def touches(self) -> list[Touch]:
+        if not (self.action.effects or self.action.search or self.commands):
+            return []
         from fg_rules.policy_touches import touches
 
         return list(touches(self.action))
@@ -140,11 +148,12 @@ class Judge:
 
             spelled = Spellings(command)
         for rule in rules:
-            if spelled.fit(rule["run"]) and (where := self.where(rule, command)) is not None:
+            fits = spelled.fit(likely_patterns(rule, "run", text))
+            if fits and (where := self.where(rule, command)) is not None:
                 deed = f"run `{one_line(' '.join(command.words))}`{where}"
                 finding = self.finding(policy, rule, deed, OTHER_BRANCH if where else "")
                 yield finding.but(command=command)
-        if "host" in policy.clues:
+        if "host" in policy.clues and may_name_a_host(policy, text):
             from fg_shell.destinations import command_hosts
 
             yield from self.of_names(policy, "host", command_hosts(command), "reach", command)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import HOME, fold, inside, spellings
+from fg_rules.policy import likely_patterns
 from fg_rules.policy_keys import ALLOW
 from fg_workspace.git import repository_of
 from fg_workspace.wildcards import ANYWHERE, AT_HOME, SLASH, TOP, is_covered, path_pattern
@@ -48,8 +49,9 @@ class PathMatcher:
         # The folders above a project are not its own: `data` does not mean all of /data/app.
         return {AT_HOME: homes, TOP: tops, SLASH: [0, *tops], ANYWHERE: [*tops, *homes, 0][:1]}
 
-    def covers(self, lines: Sequence[str], path: str) -> bool:
+    def covers(self, rule: Row, key: str, path: str) -> bool:
         """A folder is covered if all that could be in it is."""
+        lines = likely_patterns(rule, key, path)
         names = names_of(path)
         starts = self.starts(path)
         is_folder = os.path.isabs(path) and os.path.isdir(path)
@@ -59,7 +61,7 @@ class PathMatcher:
 
     def rules_on(self, key: str, path: str) -> list[Row]:
         rules = self.policy.candidates(key, path)
-        return [rule for rule in rules if rule["effect"] != ALLOW and self.covers(rule[key], path)]
+        return [rule for rule in rules if rule["effect"] != ALLOW and self.covers(rule, key, path)]
 
     def may_cover_below(self, key: str, folder: str) -> bool:
         if any(inside(top, folder) for top in (*self.tops(folder), *spellings(HOME)) if top):

@@ -6,6 +6,7 @@ docs/policy.schema.json describes the same shape to editors.
 
 from __future__ import annotations
 
+import bisect
 import difflib
 import re
 import shlex
@@ -124,12 +125,23 @@ def suggestion(word: str, choices: Collection[str]) -> str:
 
 
 class Reader(Parser):
-    """Fills `table`: the rules, and for each key the clues by which they are found."""
+    """Gathers the rules, and the clues by which the hook finds those that may apply."""
 
     def __init__(self, text: str, name: str) -> None:
         super().__init__(text, name)
-        self.table: Table = {"rules": [], "clues": {}, "ignore_files": []}
+        self.rules: list[Table] = []
+        self.clues: dict[str, dict[str, list[int]]] = {}  # by key: the rules that have each clue
+        self.ignore_files: list[str] = []
         self.patterns = 0
+        self.line_ends = [match.end() for match in NEWLINE.finditer(text)]
+
+    @property
+    def table(self) -> Table:
+        index = {"clues": self.clues, "ignore_files": self.ignore_files}
+        return {"rules": self.rules, "index": index}
+
+    def line_of(self, node: Node) -> int:
+        return bisect.bisect(self.line_ends, node.start) + 1
 
     def refuse(self, node: Node, message: str) -> NoReturn:
         self.fail(node.head, message)
@@ -156,6 +168,8 @@ class Reader(Parser):
                 self.refuse(child, f'each entry of "{node.key}" must be a text that is not empty')
             if len(child.value) > LONGEST_PATTERN:
                 self.refuse(child, f"this is longer than {LONGEST_PATTERN} characters")
+            if odd := [char for char in child.value.strip() if not char.isprintable()]:
+                self.refuse(child, f"this holds the invisible character U+{ord(odd[0]):04X}")
             self.patterns += 1
             if self.patterns > MOST_PATTERNS:
                 self.refuse(child, f"a policy may have at most {MOST_PATTERNS:,} patterns")
@@ -170,7 +184,7 @@ class Reader(Parser):
         if (schema := members.get("$schema")) and not isinstance(schema.value, str):
             self.refuse(schema, '"$schema" must be a text')
         if names := members.get("ignore_files"):
-            self.table["ignore_files"] = list(map(self.ignore_file, self.texts(names)))
+            self.ignore_files = list(map(self.ignore_file, self.texts(names)))
         if rules := members.get("rules"):
             if not isinstance(rules.value, list):
                 self.refuse(rules, '"rules" must be a list of rules, in [ ]')
@@ -190,11 +204,10 @@ class Reader(Parser):
             self.refuse(effect, f'a rule needs an "effect": one of {", ".join(EFFECTS)}')
         if not members.keys() & set(SUBJECTS):
             self.refuse(node, f"this rule can never match: it needs one of {', '.join(SUBJECTS)}")
-        line = len(NEWLINE.findall(self.text, 0, node.start)) + 1
-        rule: Table = {"effect": effect.value, "line": line}
+        rule: Table = {"effect": effect.value, "line": self.line_of(node), "clues": {}}
         for key in CLUES:
             if key in members:
-                rule[key] = self.read_patterns(key, members[key])
+                rule[key], rule["clues"][key] = self.read_patterns(key, members[key])
         if why := members.get("why"):
             if not isinstance(why.value, str) or len(why.value) > LONGEST_WHY:
                 self.refuse(why, f'"why" must be a text of at most {LONGEST_WHY} characters')
@@ -203,25 +216,26 @@ class Reader(Parser):
             rule["rules"] = self.read_lifted(members.get("rules", node), members.keys())
         elif "rules" in members:
             self.refuse(members["rules"], '"rules" goes only with the effect "allow"')
-        self.table["rules"].append(rule)
+        self.rules.append(rule)
 
-    def read_patterns(self, key: str, node: Node) -> list[Any]:
+    def read_patterns(self, key: str, node: Node) -> tuple[list[Any], list[str]]:
+        """The patterns, and the clue of each."""
         patterns = []
-        clues = set()
+        clues = []
         for child in self.texts(node):
             pattern = child.value.strip()
             try:
-                found = CLUES[key](pattern)
+                clues.append(CLUES[key](pattern))
             except BadPattern as why:
                 self.refuse(child, f"{quoted(pattern)} is a bad pattern: {why}")
             patterns.append(command_words(pattern) if key == "run" else pattern)
-            if not pattern.startswith("!"):
-                clues.add(found)
-        if not clues:
+        telling = {each for each, pattern in zip(clues, patterns) if pattern[0] != "!"}
+        if not telling:
             self.refuse(node, f'this rule can never match: "{key}" lists nothing to match')
-        number = len(self.table["rules"])
-        self.table["clues"].setdefault(key, []).extend([each, number] for each in sorted(clues))
-        return patterns
+        numbers = self.clues.setdefault(key, {})
+        for each in telling:
+            numbers.setdefault(each, []).append(len(self.rules))
+        return patterns, clues
 
     def read_lifted(self, node: Node, keys: Collection[str]) -> list[str]:
         if node.key != "rules" or not node.value:
@@ -261,7 +275,7 @@ def ignore_table(text: str, name: str) -> Table:
     """An ignore file, as a policy of one rule. As in git, a line that is no pattern is skipped."""
     reader = Reader(text, name)
     lines: list[str] = []
-    clues = set()
+    clues = []
     for line in NEWLINE.split(text):
         line = line if line.endswith("\\ ") else line.rstrip()
         if not line or line.startswith("#"):
@@ -270,10 +284,10 @@ def ignore_table(text: str, name: str) -> Table:
             limits = f"{MOST_PATTERNS:,} patterns, of at most {LONGEST_PATTERN} characters"
             reader.fail(text.rfind(line), f"an ignore file may have at most {limits}")
         try:
-            clues.add(path_clue(line))
+            clues.append(path_clue(line))
         except BadPattern:
             continue
         lines.append(line)
-    reader.table["rules"] = [{"effect": "deny", "line": 0, "read": lines}]
-    reader.table["clues"] = {"read": [[each, 0] for each in sorted(clues)]}
+    reader.rules = [{"effect": "deny", "line": 0, "read": lines, "clues": {"read": clues}}]
+    reader.clues = {"read": {each: [0] for each in clues}}
     return reader.table

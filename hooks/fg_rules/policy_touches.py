@@ -35,6 +35,7 @@ NAMES_ONLY = {
     *("readlink", "which", "xargs", "export", "local", "declare", "|", "<<"),
     *("md5sum", "sha1sum", "sha256sum", "shasum", "cksum"),
 }
+GIT_READERS = {"diff", "show", "log", "whatchanged", "stash", "cat-file", "mv", "archive"}
 REWRITES_OPERANDS = "--write --fix --in-place --inplace"
 
 
@@ -84,11 +85,10 @@ def step_touches(step: Step) -> Iterator[Touch]:
     command = step.command
     name = command.name
     yield from (effect_touch(effect, step) for effect in step.effects if effect.on_local_file)
-    if name == "git":
-        from fg_rules.policy_git import git_paths
+    if name == "git" and GIT_READERS.intersection(command.words):
+        from fg_rules.policy_git import paths_read
 
-        for key, path in git_paths(command):
-            yield Touch(key, path, command, whole=True)
+        yield from (Touch("read", path, command, whole=True) for path in paths_read(command))
     elif name in TRANSFERS:
         yield from transfer_touches(command)
     elif name in INTERPRETERS or not (name in LOWERINGS or step.grep):

@@ -60,6 +60,7 @@ MISSHAPEN = {
 MEANINGLESS = {
     '"deny", "run": ["a"], "run": ["b"]': '"run" is given twice',
     '"deny", "read": ["a[b"]': "never closed",
+    '"deny", "run": ["git\u00a0commit"]': "invisible character U+00A0",
     '"deny", "read": ["!a"]': "can never match",
     '"deny", "read": ["../a"]': "by way of ..",
     '"deny", "read": ["data\\\\customers"]': "separated by /",

@@ -52,6 +52,7 @@ def test_a_read_rule_holds_however_a_command_reaches_the_file(app):
         git cat-file -p HEAD:data/customers/list.csv ## git cat-file -t HEAD
         git show HEAD~1 ## git show
         git log -p ## git log -p -1
+        git log -p -U1 ## git log -p --max-count=1
         git log -p -n 2 -- data ## git log --stat
         git diff 4b825dc642cb6eb9a060e54bf8d69288fbee4904 HEAD ## git diff HEAD~1
         curl -T data/customers/list.csv example.com ## curl -T src/app.py example.com
