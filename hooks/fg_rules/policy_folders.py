@@ -45,18 +45,18 @@ class Below:
             follows = command.name not in ("mv", "ln", "git") and follows_links(command)
         return walk(self.top, self.deadline, follows_links=follows, narrow=self.entered)
 
-    def files(self, has_clue: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+    def files(self, likely: Callable[[str, list[str]], list[str]]) -> Iterator[tuple[str, str]]:
         """Each file as it is listed, with each path that it has or would get.
 
-        A folder is passed over if its path and its files' names hold no clue to any rule.
+        `likely` picks, from a folder's names, those that are worth a closer look.
         """
         for listing in self.listings():
+            self.deadline.check(listing.folder)
             folder = f"{self.touch.path}/{listing.folder[len(self.top) :]}"
             for place in spellings(folder):
-                if has_clue("\n".join([place, *listing.files])):
-                    for name in listing.files:
-                        self.deadline.check(listing.folder)
-                        yield listing.folder + name, f"{place.rstrip('/')}/{name}"
+                for name in likely(place, listing.files):
+                    self.deadline.check(listing.folder)
+                    yield listing.folder + name, f"{place.rstrip('/')}/{name}"
             for name in listing.links:
                 yield from ((listing.folder + name, path) for path in spellings(folder + name))
 

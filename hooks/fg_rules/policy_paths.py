@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from cursor_guardrail import HOME, fold, inside, spellings
 from fg_rules.policy import likely_patterns
 from fg_rules.policy_keys import ALLOW
 from fg_workspace.git import repository_of
-from fg_workspace.wildcards import ANYWHERE, AT_HOME, SLASH, TOP, is_covered, path_pattern
+from fg_workspace.wildcards import ANYWHERE, AT_HOME, SLASH, TOP, fits, is_covered, path_pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,15 +64,33 @@ class PathMatcher:
         rules = self.policy.candidates(key, path)
         return [rule for rule in rules if rule["effect"] != ALLOW and self.covers(rule, key, path)]
 
+    def likely_names(self, key: str, folder: str, names: list[str]) -> list[str]:
+        """Those of a folder's files that a rule may cover. This is far quicker than to try each."""
+        text = "\n".join([folder, *names])
+        lines = []
+        for rule in self.policy.candidates(key, text):
+            if rule["effect"] != ALLOW and self.covers(rule, key, folder):
+                return names
+            lines += likely_patterns(rule, key, text)
+        if not lines:
+            return []
+        above = names_of(folder)
+        starts = self.starts(f"{folder}/{ANY_NAME}")
+        ends = {
+            pattern.names[-1]
+            for pattern in map(path_pattern, lines)
+            if pattern.may_match_below(above, starts)
+        }
+        return [name for name in names if any(fits(name, end) for end in ends)]
+
     def may_cover_below(self, key: str, folder: str) -> bool:
         if any(inside(top, folder) for top in (*self.tops(folder), *spellings(HOME)) if top):
             return True
         names = names_of(folder)
         starts = self.starts(folder)
         for rule in self.policy.rules:
-            for pattern in map(path_pattern, rule.get(key, ())):
-                if any(pattern.may_match_below(names[at:]) for at in starts[pattern.origin]):
-                    return True
+            if any(path_pattern(line).may_match_below(names, starts) for line in rule.get(key, ())):
+                return True
         return False
 
 
@@ -85,8 +104,8 @@ def hits(policy: Policy, touch: Touch, workspace: Sequence[str]) -> Iterator[tup
     if touch.reaches_below:
         from fg_rules.policy_folders import Below
 
-        below = Below(touch, lambda folder: matcher.may_cover_below(touch.key, folder))
-        for listed, path in below.files(lambda text: bool(policy.candidates(touch.key, text))):
+        below = Below(touch, partial(matcher.may_cover_below, touch.key))
+        for listed, path in below.files(partial(matcher.likely_names, touch.key)):
             rules = [rule for rule in matcher.rules_on(touch.key, path) if id(rule) not in found]
             if rules and below.is_taken(listed):
                 found.update({id(rule): (rule, path) for rule in rules})

@@ -72,6 +72,7 @@ class Wildcard:
         self.steps: dict[str, int] = {}  # by character: the states that it leads on from
         for piece in pieces(pattern):
             self.add(piece)
+        self.longest_run = max(self.runs, key=len)
 
     def add(self, piece: str) -> None:
         if piece == "*":
@@ -87,7 +88,9 @@ class Wildcard:
         name = name.lower()
         if len(self.runs) == 1:
             return name == self.runs[0]
-        if len(name) < len(self.pieces) or not name.startswith(self.runs[0]):
+        if len(name) < len(self.pieces) or self.longest_run not in name:
+            return False
+        if not (name.startswith(self.runs[0]) and name.endswith(self.runs[-1])):
             return False
         states = 1
         for char in name:
@@ -115,7 +118,7 @@ def is_listed(name: str, patterns: Sequence[str]) -> bool:
 
 def clue(patterns: Iterable[str]) -> str:
     """The longest text, in lower case, that must be there for all of these patterns to fit."""
-    return max((run for pattern in patterns for run in wildcard(pattern).runs), key=len, default="")
+    return max((wildcard(pattern).longest_run for pattern in patterns), key=len, default="")
 
 
 class PathPattern:
@@ -160,8 +163,10 @@ class PathPattern:
         progress = enumerate(self.progress(names[start:]), start + 1)
         return [depth for depth, states in progress if len(self.names) in states]
 
-    def may_match_below(self, names: Sequence[str]) -> bool:
-        return all(self.progress(names))
+    def may_match_below(self, names: Sequence[str], starts: Mapping[str, Sequence[int]]) -> bool:
+        if self.origin == ANYWHERE:
+            return bool(starts[ANYWHERE])
+        return any(all(self.progress(names[start:])) for start in starts[self.origin])
 
 
 def origin_of(line: str) -> str:
