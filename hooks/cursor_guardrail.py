@@ -20,7 +20,7 @@ import re
 import stat
 import sys
 import time
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -1363,6 +1363,7 @@ class Format(Fields):
     label: str
     anchors: tuple[str, ...]  # Every such key contains one of these.
     pattern: str
+    faint: bool = False  # Other text comes close, so it must also stand alone, and be random.
     shortest: int = 20  # No such key has fewer characters.
 
 
@@ -1370,7 +1371,11 @@ FORMATS = (
     Format(
         "AWS_ACCESS_KEY", anchors=("AKIA", "ASIA"), pattern=r"A[KS]IA[A-Z2-7]{16}(?![A-Za-z0-9])"
     ),
-    Format("AWS_BEDROCK_KEY", anchors=("ABSKQmVk",), pattern=r"ABSKQmVk[A-Za-z0-9+/]{100,}=*"),
+    Format(
+        "AWS_BEDROCK_KEY",
+        anchors=("ABSKQmVk", "bedrock-api-key-"),
+        pattern=r"(ABSKQmVk|bedrock-api-key-YmVk)[A-Za-z0-9+/]{100,}=*",
+    ),
     Format("GOOGLE_API_KEY", anchors=("AIzaSy",), pattern=r"AIzaSy[\w-]{33}"),
     Format("GOOGLE_OAUTH_SECRET", anchors=("GOCSPX-",), pattern=r"GOCSPX-[\w-]{24,}"),
     Format("GOOGLE_ACCESS_TOKEN", anchors=("ya29.",), pattern=r"ya29\.[\w.-]{40,}"),
@@ -1382,12 +1387,13 @@ FORMATS = (
     Format(
         "TERRAFORM_TOKEN", anchors=(".atlasv1.",), pattern=r"[A-Za-z0-9]{14}\.atlasv1\.[\w-]{60,}"
     ),
-    Format("VAULT_TOKEN", anchors=("hvs.", "hvb."), pattern=r"hv[sb]\.[\w-]{24,}"),
+    Format("VAULT_TOKEN", anchors=("hvs.", "hvb.", "hvr."), pattern=r"hv[sbr]\.[\w-]{24,}"),
+    Format("VAULT_TOKEN", anchors=("s.",), pattern=r"s\.[A-Za-z0-9]{24}(?![\w(=-])", faint=True),
     Format("PULUMI_TOKEN", anchors=("pul-",), pattern=r"pul-[0-9a-f]{40}"),
     Format(
         "DOPPLER_TOKEN",
         anchors=("dp.",),
-        pattern=r"dp\.(pt|st|sa|ct)\.([a-z0-9_-]{1,35}\.)?[A-Za-z0-9]{40,}",
+        pattern=r"dp\.(pt|st|sa|ct|scim|audit)\.([a-z0-9_-]{1,35}\.)?[A-Za-z0-9]{40,}",
     ),
     Format("TAILSCALE_KEY", anchors=("tskey-",), pattern=r"tskey-[a-z]{3,8}-[\w-]{24,}"),
     Format("FLY_TOKEN", anchors=("fo1_", "fm2_"), pattern=r"(fo1|fm2)_[\w+/=-]{43,}"),
@@ -1409,11 +1415,20 @@ FORMATS = (
         anchors=("glpat-", "glrt-", "gldt-", "glptt-", "glcbt-"),
         pattern=r"gl(pat|rt|dt|ptt|cbt)-[\w-]{20,}(\.\w\w\.\w{9})?",
     ),
+    Format(
+        "GITLAB_TOKEN",
+        anchors=("glagent-", "gloas-", "glsoat-", "glft-", "glffct-", "glimt-", "GR1348941"),
+        pattern=r"(gl(agent|oas|soat|ft|ffct|imt)-|GR1348941)[\w-]{20,}",
+    ),
     Format("NPM_TOKEN", anchors=("npm_",), pattern=r"npm_[A-Za-z0-9]{36,}"),
     Format("PYPI_TOKEN", anchors=("pypi-AgE",), pattern=r"pypi-AgE[\w-]{50,}"),
     Format("RUBYGEMS_KEY", anchors=("rubygems_",), pattern=r"rubygems_[0-9a-f]{48}"),
     Format("DOCKER_TOKEN", anchors=("dckr_",), pattern=r"dckr_[op]at_[\w-]{27,}"),
-    Format("JFROG_TOKEN", anchors=("AKCp",), pattern=r"AKCp[A-Za-z0-9]{69}"),
+    Format(
+        "JFROG_TOKEN",
+        anchors=("AKCp", "cmVmd"),
+        pattern=r"AKCp[A-Za-z0-9]{69}|cmVmd[A-Za-z0-9]{59}(?![\w+/=-])",
+    ),
     Format("SONAR_TOKEN", anchors=("squ_", "sqp_", "sqa_"), pattern=r"sq[upa]_[0-9a-f]{40}"),
     Format("ANTHROPIC_KEY", anchors=("sk-ant-",), pattern=r"sk-ant-[a-z]{3,5}\d\d-[\w-]{40,}"),
     Format("OPENROUTER_KEY", anchors=("sk-or-",), pattern=r"sk-or-v1-[0-9a-f]{64}"),
@@ -1422,7 +1437,9 @@ FORMATS = (
         anchors=("sk-",),
         pattern=r"sk-((proj|svcacct|admin)-[\w-]{40,}|[A-Za-z0-9]{32,})",
     ),
-    Format("HUGGINGFACE_TOKEN", anchors=("hf_",), pattern=r"hf_[A-Za-z0-9]{34,}"),
+    Format(
+        "HUGGINGFACE_TOKEN", anchors=("hf_", "api_org_"), pattern=r"(hf|api_org)_[A-Za-z0-9]{34,}"
+    ),
     Format("PERPLEXITY_KEY", anchors=("pplx-",), pattern=r"pplx-[A-Za-z0-9]{40,}"),
     Format("GROQ_KEY", anchors=("gsk_",), pattern=r"gsk_[A-Za-z0-9]{48,}"),
     Format("XAI_KEY", anchors=("xai-",), pattern=r"xai-[A-Za-z0-9]{70,}"),
@@ -1445,6 +1462,7 @@ FORMATS = (
     ),
     Format("STRIPE_WEBHOOK_SECRET", anchors=("whsec_",), pattern=r"whsec_[A-Za-z0-9+/]{32,}=*"),
     Format("SQUARE_TOKEN", anchors=("sq0",), pattern=r"sq0(atp|csp)-[\w-]{22,}"),
+    Format("SQUARE_TOKEN", anchors=("EAAA",), pattern=r"EAAA[\w-]{60}(?![\w+/=-])", faint=True),
     Format("SHOPIFY_TOKEN", anchors=("shp",), pattern=r"shp(at|ca|pa|ss)_[0-9a-f]{32}"),
     Format("SENDGRID_KEY", anchors=("SG.",), pattern=r"SG\.[\w-]{22}\.[\w-]{43}"),
     Format("BREVO_KEY", anchors=("xkeysib-",), pattern=r"xkeysib-[0-9a-f]{64}-[A-Za-z0-9]{16}"),
@@ -1454,20 +1472,138 @@ FORMATS = (
     Format("SENTRY_TOKEN", anchors=("sntry",), pattern=r"sntryu_[0-9a-f]{64}|sntrys_[\w+/=]{60,}"),
     Format(
         "GRAFANA_TOKEN",
-        anchors=("glsa_", "glc_"),
-        pattern=r"glsa_[A-Za-z0-9]{32}_[0-9a-f]{8}|glc_[A-Za-z0-9+/]{32,}=*",
+        anchors=("glsa_", "glc_", "eyJrIjoi"),
+        pattern=r"glsa_[A-Za-z0-9]{32}_[0-9a-f]{8}|(glc_|eyJrIjoi[A-Za-z0-9]{38})[A-Za-z0-9+/]{32,}=*",
     ),
-    Format("NEW_RELIC_KEY", anchors=("NRAK-",), pattern=r"NRAK-[A-Z0-9]{27}"),
+    Format(
+        "NEW_RELIC_KEY",
+        anchors=("NRAK-", "NRAA-", "NRII-", "NRIQ-", "NRRA-", "NRAL"),
+        pattern=r"NR(AK|AA|II|IQ|RA)-[\w-]{27,}|[0-9a-f]{36}NRAL",
+    ),
     Format("LINEAR_KEY", anchors=("lin_api_",), pattern=r"lin_api_[A-Za-z0-9]{40}"),
     Format("NOTION_TOKEN", anchors=("ntn_",), pattern=r"ntn_\d{11}[A-Za-z0-9]{35}"),
     Format("FIGMA_TOKEN", anchors=("figd_",), pattern=r"figd_[\w-]{40,}"),
     Format("POSTMAN_KEY", anchors=("PMAK-",), pattern=r"PMAK-[0-9a-f]{24}-[0-9a-f]{34}"),
     Format("ATLASSIAN_TOKEN", anchors=("ATATT3",), pattern=r"ATATT3[\w=-]{100,}"),
+    Format(
+        "VERCEL_TOKEN",
+        anchors=("vcp_", "vci_", "vca_", "vcr_", "vck_"),
+        pattern=r"vc[piark]_[A-Za-z0-9]{50,}",
+    ),
+    Format(
+        "CLOUDFLARE_TOKEN",
+        anchors=("cfk_", "cfut_", "cfat_"),
+        pattern=r"cf(k|ut|at)_[A-Za-z0-9]{48}",
+    ),
+    Format(
+        "CLOUDFLARE_ORIGIN_KEY", anchors=("v1.0-",), pattern=r"v1\.0-[0-9a-f]{24}-[0-9a-f]{146}"
+    ),
+    Format(
+        "AZURE_DEVOPS_TOKEN",
+        anchors=("JQQJ99",),
+        pattern=r"[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{18}AZDO[A-Za-z0-9]{4}",
+    ),
+    Format("AWS_APPSYNC_KEY", anchors=("da2-",), pattern=r"da2-[a-z0-9]{26}(?![\w-])", faint=True),
+    Format("OPENSHIFT_TOKEN", anchors=("sha256~",), pattern=r"sha256~[\w-]{43}"),
+    Format("MONGODB_ATLAS_KEY", anchors=("mdb_sa_sk_",), pattern=r"mdb_sa_sk_[\w-]{40,}"),
+    Format(
+        "ONEPASSWORD_KEY",
+        anchors=("A3-",),
+        pattern=r"A3-[A-Z0-9]{6}-([A-Z0-9]{11}|[A-Z0-9]{6}-[A-Z0-9]{5})(-[A-Z0-9]{5}){3}",
+    ),
+    Format("BITBUCKET_PASSWORD", anchors=("ATBB",), pattern=r"ATBB[A-Za-z0-9]{32,}"),
+    Format("CIRCLECI_TOKEN", anchors=("CCIPAT_",), pattern=r"CCIPAT_[A-Za-z0-9]{22}_[0-9a-f]{40}"),
+    Format("BUILDKITE_TOKEN", anchors=("bkua_",), pattern=r"bkua_[0-9a-f]{40}"),
+    Format("OCTOPUS_KEY", anchors=("API-",), pattern=r"API-[A-Z0-9]{26,32}(?![\w-])", faint=True),
+    Format(
+        "HARNESS_KEY",
+        anchors=("pat.", "sat."),
+        pattern=r"[ps]at\.[\w-]{22}\.[A-Za-z0-9]{24}\.[A-Za-z0-9]{20}",
+    ),
+    Format("NUGET_KEY", anchors=("oy2",), pattern=r"oy2[a-z0-9]{43}(?![\w-])"),
+    Format("CRATES_TOKEN", anchors=("cio",), pattern=r"cio[A-Za-z0-9]{32}(?![\w+/=-])", faint=True),
+    Format("CLOJARS_TOKEN", anchors=("CLOJARS_",), pattern=r"CLOJARS_[a-z0-9]{60}"),
+    Format(
+        "DEPENDENCY_TRACK_KEY", anchors=("odt_",), pattern=r"odt_([A-Za-z0-9]{8}_)?[A-Za-z0-9]{32}"
+    ),
+    Format(
+        "SOURCEGRAPH_TOKEN",
+        anchors=("sgp_",),
+        pattern=r"sgp_(([0-9a-f]{16}|local)_)?[0-9a-f]{40}(?![A-Za-z0-9])",
+    ),
+    Format("SEGMENT_TOKEN", anchors=("sgp_",), pattern=r"sgp_[A-Za-z0-9]{64}"),
+    Format("ELEVENLABS_KEY", anchors=("sk_",), pattern=r"sk_[0-9a-f]{48}(?![A-Za-z0-9])"),
+    Format("TAVILY_KEY", anchors=("tvly-",), pattern=r"tvly-((dev|prod)-)?[A-Za-z0-9]{32,}"),
+    Format("JINA_KEY", anchors=("jina_",), pattern=r"jina_[\w-]{60}"),
+    Format("PREFECT_KEY", anchors=("pnu_", "pnb_"), pattern=r"pn[ub]_[A-Za-z0-9]{36}"),
+    Format(
+        "META_TOKEN",
+        anchors=("EAAC", "EAAM", "EAAG"),
+        pattern=r"EAA[CMG][A-Za-z0-9]{120,}(?![\w+/=-])",
+        faint=True,
+    ),
+    Format(
+        "TWITTER_TOKEN",
+        anchors=("AAAAAAAAAAAAAAAAAAAAA",),
+        pattern=r"A{21,22}[B-Za-z0-9][A-Za-z0-9%]{79,130}(?![\w+/=-])",
+        faint=True,
+    ),
+    Format("TWITCH_STREAM_KEY", anchors=("live_",), pattern=r"live_\d{8,10}_[A-Za-z0-9]{30}"),
+    Format(
+        "TEAMS_WEBHOOK",
+        anchors=("IncomingWebhook/",),
+        pattern=r"IncomingWebhook/[0-9a-f]{32}/[0-9a-f-]{36}(/[\w-]{20,})?",
+    ),
+    Format("MAILGUN_KEY", anchors=("key-",), pattern=r"key-[0-9a-f]{32}(?![\w-])", faint=True),
+    Format("SALESFORCE_TOKEN", anchors=("00D",), pattern=r"00D[A-Za-z0-9]{12}![\w.]{80,}"),
+    Format(
+        "HUBSPOT_TOKEN",
+        anchors=("pat-na", "pat-eu"),
+        pattern=r"pat-(na|eu)\d-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    ),
+    Format("AIRTABLE_TOKEN", anchors=("pat",), pattern=r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}"),
+    Format("CONTENTFUL_TOKEN", anchors=("CFPAT-",), pattern=r"CFPAT-[\w-]{43}"),
+    Format(
+        "LAUNCHDARKLY_TOKEN",
+        anchors=("api-",),
+        pattern=r"api-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?![\w/-])",
+        faint=True,
+    ),
+    Format("DYNATRACE_TOKEN", anchors=("dt0c01.",), pattern=r"dt0c01\.[A-Z0-9]{24}\.[A-Z0-9]{64}"),
+    Format("ADOBE_SECRET", anchors=("p8e-",), pattern=r"p8e-[\w-]{32}"),
+    Format(
+        "TYPEFORM_TOKEN", anchors=("tfp_",), pattern=r"tfp_[A-Za-z0-9]{40,44}_[A-Za-z0-9]{12,14}"
+    ),
+    Format("EASYPOST_KEY", anchors=("EZAK", "EZTK"), pattern=r"EZ[AT]K[A-Za-z0-9]{54}"),
+    Format("SHIPPO_TOKEN", anchors=("shippo_",), pattern=r"shippo_(live|test)_[0-9a-f]{40}"),
+    Format("README_KEY", anchors=("rdme_",), pattern=r"rdme_[a-z0-9]{70}"),
+    Format("FRAMEIO_TOKEN", anchors=("fio-u-",), pattern=r"fio-u-[\w-]{64}"),
+    Format("MAXMIND_KEY", anchors=("_mmk",), pattern=r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}_mmk"),
+    Format("ADAFRUIT_KEY", anchors=("aio_",), pattern=r"aio_[A-Za-z0-9]{28}(?![\w-])", faint=True),
+    Format("FLUTTERWAVE_KEY", anchors=("FLWSECK",), pattern=r"FLWSECK(_TEST)?-[0-9a-f]{32}-X"),
+    Format(
+        "DISCORD_TOKEN",
+        anchors=(".",),
+        pattern=r"[MNO][A-Za-z0-9]{23,25}\.[\w-]{6}\.[\w-]{27,38}(?![\w.-])",
+        faint=True,
+    ),
+    Format("DOCKER_LOGINS", anchors=("eyJhdXRocyI6",), pattern=r"eyJhdXRocyI6[A-Za-z0-9+/]{60,}=*"),
     Format("AGE_KEY", anchors=("AGE-SECRET-",), pattern=r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
     Format(
         "PRIVATE_KEY",
         anchors=("LS0tLS1CRUdJTiB",),
         pattern=r"LS0tLS1CRUdJTiB(SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[A-Za-z0-9+/]{99,}=*",
+    ),
+    # How each kind of private key begins, for when its marker is cut off
+    Format(
+        "PRIVATE_KEY",
+        anchors=("IBADANBg", "IBAAKB", "IBAAKC"),
+        pattern=r"MII[A-Z][A-Za-z0-9+/][AQgw](IBADANBg|IBAAK[BC])[A-Za-z0-9+/]{30,}=*",
+    ),
+    Format(
+        "PRIVATE_KEY",
+        anchors=("MHcCAQEE", "AgEAMBMG", "MIGkAgEB", "MC4CAQAw", "b3BlbnNzaC1rZXk"),
+        pattern=r"(MHcCAQEE|MIGHAgEAMBMG|MIGkAgEB|MC4CAQAw|b3BlbnNzaC1rZXk)[A-Za-z0-9+/]{40,}=*",
     ),
     Format("JWT", anchors=(".eyJ",), pattern=r"eyJ[\w-]{8,8000}\.eyJ[\w-]{8,}\.[\w-]{20,}"),
 )
@@ -1488,9 +1624,19 @@ def shape_table(others: bytes) -> bytes:
     return bytes(table)
 
 
-TOKEN_BYTES = shape_table(b"_-.~:+/=")
+TOKEN_BYTES = shape_table(b"_-.~:+/=!%")
 BLOB_BYTES = shape_table(b"_-+/")
 BLOB_LENGTH, BLOB_HEAD = 1000, 100
+NOT_IN_EVERY_KEY = b"abcdefghijklmnopqrstuvwxyz_-.~:+/=!%"  # Each has a capital or a digit.
+# The secret that goes with a key's id, where the two are shown together
+PARTNERS = {
+    "AWS_ACCESS_KEY": "[A-Za-z0-9+/]{40}",
+    "ALIBABA_KEY": "[A-Za-z0-9]{30}",
+    "TWILIO_KEY": "[A-Za-z0-9]{32}",
+}
+NEARBY = 300  # characters
+FOR_BROWSERS = r"(?i)auth_?Domain|firebaseapp\.|messaging_?Sender|mobilesdk_|GCM_SENDER|maps/api/js"
+PUBLIC_NAME = r"\b(\w+_)?(PUBLIC|VITE|REACT_APP|VUE_APP|GATSBY)_\w+\W{1,4}$"
 # The last three belong to the sample keys in the manuals of Stripe, jwt.io and Azurite.
 DOCUMENTATION = (
     "EXAMPLE",
@@ -1534,114 +1680,135 @@ PLACEHOLDER_WORDS = (
     "encrypt",
     "12345",
     "abc123",
+    "qwerty",
+    "default",
+    "invalid",
+    "required",
+    "unknown",
+    "missing",
 )
-NOT_SECRET_STARTS = (
-    "$",
-    "%",
-    "<",
-    "{",
-    "[",
-    "(",
-    "~/",
-    "./",
-    "../",
-    "arn:",
-    "h1:",
-    "SHA256:",
-    "sha256",
-    "sha384-",
-    "sha512-",
-    "pbkdf2",
-    "pk_",
-    "pk.",
-    "phc_",
-    "AAAA",
-    "iVBOR",
+# What only stands for a value: a path, an address, a hash, a public key, a slot, a pattern
+REFERENCE = r"""(?x)
+      (~|\.\.?|/[a-z]{3,})/[\w.-]*(/|$) | [A-Za-z]:\\+[A-Z][a-z] | .{0,20}://
+    | arn: | h1: | SHA256: | sha(1|256|384|512)[-:=] | pbkdf2 | \$(\d[aby]?|argon2\w+|apr1|y)\$
+    | pk[_.](live_|test_|ey) | phc_ | sb_publishable_ | pub[0-9a-f]{32}$ | AAAA[BCE][23] | iVBOR
+    | ENC[\[(][A-Z] | <[A-Za-z][\w .-]*>$ | \[[A-Za-z][\w .-]*\]$ | \{\{[ .a-z] | <%=\s | </[a-z]+>
+    | .{0,40}\[.{0,40}(a-z|A-Z|0-9|\\x\w\w-)"""
+INTERPOLATION = r"""(?x)
+      \$\{[A-Za-z_{][^{}]*(\}+|$) | \#\{[A-Za-z_@][a-z_][^{}]*\} | \{\{[ .a-z][^{}]*(\}\}|$)
+    | %\(\w+\)s | \{([a-z_.]{3,}[^{}]*|\d?)\}
+    | \$\([A-Za-z][a-z_]+(\)|\ [^)]*\)?|$) | \\\([a-z][^)]*\) | %[A-Z_]{3,}%
+    | (?<![A-Za-z0-9])\$([a-z_]{4}[A-Za-z_]*\d?|[A-Z_]{4}[A-Z0-9_]*)$"""
+# The letters that often follow each letter, in English and in code: 98% of the pairs in the words
+# of Python's standard library, and 47% of those in random letters.
+FOLLOWERS = {
+    "a": "bcdfgiklmnprstuvwxy",
+    "b": "acdeijloprstuy",
+    "c": "acehiklmorstuy",
+    "d": "abdeilnorstuy",
+    "e": "abcdefghilmnopqrstuvwxy",
+    "f": "aefilorstuy",
+    "g": "aeghilmnorsu",
+    "h": "aeilortu",
+    "i": "abcdefgklmnoprstvxz",
+    "j": "aeosu",
+    "k": "aeilnsu",
+    "l": "abcdefilnoprstuvy",
+    "m": "abeilmopsu",
+    "n": "acdefghiklmnopstuvy",
+    "o": "abcdefgiklmnoprstuvwx",
+    "p": "adehiloprstuy",
+    "q": "lu",
+    "r": "abcdefgiklmnoprstuvwy",
+    "s": "acdefhiklmnopqstuwy",
+    "t": "acdefhilmnoprstuwy",
+    "u": "abcdefgilmnoprst",
+    "v": "aeio",
+    "w": "adehinors",
+    "x": "aceipt",
+    "y": "eilmnopstw",
+    "z": "aeio",
+}
+# The words before "key" or "token" that name a public thing,
+PUBLIC_THINGS = (
+    *("pub", "public", "publishable", "anon", "site", "host", "verify", "verification", "cache"),
+    *("idempotency", "partition", "object", "next", "starting", "pagination", "continuation"),
+    *("csrf", "xsrf"),
 )
-NOT_SECRET_NAMES = (
-    "pub key",
-    "cache key",
-    "site key",
-    "idempotency key",
-    "partition key",
-    "primary key",
-    "object key",
-    "gpg key",
-    "host key",
-    "page token",
-    "next token",
-    "starting token",
-    "pagination token",
-    "continuation token",
-    "idempotency token",
-    "csrf token",
-    "xsrf token",
+# and those that do so in code, while a service's secret may be so named in the environment
+CODE_THINGS = (
+    *("primary", "foreign", "sort", "row", "range", "page", "sync", "resume", "search", "gpg"),
+    *("hash", "lock", "dedup", "dedupe", "query", "route", "routing", "file", "asset", "image"),
+    *("build", "job", "project", "issue", "message", "translation", "feature", "unique"),
 )
-# What makes a "key" a secret one
+# What makes a "key" a secret one, whatever its value
 KEY_NAMES = (
-    "api",
-    "access",
-    "secret",
-    "private",
-    "account",
-    "auth",
-    "master",
-    "encryption",
-    "signing",
-    "license",
-    "app",
-    "application",
-    "client",
-    "service",
-    "subscription",
-    "admin",
-    "shared",
-    "storage",
-    "consumer",
+    *("api", "access", "secret", "private", "account", "auth", "master", "encryption", "signing"),
+    *("license", "app", "application", "client", "service", "subscription", "admin", "shared"),
+    *("storage", "consumer", "jwt", "hmac", "aes", "crypto", "cipher", "session", "webhook"),
 )
+# What makes a "pass" a password
+LOGIN_THINGS = (
+    *("db", "database", "mysql", "postgres", "pg", "mongo", "redis", "smtp", "mail", "email"),
+    *("ftp", "sftp", "ssh", "user", "admin", "root", "auth", "login", "proxy", "store", "key"),
+)
+# A passphrase has none of these, and a message or a placeholder has.
+SENTENCE_WORDS = {
+    *("a", "an", "the", "is", "are", "be", "not", "no", "to", "of", "in", "for", "or", "and", "it"),
+    *("my", "me", "this", "here", "only", "set", "use", "enter", "must", "key", "dev", "local"),
+}
+PASSWORD_WORDS = ("pass", "pw", "identified", "kennwort", "contrase", "psk")
+# Beside these, as beside "password", people choose values themselves.
+SECRET_WORDS = ("secret", "pepper", "mnemonic")
 # NAMED_VALUE is tried only where one of these starts.
 NAME_WORDS = (
-    b"pass",
-    b"pw",
-    b"secret",
-    b"token",
-    b"key",
-    b"credential",
-    b"auth",
-    b"bearer",
-    b"basic",
-    b"identified",
-    b"sig=",
-    b"cookie:",
+    *("pass", "pw", "secret", "token", "key", "cred", "auth", "bearer", "basic", "sig=", "psk"),
+    *("identified by", "cookie:", "pepper", "_salt", "_seed", "_pat=", "mnemonic="),
+    *("kennwort", "contrase"),
 )
 NOT_SECRET_ENDINGS = (
-    "ID|UUID|NAME|FILE|PATH|DIR|UR[LI]|ARN|REF|HASH|SHA|DIGEST|CHECK|FINGER|PUB|ADDR|VERSION|SALT"
+    "ID|UUID|NAME|FILE|PATH|DIR|UR[LI]|ARN|REF|HASH|SHA|DIGEST|CHECK|FINGER|PUB|ADDR|VERSION"
 )
 # Printable, less the quotes, brackets and separators that end a value in code
 BARE = r"[!#-%*+\--:=?-Z^_a-z|~]"
+APART = "\0"  # It opens a value that is given apart from its name, as a quote that never closes.
 NAMED_VALUE = rf"""(?aix)
-    (?P<word> pass(word|wd|phrase|wort|e)? | pwd? | (?<!\d:)secret | token | key | credentials?
-        | auth(orization)? | bearer | basic | sig | identified
+    (?P<word> pass(word|wd|phrase|wort|code|e)? | pwd? | (?<!\d:)secrets? | token | keys?
+        | cred(ential)?s? | auth(orization)? | bearer | basic | sig | identified | pepper | _salt
+        | _seed(_phrase)? | psk | mnemonic | _pat | kennwort | contrase.a
         | cookie:[ ][\w.-]{{0,30}}?(sess|sid)\w{{0,9}} )
 
     # a qualifier that leaves it a secret
-    ( [_-]?(base|value|prod|production|live|staging|dev|\d\d?)
-    | (?-i:(_(?!{NOT_SECRET_ENDINGS})[A-Z0-9]{{1,12}}){{1,3}}) )?
+    ( [_-]?(base|value|prod|production|live|staging|dev|hex|b64|base64|\d\d?)
+    | (?P<more>(?-i:(_(?!{NOT_SECRET_ENDINGS})[A-Z0-9]{{1,12}}){{1,3}})) )?
 
     # a closing quote, a remark or a type
-    (\\?["'`]\]? | \*\* | [ ]\(\w+\) | :[ ]str(ing)?(?=[ ]?=))?
+    (\\?["'`]\]? | \*\* | [ ]\(\w+\) | :[ ]&?str(ing)?(?=[ ]?=))?
 
     # the value as the next field,
-    ( [,\s]{{1,20}}["']?value["']?[=:][ ]? | [ ](--body|--value|\||-)[ ]
+    ( (,\s{{0,20}}"type":[ ]?"\w+")? [,\s]{{1,20}}["']?(parameter)?value["']?[ ]?[=:][ ]?
+    | </\w+>\s{{0,20}}<(value|string)> | [ ](--body|--value|-)[ ] | [ ]{{1,80}}[|\u2502][ ]{{1,9}}
     # as an argument or a default,
-    | (,[ ]? | [ ](\|\||\?\?)[ ] | (?<=word)\()(?=["'])
-    # assigned, or in a sentence
-    | (?P<sign> [ \t]{{0,20}}(:=|=>|:\*\*|[=:>])[ \t]{{0,20}} | :\s{{1,20}}
+    | (,[ ]{{0,20}} | [ ](\|\||\?\?)[ ] | (?<=word)\(
+        | [ ]\{{\s{{1,20}}default[ ]{{1,20}}=[ ])(?=["'])
+    # in a block, or after a header's scheme,
+    | (?P<block> (:[ ][|>][+-]? | [ ]=[ ]<<[-~]?\w{{1,20}})\r?\n[ ]{{0,40}} )
+    | ((?<=ization)|(?<=ization["'])):[ ]?["']?(?P<scheme>[\w-]{{2,20}})[ ]
+    # assigned, or in a sentence or a table
+    | (?P<sign> [ \t]{{0,40}}(:=|=>(?=[ "'])|:\*\*|[=:>])[ \t]{{0,40}} | :\s{{1,20}}
+        | [ ]=[ ]?\(?\s{{1,40}}(?=["'])
         | ([ ](for|of|on)[ ][\w .@-]{{1,40}}?)? ([ ](is|was|to|by|should[ ]be):? | :)\s
-        | 's[ ] | [ \t] ) )
+        | 's[ ] | (?P<column>, | \t | [ ][ .\t]{{1,80}}) | [ ] ) )
 
-    ( \\?["'`](?P<quoted>[!#-&(-\[\]-_a-~]{{6,}})
-    | (?P<bare>{BARE}{{6,}}(&(?![\w.-]{{1,40}}[=;]){BARE}+)?) )"""
+    # In a sentence, words are of no interest. After a sign, any character may follow.
+    ( ((?<=[ (=])(?-i:[rbf]))?(?P<quote>\\?["'`]|{APART})(?=[^\n]{{7}})
+    | (?<=[=])(?!==?["'\w]{{1,9}}\))(?=\S{{8}})
+    | (?![a-z]{{1,11}}[.,]?\s | (?-i:[a-z_]{{4,30}}[.(][a-z_]{{4}}))(?=\S{{8}}) )"""
+# The next of several assignments on a line
+NEXT_FIELD = r"[,;&](?=(?:[a-z][a-z_.]{2,}|[A-Z][A-Z_]{2,}|[A-Z][a-z]{2,}[A-Za-z ]{0,20})\d?=)"
+LONGEST_PASSWORD = 300
+AFTER_VALUE = r"""\\?["'`]($|[\s,;)\]}]+($|[\s"'])|\s|\\[nr"]|["'`])"""
+EXPRESSION = r"""[!*&(\[{$@]{0,2}([A-Za-z_"'][\w$]*)(\??\.[A-Za-z_]|[(\[<"']|->|::|\|\|)"""
 # An escape ends it, so JSON text stays whole.
 ARGUMENT = r"""["']?((?:[^\s"'\\]|\\(?![\s"'\\nrt])){8,})"""
 
@@ -1649,27 +1816,39 @@ ARGUMENT = r"""["']?((?:[^\s"'\\]|\\(?![\s"'\\nrt])){8,})"""
 class PasswordPlace(Fields):
     """Where a password stands with no name beside it."""
 
-    anchor: str  # Every such place contains this.
+    anchor: str  # The line of every such place contains this, in either case.
     pattern: str  # Never starts with a space: source has so many that it would be far slower.
     programs: str = ""  # It holds only in a command that matches this.
+    least_oddness: float = 0  # for a place where other values stand too
 
 
-IN_URL = PasswordPlace("://", r"""://[\w.%+~@-]{0,64}:([^\s/@"'\\,()]{6,})@""")
+HOST_AHEAD = r"""(?=\[[0-9a-f:]+\]|[\w.${}%-]+(?::[\w${}]+)?(?:[/?,;\s"'`\\)>\]]|$))"""
+IN_URL = PasswordPlace(
+    "://",
+    rf"""://[\w.%+~@-]{{0,64}}:(?!\d{{1,5}}[/?,)'])"""
+    rf"""([^\s/@"'\\,()]{{6,}}|(?:(?!://)[^\s"\\]){{1,100}}?)@{HOST_AHEAD}""",
+)
+LOGIN_CALL = r"""[\w.]{0,30} ?[=:]? ?[(\[][^()\n]{1,200}?, ?["']([^\s"']{8,99})["'](?=[,)\]])"""
 PASSWORD_PLACES = (
-    PasswordPlace("-p", f"-p(?<= -p) ?{ARGUMENT}", programs=r"mysql|mariadb|sshpass|mongo|login\b"),
-    PasswordPlace("-P", f"-P(?<= -P) ?{ARGUMENT}", programs=r"sqlcmd|\b(un)?zip "),
-    PasswordPlace("-a ", f"-a(?<= -a) {ARGUMENT}", programs="redis-cli "),
     PasswordPlace(
-        "-u",
-        rf"""-(?<= -)(?:u|-user)[ =]?["']?[\w.@-]{{1,64}}:{ARGUMENT}""",
-        programs=r"(curl|http)\b",
+        " -p", f"-p(?<= -p) ?{ARGUMENT}", programs=r"mysql|mariadb|sshpass|mongo|login\b"
+    ),
+    PasswordPlace(" -p", f"-P(?<= -P) ?{ARGUMENT}", programs=r"sqlcmd|\b(un)?zip "),
+    PasswordPlace(" -a ", f"-a(?<= -a) {ARGUMENT}", programs="redis-cli "),
+    *(
+        PasswordPlace(
+            f" {flag}",
+            rf"""{flag}[ =]?["']?[\w.@-]{{1,64}}:{ARGUMENT}""",
+            programs=r"(curl|http)\b",
+        )
+        for flag in ("-u", "--user")
     ),
     PasswordPlace(
         "--password-stdin", rf"""echo {ARGUMENT}["']? ?\|[^|\n]{{0,200}}--password-stdin"""
     ),
-    PasswordPlace("-SecureString ", f"-SecureString (?:-String )?{ARGUMENT}"),
+    PasswordPlace("-securestring ", f"-SecureString (?:-String )?{ARGUMENT}"),
     PasswordPlace(
-        "password",
+        " password",
         rf"""se {ARGUMENT}["']? (?:as|for) [\w ]{{0,30}}password""",
         programs=r"(?i)\bus$",
     ),
@@ -1677,11 +1856,39 @@ PASSWORD_PLACES = (
         PasswordPlace(word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-\[\]-~]{{8,}})")
         for word in ("密码", "パスワード", "пароль")
     ),
+    # A connection string with no scheme, as Go's MySQL driver and Oracle have it
+    PasswordPlace(
+        "@",
+        r"""(?<![\w./:@-])(?:jdbc:oracle:thin:)?\w{1,32}[:/](?!/)([^\s"'\\]{8,100}?)"""
+        r"""@(?:(?:tcp|unix)\(|/\w|[a-z][a-z0-9-]{0,30}/[a-z_]+(?![\w./])|(?://)?(?!sha\d)[\w.-]{1,200}:\d{2,5}\b)""",
+    ),
+    PasswordPlace("sqlplus ", r"sqlplus (?:-\w+ )*\w+/([^\s@]{8,100})"),
+    # A token as a URL's user. Sentry's, which is public, is followed by a project's number.
+    PasswordPlace("://", r"://([\w-]{20,})(?::[a-z-]*)?@(?![\w.:-]+/\d+\b)", least_oddness=0.24),
+    PasswordPlace(
+        "://",
+        r"(?:hooks?[./][\w./-]{0,80}?|(?:infura\.io|alchemy\.com|alchemyapi\.io)/v\d)"
+        r"(?<![\w-]{20})/([\w-]{24,})(?![\w.-])",
+        least_oddness=0.24,
+    ),
+    *(
+        PasswordPlace(word, f"(?i){word}{LOGIN_CALL}", least_oddness=0.1)
+        for word in ("credential", "auth", "login", "connect", "pdo")
+    ),
+)
+LANDMARKS = {*NAME_WORDS, "private key", *(place.anchor for place in PASSWORD_PLACES), "://"}
+PIVOTS = "@-kp_gbc:u"  # rare characters, of which each landmark has one
+LONG_TEXT = 30_000
+SECRET_DATA = "kubernetes_secret"
+KUBERNETES_SECRET = r"""kind"?: ?"?Secret\b"""
+KUBERNETES_DATA = (
+    r"""(?:data|Data)"?: ?\{?((?:\s{0,80}"?[\w.-]+"?: ?"?[\w+/=-]+"?,?(?![^\s"}]))+)"""
 )
 MEDIA_KEYS = ("data", "base64", "blob")
 MASK_FORM = r"\[([A-Z][A-Z0-9_]{1,63})_(\d{1,9})\]"
 KEY_BEGIN = "-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 KEY_END = "-----END [A-Z0-9 ]{1,40}-----"
+LONGEST_KEY = 16_000
 KEY_LINE = r"(?<!\\)(?:[A-Za-z0-9+/]|\\/){20,}=*"
 # Real, escaped, or both, as at the end of a line of source code
 LINE_BREAK = r"\\n[^\w\n]{0,9}\n|\\n|\n"
@@ -1697,7 +1904,7 @@ PERSONAL = {
 SHORTEST_VALUE = 8  # A shorter one would turn up by chance.
 # What encoders leave alone: none, Python's two, JavaScript's three, and a URL's own password
 URL_KEPT = ("", "~", "~/", "*", "~!'()*", "~!'()*#$&+,/:;=?@", "~!'()*$&+,%")
-WRAPPED_BASE64 = r"\n(?<=[A-Za-z0-9+/]{60}\n)(?=[A-Za-z0-9+/])"
+WRAPPED_BASE64 = r"(?:(?<=[A-Za-z0-9+/]{60})\r?\n[A-Za-z0-9+/]+)*"
 SCAFFOLDING = r"""(?ix)
     (^|/) ( _*(tests?|specs?|e2e|fixtures?|mocks?)_* | testdata | testing | cypress | playwright
           | \.github/workflows | \.circleci | \.buildkite | \.devcontainer ) /
@@ -1747,50 +1954,86 @@ def is_from_a_manual(value: str) -> bool:
     return any(mark in value for mark in DOCUMENTATION)
 
 
-def letters_in_words(value: str) -> int:
-    pieces = re.findall("[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|[A-Z][a-z]{2}", value)
-    unspeakable = re.compile("(?i)[^aeiouy]{4}|^[^aeiouy]+$")
-    return sum(len(piece) for piece in pieces if not unspeakable.search(piece))
+@lru_cache(maxsize=1)
+def common_pairs() -> set[str]:
+    return {first + second for first, seconds in FOLLOWERS.items() for second in seconds}
+
+
+def oddness(value: str) -> float:
+    """How unlike words it is, for each character: about 0 for a name, and over 0.4 at random."""
+    pairs, odd = common_pairs(), 0.0
+    value = value[:200]
+    for piece in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w ./-]", value):
+        low = piece.lower()
+        if len(piece) < 3 or piece.isdigit():
+            odd += 0.3 if low in pairs and piece[1].islower() else 0.8
+        elif piece.isupper():
+            odd += 0.3
+        if piece.isalpha():
+            odd += sum(low[at : at + 2] not in pairs for at in range(len(low) - 1))
+    return odd / max(1, len(value))
+
+
+def is_hex(value: str) -> bool:
+    return not value.strip("0123456789abcdefABCDEF-.")
+
+
+def is_uuid(value: str) -> bool:
+    return len(value) == 36 and value.count("-") == 4 and is_hex(value)
 
 
 def looks_random(value: str) -> bool:
     """Tell a generated value from an identifier, by how little of it reads as words."""
     if len(value) < 16 or len(set(value[-16:])) < 5 or is_from_a_manual(value):
         return False
-    if not value.strip("0123456789abcdefABCDEF-."):
+    if is_hex(value):
         return len(value) >= 20 and has_letter(value)
-    value = value[:200]
     if re.fullmatch(
-        r"\w{1,22}(\.\w{1,22})+|.*(Key|[Tt]oken|[Ss]ecret|[Pp]assword)s?(\W.*)?", value
+        r"\w{1,22}(\.\w{1,22})+|.*(Key|[Tt]oken|[Ss]ecret|[Pp]assword)s?(\W.*)?", value[:200]
     ):
         return False
-    inner_numbers = len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", value))
-    if inner_numbers > 1 + value.count("-") + value.count("_"):
-        return True
-    mixed = has_digit(value) or has_both_cases(value)
-    return mixed and letters_in_words(value) < 0.7 * sum(map(str.isalnum, value))
+    return oddness(value) > 0.24
 
 
-def is_reference(value: str) -> bool:
-    """Does it only stand for a value, as a variable, a path, a URL or a hash does?"""
-    return value.startswith(NOT_SECRET_STARTS) or "://" in value
+def looks_generated(value: str) -> bool:
+    """A milder test, for a value whose name leaves little doubt."""
+    if len(value) < 10 or len(set(value)) < 5 or is_from_a_manual(value) or is_placeholder(value):
+        return False
+    if value.isdigit() or (is_hex(value) and value.isalnum()):
+        return len(value) >= 12
+    return looks_random(value) or oddness(value) > (0.15 if value.isalnum() else 0.22)
+
+
+def is_placeholder(value: str) -> bool:
+    low = value.lower()
+    return any(word in low for word in PLACEHOLDER_WORDS)
+
+
+def literal_part(value: str) -> str:
+    """A value less what is filled in later. Nothing, if it only stands for a value."""
+    if re.match(REFERENCE, value) or ("[" in value and re.search(MASK_FORM, value)):
+        return ""
+    if value[:1] == "$" and value[1:].isidentifier() and oddness(value[1:]) < 0.24:
+        return ""
+    rest = re.sub(INTERPOLATION, "", value[:LONGEST_PASSWORD])
+    if rest == value[:LONGEST_PASSWORD]:
+        return value
+    return rest if looks_generated(rest) else ""
 
 
 def looks_like_password(value: str) -> bool:
-    if is_reference(value) or "${" in value or "{{" in value:
-        return False
-    if "[" in value and re.search(MASK_FORM, value):
-        return False
+    value = literal_part(value)
     return looks_random(value) or looks_chosen(value)
 
 
 def looks_chosen(value: str) -> bool:
     """Is it like the passwords that people make up, and no identifier or placeholder?"""
-    if len(value) < 8 or "/" in value or not (has_digit(value) and has_letter(value)):
+    if len(value) < 8 or not (has_digit(value) and has_letter(value)) or is_placeholder(value):
         return False
-    if re.fullmatch(r"[a-z0-9]+([._-][a-z0-9]+)+|[A-Z0-9]+(_[A-Z0-9]+)+|\w+(\.\w+)+", value[:200]):
-        return False
-    return not any(word in value.lower() for word in PLACEHOLDER_WORDS)
+    if "/" in value or " " in value:
+        return oddness(value) > 0.3
+    name = r"[a-z0-9]+([._-][a-z0-9]+)+|[A-Z0-9]+(_[A-Z0-9]+)+|\w+(\.\w+)+"
+    return not re.fullmatch(name, value[:200])
 
 
 def stretches(shape: bytes, length: int) -> Iterator[tuple[int, int]]:
@@ -1803,43 +2046,170 @@ def stretches(shape: bytes, length: int) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def searchable(text: str) -> bytes:
-    """One byte for each character, so that offsets carry over, with ~ inside each blob of base64.
+class Searchable:
+    """A text as one byte for each character, so that offsets carry over, and its long tokens.
 
-    Any short pattern turns up in an image sooner or later, and a mask there would corrupt it.
+    Any short pattern turns up in an image sooner or later, and a mask there would corrupt it. So
+    each blob of base64 is filled with ~.
     """
-    plain = text.encode("ascii", "replace")
-    if len(plain) < BLOB_LENGTH:
-        return plain
-    pieces, copied = [], 0
-    for start, end in stretches(plain.translate(BLOB_BYTES), BLOB_LENGTH):
-        if len(set(plain[start:end][:: (end - start) // BLOB_LENGTH])) > 48:
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.plain = plain = text.encode("ascii", "replace")
+        self.runs = list(stretches(plain.translate(TOKEN_BYTES), SHORTEST_KEY))
+        pieces, copied = [], 0
+        for start, end in self.blobs():
             pieces += [plain[copied : start + BLOB_HEAD], b"~" * (end - start - BLOB_HEAD)]
             copied = end
-    return b"".join([*pieces, plain[copied:]])
+        if pieces:
+            self.plain = b"".join([*pieces, plain[copied:]])
+
+    def blobs(self) -> Iterator[tuple[int, int]]:
+        for first, last in [run for run in self.runs if run[1] - run[0] >= BLOB_LENGTH]:
+            run = self.plain[first:last]
+            for start, end in stretches(run.translate(BLOB_BYTES), BLOB_LENGTH):
+                if len(set(run[start : end : (end - start) // BLOB_LENGTH])) > 48:
+                    yield first + start, first + end
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Where each of the LANDMARKS stands, in either case."""
+        low, places = self.plain.lower().decode(), {}
+        is_long = len(low) > LONG_TEXT
+        for word in LANDMARKS:
+            if not word.isascii():
+                if word[0] in self.text:
+                    places[word] = list(occurrences(word, self.text))
+            elif not is_long and word in low:
+                places[word] = list(occurrences(word, low))
+        for pattern, offsets in landmark_passes() if is_long else ():
+            for at in map(re.Match.start, pattern.finditer(low)):
+                for word, offset in offsets:
+                    if low.startswith(word, at - offset):
+                        places.setdefault(word, []).append(at - offset)
+        return places
 
 
-def provider_keys(text: str, plain: bytes) -> Iterator[Secret]:
+def occurrences(word: str, text: str) -> Iterator[int]:
+    at = text.find(word)
+    while at >= 0:
+        yield at
+        at = text.find(word, at + len(word))
+
+
+@lru_cache(maxsize=1)
+def landmark_passes() -> list[tuple[re.Pattern[str], list[tuple[str, int]]]]:
+    """A pattern that starts with one fixed character is as quick as the search for one word. So
+    the landmarks that share a rare character share a pass, each with that character's offset.
+    """
+    groups: dict[str, list[tuple[str, int]]] = {}
+    for word in filter(str.isascii, LANDMARKS):
+        pivot = next(char for char in PIVOTS + word if char in word)
+        groups.setdefault(pivot, []).append((word, word.index(pivot)))
+    passes = []
+    for pivot, offsets in groups.items():
+        rests = (
+            f"{re.escape(word[offset + 1 :])}(?<={re.escape(word)})" for word, offset in offsets
+        )
+        passes.append((re.compile(f"{re.escape(pivot)}(?={'|'.join(rests)})"), offsets))
+    return passes
+
+
+def provider_keys(source: Searchable) -> Iterator[Secret]:
     # Every format lies within a long run of token characters, and ordinary text has few of those.
-    spans = list(stretches(plain.translate(TOKEN_BYTES), SHORTEST_KEY))
-    if not spans:
-        return
-    runs = [plain[start:end].rstrip(b"~").decode() for start, end in spans]
-    sparse = " ".join(runs)
-    for anchor, known in ANCHORS:
+    text, plain = source.text, source.plain
+    runs = [
+        (start, end, run.rstrip(b"~").decode())
+        for start, end in source.runs
+        if len((run := plain[start:end]).translate(None, NOT_IN_EVERY_KEY)) > 1
+    ]
+    sparse = " ".join(run for _, _, run in runs)
+    for anchor, known in ANCHORS if runs else ():
         if anchor not in sparse:
             continue
-        pattern = re.compile(f"{WORD_START}(?:{known.pattern})")
-        for start, end in [span for span, run in zip(spans, runs) if anchor in run]:
-            for match in pattern.finditer(text, start, end):
-                if looks_generated(match[0]) and not plain.startswith(b"~~", match.start()):
+        spans = [(start, end) for start, end, run in runs if anchor in run]
+        if known.faint:
+            spans = [span for span in spans if has_both_kinds(plain[span[0] : span[1]])]
+        for start, end in spans:
+            for match in pattern_of(known).finditer(text, start, end):
+                if is_key(match, known) and not plain.startswith(b"~~", match.start()):
                     yield Secret(known.label, text, *match.span())
 
 
-def looks_generated(value: str) -> bool:
-    tail = value[-20:]
-    mixed = tail != tail.lower() or has_digit(tail)
-    return len(set(tail)) > 5 and mixed and not is_from_a_manual(value)
+def has_both_kinds(run: bytes) -> bool:
+    """Has it as many capitals and digits as a random value, which a dotted name has not?"""
+    return len(run.translate(None, NOT_IN_EVERY_KEY)) >= 6
+
+
+@cache
+def pattern_of(known: Format) -> re.Pattern[str]:
+    return re.compile(f"{WORD_START}(?:{known.pattern})")
+
+
+def is_key(match: re.Match[str], known: Format) -> bool:
+    value, tail = match[0], match[0][-20:]
+    if len(set(tail)) <= 5 and known.label != "PRIVATE_KEY":
+        return False
+    if is_from_a_manual(value) or not (tail != tail.lower() or has_digit(tail)):
+        return False
+    before = match.string[max(0, match.start() - 80) : match.start()]
+    is_random = is_hex(tail) or oddness(value) > 0.22
+    if known.faint and (before.endswith(("-", "_", ".", "/", "+")) or not is_random):
+        return False
+    return not is_for_browsers(match.string, *match.span())
+
+
+def is_for_browsers(text: str, start: int, end: int) -> bool:
+    """Google's and Supabase's public keys have the shape of their secret ones."""
+    if text.startswith("eyJ", start):
+        return any(form in text[start:end] for form in base64_forms('"role":"anon"'))
+    if not text.startswith("AIza", start):
+        return False
+    before, after = text[max(0, start - NEARBY) : start], text[end : end + NEARBY]
+    return bool(re.search(FOR_BROWSERS, before + after) or re.search(PUBLIC_NAME, before))
+
+
+def partners(text: str, key: Secret) -> Iterator[Secret]:
+    pattern = re.compile(rf"(?<![\w+/-]){PARTNERS[key.label]}(?![\w+/=-])")
+    first, last = max(0, key.start - NEARBY), key.end + NEARBY
+    for match in pattern.finditer(text, first, last):
+        if match.end() < last and has_both_cases(match[0]) and looks_random(match[0]):
+            yield Secret("SECRET", text, *match.span())
+
+
+def rest_of_key(text: str, head: Secret) -> Iterator[Secret]:
+    """The lines that follow a private key's first, where no marker stands before it."""
+    first = re.compile(KEY_LINE).match(text, head.start)
+    if first and "-----BEGIN" not in text[max(0, head.start - NEARBY) : head.start]:
+        yield from cut_key(first, base64_lines(text, head.end, head.end + LONGEST_KEY))
+
+
+def base64_lines(text: str, start: int, stop: int) -> Iterator[re.Match[str]]:
+    """Base64 has both letter cases. Hashes and trace ids have one."""
+    found = re.compile(KEY_LINE).finditer(text, start, stop)
+    return (line for line in found if has_both_cases(line[0]))
+
+
+def ends_of_keys(text: str) -> Iterator[Secret]:
+    """The lines before an end marker, as `tail` shows them."""
+    for end in re.finditer(KEY_END, text):
+        if "PRIVATE KEY" not in end[0]:
+            continue
+        first = max(0, end.start() - LONGEST_KEY)
+        marker = text.rfind("-----", first, end.start())
+        if marker >= 0 and "-----BEGIN" in text[max(0, marker - 50) : marker]:
+            continue
+        margin = letters(re.split(LINE_BREAK, text[max(0, end.start() - 200) : end.start()])[-1])
+        after = end.start()
+        for line in reversed(list(base64_lines(text, max(first, marker), after))):
+            gap = text[line.end() : after]
+            # The very last line may be too short to have been seen.
+            if short := after == end.start() and re.search(r"\n\W?[\w+/]{1,19}=*\s*$", gap):
+                yield Secret("PRIVATE_KEY", text, line.start(), line.end() + len(gap.rstrip()))
+            if not ((short or follows(gap, margin, False)) and looks_random(line[0].rstrip("="))):
+                break
+            yield Secret("PRIVATE_KEY", text, *line.span())
+            after = line.start()
 
 
 def private_keys(text: str) -> Iterator[Secret]:
@@ -1847,9 +2217,7 @@ def private_keys(text: str) -> Iterator[Secret]:
         stop = text.find("-----", begin.end())
         if stop < 0:
             stop = len(text)
-        found = re.compile(KEY_LINE).finditer(text, begin.end(), stop)
-        # Base64 has both letter cases. Hashes and trace ids have one.
-        lines = (line for line in found if has_both_cases(line[0]))
+        lines = base64_lines(text, begin.end(), stop)
         if end := re.compile(KEY_END).match(text, stop):
             yield from whole_key(begin, list(lines), end)
         else:
@@ -1922,97 +2290,327 @@ def follows(gap: str, margin: str, is_first: bool) -> bool:
     return len(above) <= 1
 
 
-def named_values(text: str, low: bytes) -> Iterator[Secret]:
+def named_values(source: Searchable) -> Iterator[Secret]:
     for word in NAME_WORDS:
-        at = low.find(word)
-        if at < 0:
+        if word not in source.places:
             continue
-        match_at = re.compile(NAMED_VALUE).match
-        while at >= 0:
-            match = match_at(text, at)
-            if match and (secret := NamedValue(match).secret()):
-                yield secret
-            is_long = match and match.end() - at > 200  # Its inside is not searched again.
-            at = low.find(word, match.end() if match and is_long else at + 2)
+        match_at, onward = re.compile(NAMED_VALUE).match, 0
+        for at in source.places[word]:
+            if at >= onward and (match := match_at(source.text, at)):
+                named = NamedValue(match)
+                yield from named.secrets()
+                if named.end - at > 200:
+                    onward = named.end  # Its inside is not searched again.
+
+
+def quoted_end(text: str, start: int, quote: str) -> int:
+    """Where a quoted value ends. A quote that stands in the midst of it does not end it."""
+    if quote[0] == "\\":  # JSON within JSON
+        inner = rf"(?:[^\\\n{quote[1]}]|\\\\\\.|\\[^{quote[1]}nrt\n])*"
+    else:
+        inner = rf"(?:[^\\\n{quote}]|\\.?|{quote}(?=\w[^\s{quote}]{{0,99}}{quote}[,;]?(?:\n|$)))*"
+    end = match_end(inner, text, start)
+    if text.startswith(quote, end) or (quote == APART and end == len(text)):
+        return end
+    return match_end(rf"[^\s\\{quote[-1]}]*", text, start)
+
+
+def match_end(pattern: str, text: str, start: int) -> int:
+    match = re.compile(pattern).match(text, start)
+    return match.end() if match else start
 
 
 class NamedValue:
-    """A value beside a telling word. What stands around them decides whether it is a secret."""
+    """A value beside a telling word. What stands around them decides where it ends, and how
+    random it must look to be a secret.
+    """
 
     def __init__(self, match: re.Match[str]) -> None:
         self.match = match
+        self.text = match.string
         self.word = match["word"].lower()
-        self.sign = match["sign"]
-        self.value = match["quoted"] or match["bare"].rstrip(".:?*|")
-        self.is_password = self.word.startswith(("pass", "pw", "identified"))
-        if self.sign == ":" and "@" in self.value:
-            self.value = without_address(self.value, self.text_before(80))
+        self.sign = match["sign"] or ""
+        self.quote = match["quote"] or ""
+        self.start = self.end = match.end()
+        self.is_password = self.word.startswith(PASSWORD_WORDS)
+        line = self.text[max(0, match.start() - 120) : match.start()].rpartition("\n")[2]
+        # It stands in a string, as in JSON text, or in a line too long to tell.
+        self.in_string = "\\n" in line or len(line) == 120 or line.replace('\\"', "").count('"') % 2
+        line = line.rpartition("\\n")[2]
+        # DB_ of DB_PASSWORD, or "api" of "api key"; and what stands before that on the line
+        self.before = line.removesuffix(" ").rstrip(ALPHANUMERIC + "_-")
+        self.lead = line[len(self.before) :].rstrip()
+        self.is_joined = bool(self.lead) and not line.endswith(" ")
+        if not self.is_joined:
+            self.before = line
 
-    def text_before(self, length: int) -> str:
-        return self.match.string[max(0, self.match.start() - length) : self.match.start()]
+    def secrets(self) -> Iterator[Secret]:
+        if self.is_public():
+            return
+        if self.has_stray_quote():
+            self.start, self.quote = self.start - 1, ""
+        for end in self.possible_ends():
+            self.end, value = end, self.text[self.start : end]
+            if len(value) >= SHORTEST_VALUE and self.is_secret(value):
+                label = "PASSWORD" if self.is_password else "SECRET"
+                yield Secret(label, self.text, self.start, self.last_end(), certain=False)
+                return
 
-    def secret(self) -> Secret | None:
-        if self.is_code() or is_reference(self.value):
-            return None
-        lead = re.split(r"[^\w-]", self.text_before(40).removesuffix(" "))[-1]  # DB_ of DB_PASSWORD
-        if self.is_public(lead):
-            return None
-        if self.may_be_chosen(lead):
-            found = looks_like_password(self.value)
-        else:
-            found = looks_random(self.value) and not (self.is_an_id(lead) or self.is_cut_short())
-        if not found:
-            return None
-        start = self.match.start("quoted" if self.match["quoted"] else "bare")
-        label = "PASSWORD" if self.is_password else "SECRET"
-        return Secret(label, self.match.string, start, start + len(self.value), certain=False)
+    # ---- The name
 
-    def is_code(self) -> bool:
-        """A word, a call, an index, or the next name in a list."""
-        if self.value.isalpha() and self.value.islower():
-            return True
-        if self.match["bare"]:
-            return self.match.string.startswith(("(", "["), self.match.end())
-        return not self.sign and self.value.isalpha()
+    @cached_property
+    def is_variable(self) -> bool:
+        """NAME=value, as in an env file, a shell or a listing of the environment"""
+        is_upper = self.match["word"].isupper() and not (self.is_joined and self.lead.islower())
+        return self.sign == "=" and is_upper and not self.before.endswith("(")
 
-    def is_public(self, lead: str) -> bool:
-        if self.word not in ("key", "token"):
+    @cached_property
+    def starts_line(self) -> bool:
+        margin = self.before.rstrip(ALPHANUMERIC + "._-")
+        return margin.strip(" \t#+-<>") in ("", "export", "set", "ENV")
+
+    @cached_property
+    def subject(self) -> str:
+        """The last word before the telling one"""
+        words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.lead)
+        return words[-1].lower() if words else ""
+
+    def is_public(self) -> bool:
+        if self.is_password:
             return False
-        is_variable = lead.isupper() and lead.endswith("_")
-        if self.word == "key" and not (is_telling(lead) or is_variable):
-            return True
-        before = lead.lower().rstrip("_-")
-        if f"{before} {self.word}".endswith(NOT_SECRET_NAMES):
-            return True
-        is_contract_address = self.value.startswith("0x") and len(self.value) == 42
-        return "public" in before or "publishable" in before or is_contract_address
+        if self.lead.isupper() and re.search(PUBLIC_NAME, f"{self.lead}KEY="):
+            return self.word != "secret"
+        if not self.word.startswith(("key", "token")):
+            return False
+        if self.subject in CODE_THINGS and self.subject != "primary":
+            return not self.is_variable
+        return self.subject in PUBLIC_THINGS or "public" in self.lead.lower()
 
-    def may_be_chosen(self, lead: str) -> bool:
-        """People choose passwords, so beside a plain "password" a value need not look random."""
-        plain = self.word in ("password", "passwd", "passphrase") or "_" in lead
-        return self.is_password and plain and (self.is_assigned() or lead.startswith("-"))
+    def is_plain(self) -> bool:
+        """Does the name leave no doubt that its value is a secret?"""
+        if self.match["more"] and not self.is_password:
+            return False
+        if self.word in ("pass", "pw", "passe"):
+            return self.is_joined and (self.is_variable or self.subject in LOGIN_THINGS)
+        if self.word == "key":
+            return self.lead.lower().rstrip("_-").endswith(KEY_NAMES)
+        if self.word == "token":
+            is_a_setting = self.is_variable or (self.starts_line and self.sign == ": ")
+            return is_a_setting or self.subject in (*KEY_NAMES, "bot", "refresh", "bearer")
+        return self.takes_any_value() or self.match["word"] == "_SALT"
 
     def is_assigned(self) -> bool:
-        if not self.sign:
-            return False
-        is_said = self.sign.rstrip(" ") in (":", ">", " is", " is:")
-        return bool(self.match["quoted"]) or self.sign == "=" or is_said
+        if self.match["block"] or self.lead.startswith("--"):
+            return True
+        if self.quote:
+            return bool(self.sign) or self.is_joined or "alue" in self.match[0]
+        if self.match["column"]:
+            return self.starts_line or (self.is_joined and self.sign != ",")
+        return not self.sign or self.sign.strip() in ("=", ":", ">", "is", "is:")
 
-    def is_an_id(self, lead: str) -> bool:
-        """In prose, a hash or an id may well follow a word like "token"."""
-        if self.sign != " " or self.value.strip("0123456789abcdef-"):
+    # ---- Where the value ends
+
+    def has_stray_quote(self) -> bool:
+        """Where a value needs no quotes, one that does not close it is its own first character."""
+        is_flag = self.lead.startswith("--")
+        may_be_bare = self.is_variable or is_flag or (self.starts_line and not self.in_string)
+        if not (may_be_bare and self.quote in ('"', "'", "`") and self.is_plain()):
             return False
-        in_header = self.word == "bearer" or self.text_before(9) == "ization: "
-        named = is_telling(lead) or in_header or "-" in lead or "_" in lead
-        return not named or lead.lower().rstrip("_-") == "signing"
+        end = quoted_end(self.text, self.start, self.quote)
+        return not re.match(AFTER_VALUE, self.text[end : end + 9])
+
+    def possible_ends(self) -> Iterator[int]:
+        """The widest reading first. Among code and prose, a value ends at any bracket."""
+        if self.quote:
+            end = quoted_end(self.text, self.start, self.quote)
+            yield end
+            yield min(end, match_end(r"""[!#-&(-\[\]-_a-~]*""", self.text, self.start))
+            return
+        if self.is_variable or (self.is_plain() and self.is_assigned()):
+            yield self.token_end()
+        end = match_end(rf"{BARE}*(&(?![\w.-]{{1,40}}[=;]){BARE}+)?", self.text, self.start)
+        value = self.text[self.start : end].rstrip(".:?*|")
+        if self.sign == ":" and "@" in value:
+            value = without_address(value, self.before + self.lead)
+        if not self.text.startswith(("(", "["), end):
+            yield self.start + len(value)
+
+    def token_end(self) -> int:
+        """The end of a bare value that may hold any character but a space, if it can be one."""
+        end = match_end(rf"\S{{0,{LONGEST_PASSWORD}}}", self.text, self.start)
+        token, last = self.text[self.start : end], self.before[-1:]
+        if len(token) == LONGEST_PASSWORD or self.sign in (":", ">"):
+            return self.start
+        token = self.within_quotes(token)
+        if last in ("?", "&", ";"):
+            token = token.partition(last.replace("?", "&"))[0]
+        if self.sign == "=" and not (self.is_variable and self.starts_line):
+            token = re.split(NEXT_FIELD, token)[0]
+        after = self.text[self.start + len(token) : end + 1]
+        fills_line = self.starts_line and after in ("", "\n", "\r")
+        fills_string = last == '"' and after.startswith('"')
+        if not (fills_line or fills_string or self.lead.startswith("--")):
+            closers = "".join(pair[1] for pair in ("()", "[]", "{}") if pair[0] in self.before)
+            token = token.rstrip(",;." + closers)
+        return self.start + len(token) if self.is_variable or not is_code(token) else self.start
+
+    def within_quotes(self, token: str) -> str:
+        """A bare value may stand inside a string, which ends it, as does an escaped line end."""
+        if self.before.endswith('\\"'):
+            return token.partition('\\"')[0]
+        if self.in_string:
+            token = token[: match_end(r'([^"\\]|\\[^nrt])*', token, 0)]
+        for quote in "'`":
+            if self.before.count(quote) % 2:
+                return token.partition(quote)[0]
+        return token
+
+    def last_end(self) -> int:
+        """A block goes on, and so does a value that a backslash continues."""
+        if self.match["block"]:
+            indent = self.match["block"].rpartition("\n")[2]
+            return match_end(rf"(\r?\n{indent}\S+(?=\r?\n|$))*", self.text, self.end)
+        if self.text.startswith("\\\n", self.end - 1):
+            return match_end(rf"(\n *{BARE}+\\?(?=\n|$))*", self.text, self.end)
+        return self.end
+
+    # ---- The value
+
+    def is_secret(self, value: str) -> bool:
+        if not self.quote and (self.is_declared() or is_code(value) and not self.is_variable):
+            return False
+        if not (value := literal_part(value)) or self.is_an_id(value) or self.is_cut_short():
+            return False
+        if not (self.is_plain() and self.is_assigned()):
+            return " " not in value and value.isascii() and self.may_be_key(value)
+        if " " in value:
+            return self.is_phrase(value)
+        if self.is_variable and self.takes_any_value() and not self.match["more"]:
+            return is_chosen_setting(value)
+        if self.is_word(value):
+            return False
+        if self.is_password and value.count("-") >= 3 and value.replace("-", "").isalpha():
+            return is_passphrase(value.split("-")) and not is_placeholder(value)
+        if self.takes_any_value() or self.is_variable:
+            return looks_generated(value) or looks_chosen(value)
+        return looks_random(value) or (looks_generated(value) and oddness(value) > 0.24)
+
+    def takes_any_value(self) -> bool:
+        return self.is_password or self.word.startswith(SECRET_WORDS)
+
+    def is_declared(self) -> bool:
+        """Code, where a bare value is always a name"""
+        return self.before.endswith(("const ", "let ", "var ", "val ", "self.", "this.", "$"))
+
+    def is_word(self, value: str) -> bool:
+        """A label's translation, or the name of a variable in code"""
+        if not value.isascii():
+            is_latin = sum(map(str.isascii, value)) > len(value) / 2
+            return not (is_latin and (has_digit(value) or has_both_cases(value[1:])))
+        if value.isalpha() and value[0].isupper() and value[1:].islower():
+            return True
+        name = value.rstrip(",;)")
+        if self.quote or self.sign == "=" or not name.replace(".", "_").isidentifier():
+            return False
+        if re.search("[a-z](Key|Pwd|Pass|Auth)([A-Z0-9]|$)", name):
+            return True
+        if name != value or self.text.startswith((",", ";", ")", " }", "}"), self.end):
+            return oddness(name) < 0.36
+        is_camel_case = name[0].islower() and has_both_cases(name)
+        return self.sign == " = " and is_camel_case and oddness(name) < 0.24
+
+    def may_be_key(self, value: str) -> bool:
+        """Beside a name that may mean anything, only a random value counts."""
+        if not looks_random(value) or self.is_word(value) or self.sign == ",":
+            return False
+        if self.match["word"] == "PASS" and not self.is_joined:
+            return self.is_variable  # It is a test's result.
+        if self.word.startswith("key") and not self.is_plain():
+            return self.is_variable or self.is_said_key() or self.is_vendors_key(value)
+        if self.word in ("_salt", "_seed"):
+            return self.match["word"].isupper() and self.is_assigned()
+        return bool(self.sign or self.quote or self.match["scheme"]) or not value.isalpha()
+
+    def is_said_key(self) -> bool:
+        """In a sentence, or in a URL's query"""
+        if self.lead:
+            return self.lead.lower() in ("my", "our", "this")
+        return self.before.endswith(("?", "&"))
+
+    def is_vendors_key(self, value: str) -> bool:
+        """Such as mailgun_key, weatherKey or algolia.key"""
+        if len(value) < 20 or (self.subject == "primary" and is_hex(value)):
+            return False
+        if self.is_joined:
+            return bool(self.quote) or self.starts_line
+        return self.starts_line and self.before.endswith(".") and not self.quote
+
+    def is_phrase(self, value: str) -> bool:
+        """A password with spaces, and no label or message"""
+        words = value.split()
+        if is_placeholder(value) or len(value) > LONGEST_PASSWORD or not value.isascii():
+            return False
+        if any(looks_chosen(word) or is_jumbled(word) for word in words):
+            return len(words) <= 6 or oddness(value) > 0.3
+        if len(words) == 4 and all(len(word) == 4 and word.islower() for word in words):
+            return oddness(value) > 0.1  # as Google shows an app's password
+        is_setting = self.is_variable or self.word in ("passphrase", "mnemonic")
+        return is_setting and self.takes_any_value() and is_passphrase(words)
+
+    def is_an_id(self, value: str) -> bool:
+        if is_for_browsers(self.text, self.start, self.end):
+            return True
+        if value.startswith("0x") and len(value) == 42:
+            return True  # a contract's address
+        if self.word == "key" and self.subject == "gpg":
+            return is_hex(value)  # a fingerprint
+        if self.word == "pass" and self.is_joined and is_hex(value):
+            return not self.is_plain()
+        if is_uuid(value) and self.word in ("pass", "key", "auth"):
+            return not (self.is_variable or self.is_plain())
+        # In prose, a hash or an id may well follow a word like "token".
+        if self.sign != " " or not is_hex(value):
+            return False
+        in_header = self.word == "bearer" or self.before.endswith("ization: ")
+        is_said = self.lead.lower().rstrip("_-").endswith((*KEY_NAMES, "my", "our", "this"))
+        named = is_said or in_header or "-" in self.lead or "_" in self.lead
+        return not named or self.lead.lower().rstrip("_-") == "signing"
 
     def is_cut_short(self) -> bool:
-        return not self.is_password and len(self.value) < 32 and self.match[0].endswith("...")
+        is_short = self.end - self.start < 32
+        return not self.is_password and is_short and "..." in self.text[self.end - 3 : self.end + 3]
 
 
-def is_telling(lead: str) -> bool:
-    before = lead.lower().rstrip("_-")
-    return before.endswith(KEY_NAMES) or before in ("my", "our", "this")
+def is_code(token: str) -> bool:
+    """Is a bare value an expression: a call, an index or an attribute of names that read well?"""
+    start = re.match(EXPRESSION, token)
+    if not start or not set(token[1:]).isdisjoint("@#^~"):
+        return False
+    if len(start[1]) > 3 and ("_" in start[1] or oddness(start[1]) < 0.15):
+        return True
+    names = " ".join(re.findall(r"[A-Za-z]\w+", token))
+    return len(names) > len(token) * 0.4 and oddness(names) < 0.2
+
+
+def is_jumbled(word: str) -> bool:
+    return len(word) >= 6 and has_both_cases(word[1:]) and oddness(word) > 0.2
+
+
+def is_chosen_setting(value: str) -> bool:
+    """Whatever an env file gives as a password is one, but for a default or a placeholder."""
+    if looks_generated(value) or looks_chosen(value):
+        return True
+    if is_placeholder(value) or is_from_a_manual(value) or is_code(value) or "/" in value:
+        return False
+    words = re.findall("[A-Z]?[a-z]+", value)
+    if is_jumbled(value) or (words and not set(value).isdisjoint("!@#%^&*?")):
+        return True
+    return len(value) >= 12 and (is_passphrase(words) or (value.isalpha() and len(words) == 1))
+
+
+def is_passphrase(words: list[str]) -> bool:
+    plain = {word.lower() for word in words}
+    return len(plain) >= 3 and plain.isdisjoint(SENTENCE_WORDS)
 
 
 def without_address(value: str, before: str) -> str:
@@ -2024,27 +2622,59 @@ def without_address(value: str, before: str) -> str:
     return login[1] if login else value
 
 
-def placed_passwords(text: str, places: Sequence[PasswordPlace]) -> Iterator[Secret]:
+def placed_passwords(source: Searchable, places: Sequence[PasswordPlace]) -> Iterator[Secret]:
     for place in places:
-        if place.anchor not in text:
-            continue
-        for match in matches_in_commands(text, place):
-            if looks_like_password(match[1]):
+        for match in matches_in_commands(source, place):
+            if is_placed_password(match[1], place):
                 certain = place is IN_URL and looks_random(match[1])
-                yield Secret("PASSWORD", text, *match.span(1), certain=certain)
+                yield Secret("PASSWORD", source.text, *match.span(1), certain=certain)
 
 
-def matches_in_commands(text: str, place: PasswordPlace) -> Iterator[re.Match[str]]:
-    seen, applies = 0, not place.programs
-    for match in re.finditer(place.pattern, text):
-        if place.programs:
-            # The command began after the last separator, or is still that of the match before.
-            since = text[seen : match.start() + 1].replace("\\\n", "  ")
-            start = max(map(since.rfind, "|;&\n")) + 1
-            applies = (applies and not start) or bool(re.search(place.programs, since[start:]))
-            seen = match.start()
-        if applies:
-            yield match
+def is_placed_password(value: str, place: PasswordPlace) -> bool:
+    if place.least_oddness:
+        is_odd = oddness(value) > place.least_oddness or (is_hex(value) and len(value) >= 32)
+        return is_odd and not is_uuid(value) and looks_like_password(value)
+    return looks_like_password(value) or (value.isalnum() and looks_generated(value))
+
+
+def lines_with(source: Searchable, anchor: str) -> Iterator[tuple[int, int]]:
+    """The stretches of a text, none longer than a line, that lie around an anchor."""
+    text, end = source.text, 0
+    for at in source.places.get(anchor, ()):
+        if at >= end:
+            start = max(text.rfind("\n", end, at) + 1, end, at - NEARBY)
+            end = text.find("\n", at)
+            if end < 0:
+                end = len(text)
+            yield start, end
+
+
+def matches_in_commands(source: Searchable, place: PasswordPlace) -> Iterator[re.Match[str]]:
+    text, seen, applies = source.text, 0, not place.programs
+    for first, last in lines_with(source, place.anchor):
+        for match in re.compile(place.pattern).finditer(text, first, last):
+            if place.programs:
+                # The command began after the last separator, or is that of the match before.
+                since = text[seen : match.start() + 1].replace("\\\n", "  ")
+                start = max(map(since.rfind, "|;&\n")) + 1
+                applies = (applies and not start) or bool(re.search(place.programs, since[start:]))
+                seen = match.start()
+            if applies:
+                yield match
+
+
+def kubernetes_data(text: str) -> Iterator[Secret]:
+    """All the data of a Secret is secret, whatever its names."""
+    start = 0
+    for document in re.split(r"(?m)^(?=---$|- apiVersion)", text):
+        if re.search(KUBERNETES_SECRET, document):
+            for data in re.finditer(KUBERNETES_DATA, document):
+                if not document.endswith("meta", 0, data.start()):
+                    values = re.compile(r': ?"?([\w+/=-]{12,})')
+                    for value in values.finditer(text, start + data.start(1), start + data.end()):
+                        if looks_generated(value[1]):
+                            yield Secret("SECRET", text, *value.span(1), certain=False)
+        start += len(document)
 
 
 def personal_data(text: str) -> Iterator[Secret]:
@@ -2066,56 +2696,76 @@ def has_valid_checksum(label: str, plain: str) -> bool:
 class Needles:
     """Finds many strings, each of 8 characters or more, in about the time that a few would take.
 
-    A long text is read as machine words. A string that is long enough covers a whole word wherever
-    it stands, so only those that share a word with the text need be sought.
+    Most of a text is made of a few common characters. With those deleted from both, a text that
+    holds a string still does, and so little is left that it can be read as machine words.
     """
 
-    FEW = 6  # So many strings are sought one by one,
-    SHORT_TEXT = 2000  # and so are all in a text this short.
+    FEW, SOME = 4, 32  # So many strings are sought one by one: at once, and after the sieve.
+    SHORT_TEXT = 2000  # For less text, that is quicker than to make the sieve.
+    COMMON = b" \t\n_.,:;()\"'=-/012acdefghilmnoprstu"
+    # Every string holds a piece that starts on the stride.
+    PIECE, STRIDE = 5, 4
 
     def __init__(self) -> None:
         self.strings: dict[str, None] = {}
         self.unsorted: list[str] = []
-        # By the size of word that they are sure to cover: the strings, and those with each word
-        self.by_size: dict[int, list[str]] = {4: [], 8: []}
-        self.by_word: dict[int, dict[int, list[str]]] = {4: {}, 8: {}}
+        self.by_word: dict[int, list[str]] = {}
+        self.wordless: list[str] = []
+        self.sought = 0  # about how much text has been searched
 
     def add(self, string: str) -> None:
         if string not in self.strings:
             self.strings[string] = None
             self.unsorted.append(string)
 
+    def rare_part(self, text: str) -> bytes:
+        return text.encode("ascii", "replace").translate(None, self.COMMON)
+
     def sort(self) -> None:
         while self.unsorted:
             string = self.unsorted.pop()
-            size, data = 8 if len(string) >= 15 else 4, string.encode("ascii", "replace")
-            self.by_size[size].append(string)
-            # Keys share their first characters, and differ at the end.
-            for end in range(len(data), len(data) - size, -1):
-                word = int.from_bytes(data[end - size : end], sys.byteorder)
-                self.by_word[size].setdefault(word, []).append(string)
+            word = self.rare_part(string)[-4:]  # Keys start alike, and differ at the end.
+            if len(word) == 4:
+                self.by_word.setdefault(int.from_bytes(word, sys.byteorder), []).append(string)
+            else:
+                self.wordless.append(string)
 
-    def likely(self, text: str) -> Iterable[str]:
-        if len(self.strings) <= self.FEW or (self.unsorted and len(text) < self.SHORT_TEXT):
-            return self.strings
+    def likely(self, text: str) -> list[str]:
+        self.sought += len(text) + 100
+        if len(self.strings) <= self.FEW or self.sought < self.SHORT_TEXT:
+            return list(self.strings)
         self.sort()
-        data, found = memoryview(text.encode("ascii", "replace")), []
-        for size, strings in self.by_size.items():
-            if len(strings) <= self.FEW:
-                found += strings
-                continue
-            whole = data[: len(data) - len(data) % size]
-            words = whole.cast("Q") if size == 8 else whole.cast("I")
-            for word in filter(self.by_word[size].__contains__, words):
-                found += self.by_word[size][word]
-        return unique(found)
+        rare = self.rare_part(text)
+        padded, size = memoryview(rare + bytes(8)), len(rare) // 4 * 4 + 4
+        words: set[int] = set()
+        for offset in range(4):
+            words |= self.by_word.keys() & padded[offset : offset + size].cast("I")
+        found = [*self.wordless, *(string for word in words for string in self.by_word[word])]
+        if len(found) * len(rare) > 4 * self.SOME * len(text):
+            return found
+        return [string for string in found if self.rare_part(string) in rare]
 
     def places(self, text: str) -> Iterator[tuple[int, str]]:
-        for string in self.likely(text):
-            at = text.find(string)
-            while at >= 0:
-                yield at, string
-                at = text.find(string, at + len(string))
+        strings = self.likely(text)
+        if len(strings) > self.SOME and len(text) >= self.SHORT_TEXT:
+            yield from self.through_pieces(set(strings), text)
+            return
+        for string in strings:
+            if string in text:
+                yield from ((at, string) for at in occurrences(string, text))
+
+    def through_pieces(self, strings: set[str], text: str) -> Iterator[tuple[int, str]]:
+        """One pass, however many of the strings the text holds."""
+        size = self.PIECE
+        pieces: dict[str, set[tuple[int, int]]] = {}  # each with its offsets and strings' lengths
+        for string in strings:
+            for offset in range(self.STRIDE):
+                pieces.setdefault(string[offset : offset + size], set()).add((offset, len(string)))
+        for at in [at for at in range(0, len(text), self.STRIDE) if text[at : at + size] in pieces]:
+            for offset, length in pieces[text[at : at + size]]:
+                start = at - offset
+                if start >= 0 and text[start : start + length] in strings:
+                    yield start, text[start : start + length]
 
 
 class Values:
@@ -2238,14 +2888,9 @@ class Known:
         return self.search_for(ENCODINGS)[1]
 
     def secrets_in(self, text: str) -> list[Secret]:
-        if not self.masks:
-            return []
-        found = list(self.on_one_line(text))
-        if len(text) > 64 and (unwrapped := Without(WRAPPED_BASE64, text)).text != text:
-            found += unwrapped.placed(self.on_one_line(unwrapped.text))
-        return found
+        return list(self.search(text)) if self.masks else []
 
-    def on_one_line(self, text: str) -> Iterator[Secret]:
+    def search(self, text: str) -> Iterator[Secret]:
         needles, meanings = self.search_for(encodings_in(text))
         for start, form in needles.places(text):
             value, is_base64 = meanings[form]
@@ -2259,6 +2904,29 @@ class Known:
             yield secret
 
 
+def wrapped_base64(source: Searchable) -> Iterator[tuple[int, int]]:
+    """The spans where base64 goes on over several lines"""
+    done = 0
+    for start, end in source.runs:
+        if end - start >= 60 and start >= done:
+            done = match_end(WRAPPED_BASE64, source.text, end)
+            if done > end:
+                yield start, done
+
+
+def known_secrets(source: Searchable, known: Known | None) -> list[Secret]:
+    if not (known and known.masks):
+        return []
+    found = known.secrets_in(source.text)
+    for start, end in wrapped_base64(source):
+        joined = Without(r"\r?\n", source.text[start:end])
+        for secret in joined.placed(known.secrets_in(joined.text)):
+            secret.start += start
+            secret.end += start
+            found.append(secret)
+    return found
+
+
 def as_label(name: str) -> str:
     if not (name.isascii() and name.isidentifier()):
         name = "".join(char if char in ALPHANUMERIC else "_" for char in name)
@@ -2269,7 +2937,7 @@ def as_label(name: str) -> str:
 def is_wordlike(value: str) -> bool:
     """Such a password may be a part of another word, as postgres1 is of postgres16."""
     word = value.rstrip("0123456789")
-    return not word or (word.isalpha() and word.islower() and letters_in_words(word) == len(word))
+    return not word or (word.isalpha() and word.islower() and oddness(word) < 0.15)
 
 
 def with_shared_digits(text: str, start: int, end: int) -> tuple[int, int]:
@@ -2313,17 +2981,25 @@ def stands_alone(text: str, start: int, end: int) -> bool:
     return bool(re.compile(WORD_START + "|(?<= -p)").match(text, start))
 
 
-def shaped_secrets(text: str, plain: bytes) -> list[Secret]:
-    found = [*provider_keys(text, plain), *placed_passwords(text, [IN_URL])]
-    if "PRIVATE KEY" in text:
+def shaped_secrets(source: Searchable) -> list[Secret]:
+    text, keys = source.text, list(provider_keys(source))
+    found = [*keys, *placed_passwords(source, [IN_URL])]
+    for key in keys:
+        if key.label in PARTNERS:
+            found += partners(text, key)
+        elif key.label == "PRIVATE_KEY":
+            found += rest_of_key(text, key)
+    if "private key" in source.places:
         found += private_keys(text)
+        found += ends_of_keys(text)
     return found
 
 
 def find_keys(text: str, known: Known | None = None) -> list[Secret]:
-    """The secrets that need no name to give them away, in no order."""
-    keys = [secret for secret in shaped_secrets(text, searchable(text)) if secret.certain]
-    return without_overlaps(text, keys + known.secrets_in(text)) if known else keys
+    """The secrets that need no name to give them away, in order."""
+    source = Searchable(text)
+    keys = [secret for secret in shaped_secrets(source) if secret.certain]
+    return without_overlaps(text, keys + known_secrets(source, known))
 
 
 def find_secrets(
@@ -2344,10 +3020,12 @@ def find_secrets(
 def uncoloured_secrets(
     text: str, personal: bool, values: Values | None, known: Known | None
 ) -> list[Secret]:
-    plain = searchable(text)
-    found = shaped_secrets(text, plain)
-    found += placed_passwords(text, PASSWORD_PLACES)
-    found += named_values(text, plain.lower())
+    source = Searchable(text)
+    found = shaped_secrets(source)
+    found += placed_passwords(source, PASSWORD_PLACES)
+    found += named_values(source)
+    if any("kind" in text[max(0, at - 9) : at] for at in source.places.get("secret", ())):
+        found += kubernetes_data(text)
     if personal:
         found += personal_data(text)
     values = values or Values()
@@ -2355,8 +3033,7 @@ def uncoloured_secrets(
         if secret.label in NAMED_LABELS:
             values.add(secret)
     found += values.secrets_in(text)
-    if known:
-        found += known.secrets_in(text)
+    found += known_secrets(source, known)
     return without_overlaps(text, found)
 
 
@@ -2447,7 +3124,7 @@ class Masker:
 
     def text(self, text: str, name: str = "") -> str:
         """Mask a text. `name` is the key that holds it, which may show it to be a secret."""
-        lead = name and f'{name[-60:]}="'
+        lead = name and f"{name[-60:]}={APART}"
         if secrets := find_secrets(lead + text, self.personal, self.values, self.known):
             return self.replace(lead + text, secrets, len(lead))
         return text
@@ -2473,7 +3150,8 @@ class Masker:
         """Mask every string of a JSON value, and keep its shape."""
         if isinstance(value, dict):
             return {
-                self.text(key): self.data(item, holder(value, key)) for key, item in value.items()
+                self.text(key): self.data(item, name_of(value, key, name))
+                for key, item in value.items()
             }
         if isinstance(value, list):
             return [self.data(item, name) for item in value]
@@ -2482,6 +3160,13 @@ class Masker:
         if name in MEDIA_KEYS and re.fullmatch("[A-Za-z0-9+/_-]{999,}=*", value):
             return value  # A chance match inside an image would corrupt it.
         return self.text(value, name)
+
+
+def name_of(fields: Json, key: str, above: str) -> str:
+    """The name that judges a field's value. All the data of a Kubernetes Secret is secret."""
+    if above == SECRET_DATA or (key in ("data", "stringData") and fields.get("kind") == "Secret"):
+        return SECRET_DATA
+    return holder(fields, key)
 
 
 SALT_DIGITS, SLOW_ROUNDS = 6, 100_000
@@ -2955,7 +3640,7 @@ def retry_delay(retry_after: str) -> float:
 
     if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
         return float(retry_after)
-    if date := parsedate_tz(retry_after):
+    if (date := parsedate_tz(retry_after)) and date[0] < 3000:
         return max(0, mktime_tz(date) - time.time())
     return RETRY_SECONDS
 
@@ -3942,6 +4627,10 @@ BRIEFING = (
     "When blocked, follow the step in the message or ask the user. "
     "Do not look for a way around it."
 )
+ABOUT_MASKS = (
+    "An edit that quotes a mask cannot match: quote only the text beside it, or change the line "
+    "by its name with `sed -i`. Never write a mask back into a file."
+)
 SHELL_TITLE = "Shell command to execute:\n"
 MOST_DETAIL = 4000  # characters, in one denial
 
@@ -4305,7 +4994,7 @@ def judge_output(action: Action) -> Verdict:
     findings, labels = [*alarms, *map(finding, masker.found)], ", ".join(masker.labels)
     if action.can_mask:
         decision = "mask"
-        note = f"fg masked secrets in this output ({labels}). Never write a mask back into a file."
+        note = f"fg masked secrets in this output ({labels}). {ABOUT_MASKS}"
     else:
         decision = "audit"
         note = f"fg: a secret ({labels}) in a tool's output reached the model."
@@ -4645,7 +5334,7 @@ def cursor_applied_edit(call: Action, payload: Json) -> Action:
 
 
 def cursor_shell_output(call: Action, payload: Json) -> Action:
-    return call.but(kind="output", args=text_field(payload, "output"))
+    return call.but(kind="output", tool="Shell", args=text_field(payload, "output"))
 
 
 def cursor_result(call: Action, payload: Json) -> Action | None:
@@ -4653,7 +5342,7 @@ def cursor_result(call: Action, payload: Json) -> Action | None:
     if tool.startswith("MCP:"):
         return call.but(kind="output", args=output, tool=tool.removeprefix("MCP:"), can_mask=True)
     if tool == "Shell":
-        return call.but(kind="output", args=as_dict(output).get("output", output))
+        return call.but(kind="output", tool=tool, args=as_dict(output).get("output", output))
     return None
 
 
@@ -4983,6 +5672,7 @@ __all__ = [
     "FORMATS",
     "ANCHORS",
     "PLACEHOLDER_WORDS",
+    "FOLLOWERS",
     "BARE",
     "MASK_FORM",
     "KEY_BEGIN",
@@ -4995,7 +5685,10 @@ __all__ = [
     "has_letter",
     "letters",
     "is_from_a_manual",
+    "oddness",
     "looks_random",
+    "looks_generated",
+    "is_placeholder",
     "looks_like_password",
     "Needles",
     "Values",

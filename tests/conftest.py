@@ -1,21 +1,22 @@
+import atexit
+import os
+import shutil
+import tempfile
+
 import pytest
 from hypothesis import settings
 
 from support.homes import Home
 from support.standins import FireGuard
 
+# Code that a test imports reads login files and keeps its state under HOME, which it notes as it
+# loads. So that is a throw-away folder before any test is collected.
+os.environ["HOME"] = tempfile.mkdtemp(prefix="fg-tests-")
+os.environ.pop("XDG_STATE_HOME", None)
+atexit.register(shutil.rmtree, os.environ["HOME"], ignore_errors=True)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-@pytest.fixture(autouse=True, scope="session")
-def never_the_real_home(tmp_path_factory):
-    """Code that a test imports keeps its state in a throw-away folder too."""
-    import cursor_guardrail
-
-    state = str(tmp_path_factory.mktemp("state"))
-    cursor_guardrail.STATE = state
-    cursor_guardrail.AUDIT_LOG = state + "/audit.jsonl"
 
 
 @pytest.fixture

@@ -1,92 +1,21 @@
 """Every row of the hook's FORMATS is really found, in samples made from its own pattern."""
 
-import itertools
-import random
 import re
-import string
-import sys
 
 import pytest
 
 from cursor_guardrail import FORMATS, Format, find_secrets
+from support.detection import parser, samples_of
 from support.homes import ROOT
 
-if sys.version_info >= (3, 11):
-    from re import _parser as parser
-else:
-    import sre_parse as parser
-
-CATEGORIES = {
-    parser.CATEGORY_DIGIT: string.digits,
-    parser.CATEGORY_WORD: string.ascii_letters + string.digits + "_",
-}
-FEW = 8  # A class of no more characters is a choice, as in gh[opsur]_, and each of them is tried.
-LONGER = 9  # A repeat is tried at its least, and with so many more.
-SEEDS = 3
 # What always stands before a key whose anchor begins there
 LEADS = {"DISCORD_WEBHOOK": "https://discord.com/api/"}
 
 every_format = pytest.mark.parametrize("known", FORMATS, ids=lambda known: known.label)
 
 
-# ---- Samples
-#
-# A shape is one way through a pattern: for each character, the alphabet that it is drawn from.
-
-
-def alphabet(members):
-    characters = ""
-    for kind, value in members:
-        if kind is parser.LITERAL:
-            characters += chr(value)
-        elif kind is parser.RANGE:
-            first, last = value
-            characters += "".join(map(chr, range(first, last + 1)))
-        else:
-            characters += CATEGORIES[value]
-    return characters
-
-
-def repeated_shapes(least, most, body):
-    counts = sorted({least, min(most, least + LONGER)})
-    if len(body) == 1 and body[0][0] is parser.IN:
-        once = [[alphabet(body[0][1])]]
-    else:
-        once = shapes(body)
-    return [shape * count for count in counts for shape in once]
-
-
-def part_shapes(kind, value):
-    if kind is parser.LITERAL:
-        return [[chr(value)]]
-    if kind is parser.IN:
-        characters = alphabet(value)
-        if len(characters) <= FEW:
-            return [[character] for character in characters]
-        return [[characters]]
-    if kind is parser.MAX_REPEAT:
-        return repeated_shapes(*value)
-    if kind is parser.BRANCH:
-        _, alternatives = value
-        return [shape for alternative in alternatives for shape in shapes(alternative)]
-    if kind is parser.SUBPATTERN:
-        *_, body = value
-        return shapes(body)
-    if kind is parser.ASSERT_NOT:
-        return [[]]
-    raise NotImplementedError(f"No format used {kind} so far. Teach part_shapes to follow it.")
-
-
-def shapes(parts):
-    ways = itertools.product(*(part_shapes(kind, value) for kind, value in parts))
-    return [list(itertools.chain(*way)) for way in ways]
-
-
 def samples(known):
-    """Random keys of every shape. The hook passes values that repeat themselves."""
-    rng = random.Random(known.label)
-    every_shape = shapes(parser.parse(known.pattern))
-    return ["".join(map(rng.choice, shape)) for shape in every_shape * SEEDS]
+    return samples_of(known.pattern, known.label)
 
 
 def shortest_match(known):
