@@ -14,6 +14,7 @@ from pathlib import Path
 from cursor_guardrail import CLI_HOME, LAUNCHER, peek
 from fg_cli import files, payload
 from fg_cli.receipt import Receipt
+from fg_hosts.starts import ISOLATED
 
 MARK = "Written by fg-hooks install."
 ENTRY = b"""import os
@@ -58,11 +59,12 @@ def bundle() -> payload.Bundle:
 
 def launcher_text(python: str, entry: Path) -> str:
     if sys.platform == "win32":
-        command = f'"{python}" -I "{entry}"'.replace("%", "%%")
+        command = f'"{python}" {ISOLATED} "{entry}"'.replace("%", "%%")
         # cmd reads a script in the console's code page, so a variable names the home folder.
         command = command.replace(str(Path.home()), "%USERPROFILE%")
         return f"@rem {MARK}\r\n@{command} %*\r\n"
-    return f'#!/bin/sh\n# {MARK}\nexec {shlex.quote(python)} -I {shlex.quote(str(entry))} "$@"\n'
+    command = f"{shlex.quote(python)} {ISOLATED} {shlex.quote(str(entry))}"
+    return f'#!/bin/sh\n# {MARK}\nexec {command} "$@"\n'
 
 
 def is_ours(launcher: Path) -> bool:

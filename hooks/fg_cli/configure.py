@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
-from cursor_guardrail import ENTERPRISE, KEY, PROJECT, SETTINGS, Settings, listed, split_setting
+from cursor_guardrail import ENTERPRISE, KEY, PROJECT, SETTINGS, Settings, split_setting
 from fg_cli import (
     certificates,
     files,
@@ -198,7 +198,7 @@ def require_installs(chosen: list[Install], scope: str, root: str) -> None:
 
 def refuse_unknown_rules(chosen: list[Install], disabled: str) -> None:
     known = RuleNames(Settings(str(install.config)) for install in chosen)
-    if faults := known.disable_faults(listed(disabled)):
+    if faults := known.disable_faults(disabled.replace(",", " ").split()):
         raise UsageError(f"In FG_DISABLE, {' '.join(faults)} Nothing was changed.")
 
 

@@ -8,6 +8,7 @@ is loaded.
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -66,10 +67,13 @@ def main() -> int:
         sys.exit("fg needs Python 3.9 or newer.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.disable()  # Loading makes many objects and no garbage.
     try:
         args = parse(sys.argv[1:])
     except Exception:
         args = parse_from_source(sys.argv[1:])
+    gc.freeze()
+    gc.enable()
     return run(args)
 
 
