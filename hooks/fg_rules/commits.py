@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 GH_VALUED = "-s -r -d -h -t -p -g -l --source --remote --description --homepage --team --template"
 IN_PARTS = (
     "Add generated files and dependencies to .gitignore, or stage, commit and push in smaller "
-    "parts. `fg-hooks scan` has no time limit."
+    "parts."
 )
 
 
@@ -52,7 +52,7 @@ def commit_findings(action: Action, line: Line) -> list[Finding]:
         for replay in trees.replays.values():
             findings += replay_findings(action, line, replay)
     except TooLarge as limit:
-        findings.append(too_large(limit).but(step=IN_PARTS))
+        findings.append(too_much(limit))
     finally:
         trees.clean_up()
     return findings
@@ -60,6 +60,10 @@ def commit_findings(action: Action, line: Line) -> list[Finding]:
 
 def unstages(command: Command) -> bool:
     return command.name == "git" and Git(command).subcommand in ("reset", "restore", "rm")
+
+
+def too_much(limit: TooLarge) -> Finding:
+    return too_large(limit).but(step=IN_PARTS)
 
 
 def cannot_tell(command: Command, why: object) -> Finding:
@@ -172,6 +176,8 @@ def replay_findings(action: Action, line: Line, replay: Replay) -> Iterator[Find
                 yield from shipment_findings(line, shipment, replay, searcher, told)
             except (Unreadable, OSError) as why:
                 yield cannot_tell(shipment.command, why)
+    if searcher.limit:
+        yield too_much(searcher.limit)
 
 
 def shipment_findings(

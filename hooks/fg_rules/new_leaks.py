@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Known
+from cursor_guardrail import Known, TooLarge, credential_name
 from fg_rules.leaks import FileSearch, Leak
 from fg_workspace.blobs import Blobs
 from fg_workspace.past import Past
@@ -26,6 +26,7 @@ class Searcher:
         self.known = known
         self.deadline = deadline
         self.results: dict[object, list[Leak]] = {}
+        self.limit: TooLarge | None = None  # why some versions were left unsearched
         self.skipped: list[str] = []  # the paths of large binary files
 
     def chunks(self, version: Version, path: str) -> Iterator[bytes]:
@@ -46,8 +47,19 @@ class Searcher:
                 self.skipped.append(path)
         return self.results[key]
 
+    def leaks_in_time(self, versions: Sequence[Version]) -> Found:
+        """Credential files go first: a change that is too large to search often has one, too."""
+        path = self.blobs.repository.path
+        leaks: dict[Version, list[Leak]] = {}
+        try:
+            for version in sorted(versions, key=lambda each: not credential_name(path(each.name))):
+                leaks[version] = self.leaks_of(version)
+        except TooLarge as limit:
+            self.limit = limit
+        return [(version, leak) for version in versions for leak in leaks.get(version, ())]
+
     def found_in(self, versions: Sequence[Version]) -> Found:
-        found = [(version, leak) for version in versions for leak in self.leaks_of(version)]
+        found = self.leaks_in_time(versions)
         if not found:
             return []
         # A value that can be read in a blob has not been encrypted, whatever the settings say.

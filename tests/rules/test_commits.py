@@ -1,11 +1,12 @@
 """Staging, committing and pushing secrets. Each verdict is held against what real git then does."""
 
+import json
 import re
 
 import pytest
 
 from support import shell_batch
-from support.homes import Home, denied, fake
+from support.homes import PYTHON, ROOT, Home, denied, fake
 from support.shipping import KEY, PASSWORD, Yard
 
 RULES = {"credential.commit", "secret.commit", "secret.push"}
@@ -285,6 +286,26 @@ def test_the_advice_names_the_repository_from_where_the_shell_is(yard, project):
     folder = project("env_file 'src/my .env'")
     ((*_, step),) = judged(yard, folder.parent, "cd work/src && git add .")[0]
     assert f"`git -C {folder} reset -q -- 'src/my .env'`" in step
+
+
+def test_a_change_too_large_for_the_time_asks_and_still_names_its_credential_file(yard, project):
+    folder = project("env_file z.env; echo a > a.txt")
+    # The time runs out at the first ordinary file.
+    script = f"""
+import sys
+sys.path.insert(0, {str(ROOT / "hooks")!r})
+from cursor_guardrail import TooLarge
+from fg_cli.main import main
+from fg_workspace.folders import Deadline
+def check(self, place):
+    if place.endswith("a.txt"):
+        raise TooLarge("the time is over")
+Deadline.check = check
+main()
+"""
+    result = yard.home.run([PYTHON, "-c", script, "check", "--json", "git add -A"], cwd=folder)
+    rules = [finding["rule"] for finding in json.loads(result.stdout)["findings"]]
+    assert rules == ["credential.commit", "limit.size"]
 
 
 def test_a_known_value_is_a_secret_even_in_a_test(yard, project):
