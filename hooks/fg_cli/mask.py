@@ -10,9 +10,12 @@ import stat
 import sys
 from collections.abc import Iterator
 
+from cursor_guardrail import Known, known_of
 from fg_cli.errors import Problem
 from fg_cli.options import add_config_flag, load_settings
-from fg_proxy.filters import LiveCopy, masked_in_two_passes
+from fg_proxy.filters import masked_in_two_passes
+from fg_proxy.live import LiveCopy
+from fg_proxy.output_masks import output_here
 from fg_proxy.stream import MaskStream
 
 STDIN = 0
@@ -59,33 +62,35 @@ def end_input_on_signals() -> list[int]:
     return received
 
 
-def mask_pipe(personal: bool) -> int:
+def mask_pipe(personal: bool, known: Known) -> int:
     """Return the exit code, which tells of a signal as a shell's does."""
     signals = end_input_on_signals()
-    LiveCopy(MaskStream(personal), sys.stdout.buffer).run(chunks())
+    LiveCopy(MaskStream(personal, known=known), sys.stdout.buffer).run(chunks())
     if signals:
         return 128 + signals[0]
     return 0
 
 
-def mask_file(personal: bool) -> None:
+def mask_file(personal: bool, known: Known) -> None:
     start = os.lseek(STDIN, 0, os.SEEK_CUR)
 
     def from_the_start() -> Iterator[bytes]:
         os.lseek(STDIN, start, os.SEEK_SET)
         return chunks()
 
-    sys.stdout.buffer.writelines(masked_in_two_passes(from_the_start, personal))
+    sys.stdout.buffer.writelines(masked_in_two_passes(from_the_start, personal, known))
 
 
 def run(args: argparse.Namespace) -> int:
-    personal = args.personal or load_settings(args.config, local=True).personal
+    settings = load_settings(args.config, local=True)
+    personal = args.personal or settings.personal
+    known = known_of(output_here(settings))
     source = os.fstat(STDIN)
     if not stat.S_ISREG(source.st_mode):
-        return mask_pipe(personal)
+        return mask_pipe(personal, known)
     if source.st_size and os.path.samestat(source, os.fstat(sys.stdout.fileno())):
         raise Problem(
             "The output is the input file, which would grow without end. Use another file."
         )
-    mask_file(personal)
+    mask_file(personal, known)
     return 0

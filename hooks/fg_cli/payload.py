@@ -22,6 +22,18 @@ SOURCE = Path(HERE)  # hooks/ in a clone, site-packages from a wheel, or the CLI
 SCRIPTS = ("cursor_guardrail.py", "agent_guardrail.py", "fg_start.py", "run_cursor_guardrail.ps1")
 # A release has whichever of these folders it needs.
 HOOK_PACKAGES = ("fg_checks", "fg_hosts", "fg_workspace", "fg_shell", "fg_rules", "fg_advisories")
+# What masks the output of Claude Code's commands. A project's install has no other copy of it.
+FILTER_FILES = (
+    "beginnings.py",
+    "claude_output.py",
+    "live.py",
+    "memory.py",
+    "notices.py",
+    "output_masks.py",
+    "relay.py",
+    "stream.py",
+    "wire.py",
+)
 PACKAGES = (*HOOK_PACKAGES, "fg_cli", "fg_proxy")
 # Each may import those after it.
 ENTRIES = ("fg", "fg_start.py", "agent_guardrail.py", "cursor_guardrail.py")
@@ -41,6 +53,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 @functools.cache  # An upgrade that runs from a stage removes that stage before it ends.
 def bundle(packages: tuple[str, ...] = HOOK_PACKAGES) -> Bundle:
     paths = [SOURCE / name for name in SCRIPTS]
+    paths += [SOURCE / "fg_proxy" / name for name in FILTER_FILES]
     paths += [path for package in packages for path in sorted((SOURCE / package).glob("[!.]*.py"))]
     return {path.relative_to(SOURCE).as_posix(): path.read_bytes() for path in paths}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from fg_hosts.activity import (
     Inactive,
@@ -19,6 +20,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
+
+PREFIX = "CLAUDE_CODE_SHELL_PREFIX"
 
 
 class ClaudeHost(Host):
@@ -62,6 +65,13 @@ class ClaudeHost(Host):
             found = look_up(paths, switch)
             if found.value is True:
                 yield switched_off(switch, found.path)
+        prefix = look_up(managed + self.unmanaged_files(session), "env", PREFIX)
+        if sys.platform != "win32" and (prefix.value or os.environ.get(PREFIX)):
+            reason = (
+                f"{PREFIX} is set in {prefix.path or 'the environment'}. A failing command's "
+                "output is masked only if that program hands its argument to bash -c or zsh -c."
+            )
+            yield Inactive(reason, 'See that it uses `bash -c "$1"`, not eval.', warning=True)
 
     def managed_files(self, session: Session) -> list[str]:
         """The strongest first."""

@@ -3,7 +3,7 @@
     ... | context | held | still to come ...
 
 A line is passed on once it is whole. It is searched with the text just before it, which may hold
-its name. Only an unfinished line and an unfinished private key are held back.
+its name. Only an unfinished line, private key or known value of several lines is held back.
 """
 
 from __future__ import annotations
@@ -11,7 +11,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from cursor_guardrail import BARE, KEY_BEGIN, MASK_FORM, Secret, find_secrets, letters, looks_random
+from cursor_guardrail import (
+    BARE,
+    KEY_BEGIN,
+    MASK_FORM,
+    Known,
+    Secret,
+    find_secrets,
+    letters,
+    looks_random,
+)
+from fg_proxy.beginnings import begun_secret, begun_value
 from fg_proxy.memory import Memory
 
 # In characters
@@ -34,13 +44,21 @@ class MaskStream:
         personal: bool = False,
         keep: Callable[[Secret], bool] = lambda secret: False,
         memory: Memory | None = None,
+        known: Known | None = None,
     ) -> None:
         self.personal = personal
         self.keep = keep
         self.memory = memory or Memory()
+        self.known = known or Known({})
+        several_lines = [value for value in self.known.masks if "\n" in value]
+        self.long_values = several_lines + [value.replace("\n", "\r\n") for value in several_lines]
         self.text = ""  # the context, and then what is held
         self.passed = 0  # the border between them
         self.in_secret = False  # A very long secret has had its mask, and is still arriving.
+
+    @property
+    def held(self) -> int:
+        return len(self.text) - self.passed
 
     def feed(self, piece: str) -> str:
         if self.in_secret:
@@ -50,7 +68,7 @@ class MaskStream:
         ready = ""
         if "\n" in piece or "\r" in piece:
             ready = self.whole_lines()
-        if len(self.text) - self.passed > MOST_HELD:
+        if self.held > MOST_HELD:
             ready += self.part_of_a_line()
         return ready
 
@@ -67,13 +85,25 @@ class MaskStream:
             return ""
         # Its end may yet come, and would show that stray lines of base64 had belonged to it.
         secrets = self.secrets(lines) + self.secrets(lines + DISTANT_KEY_END)
-        return self.release(len(lines), sorted(secrets, key=lambda secret: secret.start))
+        secrets.sort(key=lambda secret: secret.start)
+        return self.release(max(self.passed, begun_value(lines, self.long_values)), secrets)
+
+    def unfinished_line(self) -> str:
+        """Stop waiting for a line's end, as after a prompt. What may begin a secret stays."""
+        if self.holds_lines() or is_key_arriving(self.text[: line_start(self.text, self.passed)]):
+            return ""
+        with self.memory.lock:
+            values = [*self.known.spellings, *self.memory.values.labels]
+        end = min(begun_secret(self.text), begun_value(self.text, values))
+        if end <= self.passed:
+            return ""
+        return self.release(end, self.secrets(self.text[:end]))
 
     def whole_lines(self) -> str:
         lines = self.text[: line_start(self.text, len(self.text))]
-        end = len(lines)
+        end = begun_value(lines, self.long_values)
         if key := open_key(lines):
-            end = line_start(lines, key.start())
+            end = min(end, line_start(lines, key.start()))
         if end <= self.passed:
             return ""
         return self.release(end, self.secrets(lines))
@@ -93,7 +123,7 @@ class MaskStream:
 
     def secrets(self, text: str) -> list[Secret]:
         with self.memory.lock:
-            found = find_secrets(text, self.personal, self.memory.values)
+            found = find_secrets(text, self.personal, self.memory.values, self.known)
             self.memory.trim()
             self.memory.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, text))
         return [secret for secret in found if secret.end > self.passed and not self.keep(secret)]

@@ -122,6 +122,14 @@ class Run:
         return json.dumps(self.requests, ensure_ascii=False)
 
     @property
+    def results(self):
+        """What Claude Code said of each call, as text."""
+        turns = [turn["content"] for turn in self.requests[-1]["messages"]]
+        blocks = [block for turn in turns if isinstance(turn, list) for block in turn]
+        results = [block["content"] for block in blocks if block["type"] == "tool_result"]
+        return [result if isinstance(result, str) else json.dumps(result) for result in results]
+
+    @property
     def screen(self):
         return self.stdout + self.stderr
 
