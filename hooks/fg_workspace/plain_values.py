@@ -5,35 +5,8 @@ It compiles no pattern, as it runs at every event.
 
 from __future__ import annotations
 
-# For each letter, those that often follow it in English words and in identifiers
-FOLLOWERS = {
-    "a": "bcdfgiklmnprstuvwxyz",
-    "b": "aeijlorsuy",
-    "c": "acehiklorstuy",
-    "d": "abdegilorsuy",
-    "e": "abcdefgiklmnopqrstuvwxy",
-    "f": "aefilortuy",
-    "g": "aeghilnorsu",
-    "h": "aeiortu",
-    "i": "abcdefgklmnoprstvxz",
-    "j": "aeosu",
-    "k": "aeis",
-    "l": "adefilopstuvy",
-    "m": "abeimopsuy",
-    "n": "acdefgiklnostuvy",
-    "o": "abcdfgijklmnoprstuvwxy",
-    "p": "aehiloprstuy",
-    "q": "lu",
-    "r": "abcdefgiklmnoprstuvy",
-    "s": "acehiklmopqstuwy",
-    "t": "acehilmoprstuwy",
-    "u": "abcdefgilmnprst",
-    "v": "aeio",
-    "w": "aehinors",
-    "x": "aceipt",
-    "y": "aeilmnopst",
-    "z": "aeio",
-}
+from cursor_guardrail import FOLLOWERS
+
 # Defaults and placeholders are put together from these.
 COMMON_WORDS = (
     *("a", "abc", "access", "admin", "an", "and", "api", "app", "at", "auth", "be", "bar", "cat"),
@@ -50,8 +23,8 @@ COMMON_WORDS = (
     *("token", "top", "true", "undefined", "unused", "use", "user", "username", "value", "very"),
     *("with", "your", "1", "123", "1234", "12345", "123456", "12345678", "123456789", "32"),
 )
-PLACEHOLDER_STARTS = ("your_", "your-", "your ", "changeme", "change_me", "change-me", "replace_")
-PLACEHOLDER_WORDS = {"fake", "dummy", "example", "sample", "insecure", "placeholder", "changeme"}
+UNFILLED_STARTS = ("your_", "your-", "your ", "changeme", "change_me", "change-me", "replace_")
+UNFILLED_WORDS = {"fake", "dummy", "example", "sample", "insecure", "placeholder", "changeme"}
 REFERENCE_STARTS = ("$(", "${", "{{", "<%", "op://", "vault:", "arn:", "ENC[", "encrypted:")
 TOP_FOLDERS = {
     *("app", "bin", "data", "dev", "etc", "home", "mnt", "nix", "opt", "private", "root", "run"),
@@ -68,7 +41,7 @@ LONGEST_CODE = 7  # of letters with digits, as in utf8mb4
 def is_common(value: str) -> bool:
     """Is it a default or a placeholder, such as postgres, secret123 or your-key-here?"""
     joined = value.lower().translate(JOINTS).replace(" ", "")
-    if is_placeholder(value):
+    if is_unfilled(value):
         return True
     if len(joined) > 80 or not joined.isalnum():
         return False
@@ -79,14 +52,15 @@ def is_common(value: str) -> bool:
     return len(joined) in reached
 
 
-def is_placeholder(value: str) -> bool:
+def is_unfilled(value: str) -> bool:
+    """A real password may well contain "secret" or "test", so only a clear placeholder counts."""
     low = value.lower()
-    if len(set(low)) <= 2 or low.startswith(PLACEHOLDER_STARTS) or "xxxxx" in low:
+    if len(set(low)) <= 2 or low.startswith(UNFILLED_STARTS) or "xxxxx" in low:
         return True
     if value.startswith("<") and value.endswith(">"):
         return is_words(value[1:-1])
     words = low.translate(JOINTS).split()
-    return not PLACEHOLDER_WORDS.isdisjoint(words) and "".join(words).isalpha() and is_words(value)
+    return not UNFILLED_WORDS.isdisjoint(words) and "".join(words).isalpha() and is_words(value)
 
 
 def is_reference(value: str) -> bool:

@@ -55,7 +55,7 @@ PERSONAL_FOLDERS = {
 USUAL_NAMES = (".env", ".env.local")  # sought by name, in a folder that is too large to list
 
 # For one walk, which goes from the top down
-MOST_FOLDERS, MOST_ENTRIES, MOST_FILES, MOST_SECONDS = 4000, 5000, 500, 0.5
+MOST_FOLDERS, MOST_ENTRIES, MOST_FILES, MOST_SECONDS = 4000, 5000, 500, 2
 # At each event, the likely folders are looked at, and a few of the others.
 MOST_LIKELY, MOST_OTHERS, LIKELY_DEPTH = 600, 60, 2
 # The rest wait for the next walk. The more a walk costs, the later that is.
