@@ -102,11 +102,7 @@ def test_a_session_of_shell_reads_searches_and_writes(app, host):
 
 def test_a_secret_in_the_output_of_a_failing_command(app, host):
     run = drive(app.install("--agent", host), host, calls=[shell(host, "./report; false")])
-    if host == "claude":  # It offers no way to withhold this output.
-        assert TOKEN in run.received and "The user should rotate it" in run.received
-        assert rules(app, "audit") == ["secret.output"]
-    else:
-        assert TOKEN not in run.received and r"first line\n[LINEAR_KEY_1]" in run.received
+    assert TOKEN not in run.received and r"first line\n[LINEAR_KEY_1]" in run.received
 
 
 def test_a_secret_in_a_prompt_never_reaches_the_model(app, host):
