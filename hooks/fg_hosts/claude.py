@@ -97,6 +97,11 @@ class Claude(Staged):
             return False
         return payload.get("permission_mode") in ASKING_MODES
 
+    def start(self, place: Action) -> None:
+        from fg_hosts.claude_shell import mask_commands
+
+        mask_commands(place)
+
     def read_prompt(self, place: Action, payload: Json) -> Action:
         prompt = super().read_prompt(place, payload)
         if not prompt.text.lstrip().startswith("/"):

@@ -93,6 +93,7 @@ class Staged:
             return None
         place = self.place(payload, settings)
         if stage == START:
+            self.start(place)
             return None
         if stage == PROMPT:
             action = with_mentions(self.read_prompt(place.but(kind="prompt"), payload))
@@ -124,6 +125,9 @@ class Staged:
             cwd=cwd,
             call_id=call_id,
         )
+
+    def start(self, place: Action) -> None:
+        """Prepare a session that is starting."""
 
     def read_prompt(self, place: Action, payload: Json) -> Action:
         return place.but(text=text_field(payload, "prompt", required=True))

@@ -14,6 +14,7 @@ from support.allowing import allow, trace_of
 from support.homes import Home, denied, fake
 from support.hostkit import FILES, Agent
 from support.installing import own, said, text
+from support.proxies import McpProxy, call, text_of
 from support.stakes import furnish, saved_trace
 
 DROP = "dropdb app_test"
@@ -221,3 +222,10 @@ def test_what_is_shown_and_stored_holds_no_secret_and_no_control_character(tmp_p
     assert "[GITHUB_TOKEN_1]" in shown and not set(shown) & set("\x1b\x07")
     files = [*grant_files(home), home.hooks / "fg_exceptions.json"]
     assert token not in shown + "".join(map(text, files))
+
+
+def test_a_proxys_denial_is_allowed_in_the_same_way(guarded):
+    with McpProxy(guarded) as proxy:
+        answers = (text_of(proxy.ask(call(n, "read_file", path=".env"))) for n in range(3))
+        allow(guarded, next(answers))
+        assert next(answers) == "done" and "(credential.read)" in next(answers)
