@@ -24,6 +24,11 @@ sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 from support.chat_stores import Claude, Codex, Copilot, Gemini  # noqa: E402
 from support.homes import PYTHON, ROOT, Home, fake  # noqa: E402
 
+# Workers that a fork server starts are left out of the command's own CPU time.
+START = (
+    "import multiprocessing, runpy, sys; multiprocessing.set_start_method('fork'); "
+    "del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+)
 ACTIONS_IN_A_CHAT = 50
 # A kind of record that no model sees, and the bytes of such that each chat and each action brings
 BOOKKEEPING = {
@@ -95,7 +100,7 @@ def fill(home, size, seed, bare):
 
 def measure(home):
     started = time.monotonic()
-    command = [PYTHON, ROOT / "fg", "review", "--json"]
+    command = [PYTHON, "-c", START, ROOT / "fg", "review", "--json"]
     process = subprocess.Popen(command, env=home.env, stdout=subprocess.PIPE)
     report = json.load(process.stdout)
     usage = os.wait4(process.pid, 0)[2]
