@@ -67,7 +67,7 @@ class ReplyAudit:
         return self.new_stream()
 
     def new_stream(self) -> MaskStream:
-        return MaskStream(keep=self.is_excepted, memory=self.memory)
+        return MaskStream(keep=self.is_excepted, memory=self.memory, known=self.masker.known)
 
     def is_excepted(self, secret: Secret) -> bool:
         if self.masker.is_excepted(secret):

@@ -124,7 +124,7 @@ def is_words(value: str) -> bool:
             for word in camel_words(chunk):
                 pairs += len(word) - 1
                 odd_pairs += count_odd_pairs(word)
-    return code_length <= LONGEST_CODE and odd_pairs <= 1 + pairs // 12
+    return code_length <= LONGEST_CODE and odd_pairs <= 1 + pairs // 16
 
 
 def is_technical(value: str) -> bool:

@@ -3,7 +3,7 @@
 import json
 import secrets
 
-from support.homes import PYTHON, ROOT
+from support.homes import PYTHON, ROOT, wait_for
 from support.model_standin import PATHS, Model
 from support.proxies import Ingress, McpProxy, call, configure, fg, text_of
 
@@ -59,3 +59,12 @@ def test_the_ingress_keeps_a_historys_masks_after_a_rotation(home):
         home.write("app/.env", f"PASSWORD={SECOND}\n")
         assert before == ["It failed for [PASSWORD_1]", "password=[PASSWORD_2]"]
         assert sent(said) == [*before, "Now it is [PASSWORD_1001]"]
+
+
+def test_the_ingress_logs_a_known_value_in_a_reply(home):
+    home.write("app/.env", f"WIDGET={FIRST}\n")
+    with Model() as model, Ingress(home, model.url) as ingress:
+        model.says = f"It is {FIRST}."
+        ingress.fetch(PATHS["chat"], {"messages": [{"role": "user", "content": "Hello"}]})
+        audits = wait_for(lambda: [line for line in home.log() if line["decision"] == "audit"])
+    assert audits[0]["secrets"] == ["WIDGET"]

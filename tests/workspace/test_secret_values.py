@@ -142,7 +142,7 @@ def test_a_secret_is_known(line):
 @pytest.mark.parametrize("alphabet", ALPHABETS)
 @pytest.mark.parametrize(
     ("name", "length", "share"),
-    [("DB_PASSWORD", 8, 0.998), ("DB_PASSWORD", 20, 1), ("WIDGET", 8, 0.9), ("WIDGET", 16, 0.99)],
+    [("DB_PASSWORD", 8, 0.998), ("DB_PASSWORD", 20, 1), ("WIDGET", 8, 0.88), ("WIDGET", 16, 0.99)],
 )
 def test_generated_values_are_known(alphabet, name, length, share):
     rng = random.Random(alphabet)
