@@ -41,7 +41,7 @@ esac
 # A subshell drops job control, by which each job has its own process group.
 case ${BASH_VERSION+$-} in *m*) __fg_code="\set -m; $__fg_code" ;; esac
 
-__fg_filter() { \trap '' HUP INT TERM; @START@ || \command cat; }
+__fg_filter() { \trap '' HUP INT TERM; @START@ "$PWD" || \command cat; }
 __fg_end() { \printf '\036@KEY@\036'; return "$1"; }
 __fg_pipe() {
   __fg_code="{ ( $__fg_code ) $1 && __fg_end 0 || __fg_end \$?; } | __fg_filter $2"

@@ -10,8 +10,7 @@ from cursor_guardrail import ANCHORS, find_secrets
 TELLING_LENGTH = 4  # A shorter beginning inside a word is chance.
 TOKEN_CHARACTERS = "[A-Za-z0-9_+/=.:~-]*"
 # As a prompt or a count ends: Password:, y/N, Loading..., 3/10
-PLAIN_ENDING = r"((?:[A-Z]?[a-z]{1,15}|[A-Z]{1,10}|\d{1,7})?[./:=-]{1,99}){0,4}"
-PLAIN_WORD = r"[A-Z]?[a-z]{0,15}|[A-Z]{1,10}|\d{1,7}"
+PLAIN_PART = r"[A-Z]?[a-z]{1,15}|[A-Z]{1,10}|\d{1,7}[a-zA-Z]{0,3}"
 # It would complete a named value, a quoted one, or the password in a URL.
 COMPLETION = "Zq8" + "Xk2Lm9Vb4" + "Tr7Yw1Np6" + "@host\"'"
 
@@ -37,15 +36,24 @@ def begun_token(text: str) -> int:
     backwards = re.match(TOKEN_CHARACTERS, text[::-1])
     start = len(text) - (backwards.end() if backwards else 0)
     word = text[start:]
-    if any(anchor in word or anchor.startswith(word) for anchor, _ in ANCHORS):
-        return start
-    if re.fullmatch(f"{PLAIN_ENDING}(?:{PLAIN_WORD})", word):
+    parts = re.findall("[^./:=_-]+", word)
+    if all(re.fullmatch(PLAIN_PART, part) for part in parts) and not starts_as_a_key(word):
         return len(text)
     return start
+
+
+def starts_as_a_key(word: str) -> bool:
+    """ghp_ab and gh do. A real word must not count, as in "Press any key"."""
+    if word.isalpha():
+        is_sayable = re.search("[aeiouy]", word)
+        return not is_sayable and any(anchor.startswith(word) for anchor, _ in ANCHORS)
+    return any(word.startswith(anchor) for anchor, _ in ANCHORS if anchor.endswith(("_", "-")))
 
 
 def begun_secret(text: str) -> int:
     """Where a secret starts that more text could complete or prolong."""
     secrets = find_secrets(text + COMPLETION)
     starts = [secret.start for secret in secrets if secret.end >= len(text)]
+    if marker := re.search(r"-----BEGIN[^\r\n]*\Z", text):
+        starts.append(marker.start())
     return min(begun_token(text), *starts, len(text))

@@ -5,14 +5,23 @@ from __future__ import annotations
 import os
 import sys
 
-from cursor_guardrail import Settings
-from fg_proxy.output_masks import OutputMasks, output_here
+from cursor_guardrail import Action, Settings
+from fg_proxy.output_masks import OutputMasks
 from fg_proxy.relay import Relay, serve_background
 
 
-def main(chat: str, root: str, key: str) -> None:
-    action = output_here(Settings()).but(
-        host="claude", event="ShellOutput", tool="Bash", chat=chat, call_id="", roots=[root]
+def main(chat: str, root: str, key: str, cwd: str) -> None:
+    """The shell names its folder, as the command may have deleted that by now."""
+    action = Action(
+        "output",
+        Settings(),
+        tool="Bash",
+        host="claude",
+        event="ShellOutput",
+        chat=chat,
+        call_id="",
+        roots=[root],
+        cwd=cwd,
     )
     masks = OutputMasks(action)
     relay = Relay(sys.stdin.fileno(), sys.stdout.buffer, f"\036{key}\036".encode(), masks)
