@@ -1651,6 +1651,7 @@ DOCUMENTATION = (
     "your_",
     "YOUR_",
     "REDACTED",
+    "****",
     "4eC39HqLyjW",
     "SflKxwRJSMe",
     "Eby8vdM02xN",
@@ -1693,6 +1694,7 @@ REFERENCE = r"""(?x)
     | arn: | h1: | SHA256: | sha(1|256|384|512)[-:=] | pbkdf2 | \$(\d[aby]?|argon2\w+|apr1|y)\$
     | pk[_.](live_|test_|ey) | phc_ | sb_publishable_ | pub[0-9a-f]{32}$ | AAAA[BCE][23] | iVBOR
     | ENC[\[(][A-Z] | <[A-Za-z][\w .-]*>$ | \[[A-Za-z][\w .-]*\]$ | \{\{[ .a-z] | <%=\s | </[a-z]+>
+    | (\\x\w\w){3}
     | .{0,40}\[.{0,40}(a-z|A-Z|0-9|\\x\w\w-)"""
 INTERPOLATION = r"""(?x)
       \$\{[A-Za-z_{][^{}]*(\}+|$) | \#\{[A-Za-z_@][a-z_][^{}]*\} | \{\{[ .a-z][^{}]*(\}\}|$)
@@ -1737,10 +1739,13 @@ PUBLIC_THINGS = (
 )
 # and those that do so in code, while a service's secret may be so named in the environment
 CODE_THINGS = (
-    *("primary", "foreign", "sort", "row", "range", "page", "sync", "resume", "search", "gpg"),
+    *("foreign", "sort", "row", "range", "page", "sync", "resume", "search", "gpg"),
     *("hash", "lock", "dedup", "dedupe", "query", "route", "routing", "file", "asset", "image"),
     *("build", "job", "project", "issue", "message", "translation", "feature", "unique"),
 )
+# A token that is a UUID, and has such a name, only tells one request from another.
+ONE_OFF_THINGS = ("client", "request", "change", "update", "action", "task", "cancellation")
+DECLARATIONS = ("const ", "let ", "var ", "val ", "define ", "self.", "this.", "$", "::")
 # What makes a "key" a secret one, whatever its value
 KEY_NAMES = (
     *("api", "access", "secret", "private", "account", "auth", "master", "encryption", "signing"),
@@ -1807,7 +1812,8 @@ NAMED_VALUE = rf"""(?aix)
 # The next of several assignments on a line
 NEXT_FIELD = r"[,;&](?=(?:[a-z][a-z_.]{2,}|[A-Z][A-Z_]{2,}|[A-Z][a-z]{2,}[A-Za-z ]{0,20})\d?=)"
 LONGEST_PASSWORD = 300
-AFTER_VALUE = r"""\\?["'`]($|[\s,;)\]}]+($|[\s"'])|\s|\\[nr"]|["'`])"""
+IDENTIFIER = r"[A-Za-z_$][\w$.]*"
+AFTER_VALUE = r"""\\?["'`]($|[\s,;)\]}]+($|[\s"'])|/?>[\w<]|\s|\\[nr"]|["'`])"""
 EXPRESSION = r"""[!*&(\[{$@]{0,2}([A-Za-z_"'][\w$]*)(\??\.[A-Za-z_]|[(\[<"']|->|::|\|\|)"""
 # An escape ends it, so JSON text stays whole.
 ARGUMENT = r"""["']?((?:[^\s"'\\]|\\(?![\s"'\\nrt])){8,})"""
@@ -1828,7 +1834,7 @@ IN_URL = PasswordPlace(
     rf"""://[\w.%+~@-]{{0,64}}:(?!\d{{1,5}}[/?,)'])"""
     rf"""([^\s/@"'\\,()]{{6,}}|(?:(?!://)[^\s"\\]){{1,100}}?)@{HOST_AHEAD}""",
 )
-LOGIN_CALL = r"""[\w.]{0,30} ?[=:]? ?[(\[][^()\n]{1,200}?, ?["']([^\s"']{8,99})["'](?=[,)\]])"""
+LOGIN_CALL = r"""[\w.]{0,30} ?[=:]? ?[(\[][^()\n]{1,200}?, ?["']([^\s"',:]{8,99})["'](?=[,)\]])"""
 PASSWORD_PLACES = (
     PasswordPlace(
         " -p", f"-p(?<= -p) ?{ARGUMENT}", programs=r"mysql|mariadb|sshpass|mongo|login\b"
@@ -2117,28 +2123,29 @@ def landmark_passes() -> list[tuple[re.Pattern[str], list[tuple[str, int]]]]:
 
 def provider_keys(source: Searchable) -> Iterator[Secret]:
     # Every format lies within a long run of token characters, and ordinary text has few of those.
-    text, plain = source.text, source.plain
-    runs = [
-        (start, end, run.rstrip(b"~").decode())
+    plain = source.plain
+    runs = {
+        (start, end): run.rstrip(b"~").decode()
         for start, end in source.runs
-        if len((run := plain[start:end]).translate(None, NOT_IN_EVERY_KEY)) > 1
-    ]
-    sparse = " ".join(run for _, _, run in runs)
-    for anchor, known in ANCHORS if runs else ():
-        if anchor not in sparse:
-            continue
-        spans = [(start, end) for start, end, run in runs if anchor in run]
-        if known.faint:
-            spans = [span for span in spans if has_both_kinds(plain[span[0] : span[1]])]
-        for start, end in spans:
-            for match in pattern_of(known).finditer(text, start, end):
-                if is_key(match, known) and not plain.startswith(b"~~", match.start()):
-                    yield Secret(known.label, text, *match.span())
+        if capitals_and_digits(run := plain[start:end]) > 1
+    }
+    if not runs:
+        return
+    sparse = " ".join(runs.values())
+    for anchor, known in [row for row in ANCHORS if row[0] in sparse]:
+        for start, end in [span for span, run in runs.items() if anchor in run]:
+            if not known.faint or capitals_and_digits(plain[start:end]) > 5:
+                yield from keys_in(source, known, start, end)
 
 
-def has_both_kinds(run: bytes) -> bool:
-    """Has it as many capitals and digits as a random value, which a dotted name has not?"""
-    return len(run.translate(None, NOT_IN_EVERY_KEY)) >= 6
+def capitals_and_digits(run: bytes) -> int:
+    return len(run.translate(None, NOT_IN_EVERY_KEY))
+
+
+def keys_in(source: Searchable, known: Format, start: int, end: int) -> Iterator[Secret]:
+    for match in pattern_of(known).finditer(source.text, start, end):
+        if is_key(match, known) and not source.plain.startswith(b"~~", match.start()):
+            yield Secret(known.label, source.text, *match.span())
 
 
 @cache
@@ -2297,10 +2304,14 @@ def named_values(source: Searchable) -> Iterator[Secret]:
         match_at, onward = re.compile(NAMED_VALUE).match, 0
         for at in source.places[word]:
             if at >= onward and (match := match_at(source.text, at)):
-                named = NamedValue(match)
-                yield from named.secrets()
-                if named.end - at > 200:
-                    onward = named.end  # Its inside is not searched again.
+                if (name := TellingName(match)).is_public():
+                    continue
+                for value in ValueBounds(name).readings():
+                    if value.end - at > 200:
+                        onward = value.end  # Its inside is not searched again.
+                    if value.is_secret():
+                        yield value.as_secret()
+                        break
 
 
 def quoted_end(text: str, start: int, quote: str) -> int:
@@ -2320,60 +2331,34 @@ def match_end(pattern: str, text: str, start: int) -> int:
     return match.end() if match else start
 
 
-class NamedValue:
-    """A value beside a telling word. What stands around them decides where it ends, and how
-    random it must look to be a secret.
-    """
+class TellingName:
+    """A word such as "password", with what stands before it and what joins it to a value."""
+
+    WINDOW = 120  # how much of its line is looked at
 
     def __init__(self, match: re.Match[str]) -> None:
         self.match = match
-        self.text = match.string
         self.word = match["word"].lower()
         self.sign = match["sign"] or ""
-        self.quote = match["quote"] or ""
-        self.start = self.end = match.end()
         self.is_password = self.word.startswith(PASSWORD_WORDS)
-        line = self.text[max(0, match.start() - 120) : match.start()].rpartition("\n")[2]
+        self.takes_any_value = self.is_password or self.word.startswith(SECRET_WORDS)
+        line = match.string[max(0, match.start() - self.WINDOW) : match.start()].rpartition("\n")[2]
+        is_quoted = line.replace('\\"', "").count('"') % 2 == 1
         # It stands in a string, as in JSON text, or in a line too long to tell.
-        self.in_string = "\\n" in line or len(line) == 120 or line.replace('\\"', "").count('"') % 2
+        self.in_string = is_quoted or "\\n" in line or len(line) == self.WINDOW
         line = line.rpartition("\\n")[2]
-        # DB_ of DB_PASSWORD, or "api" of "api key"; and what stands before that on the line
-        self.before = line.removesuffix(" ").rstrip(ALPHANUMERIC + "_-")
-        self.lead = line[len(self.before) :].rstrip()
+        before = line.removesuffix(" ").rstrip(ALPHANUMERIC + "_-")
+        self.lead = line[len(before) :].rstrip()  # DB_ of DB_PASSWORD, or "api" of "api key"
         self.is_joined = bool(self.lead) and not line.endswith(" ")
-        if not self.is_joined:
-            self.before = line
-
-    def secrets(self) -> Iterator[Secret]:
-        if self.is_public():
-            return
-        if self.has_stray_quote():
-            self.start, self.quote = self.start - 1, ""
-        for end in self.possible_ends():
-            self.end, value = end, self.text[self.start : end]
-            if len(value) >= SHORTEST_VALUE and self.is_secret(value):
-                label = "PASSWORD" if self.is_password else "SECRET"
-                yield Secret(label, self.text, self.start, self.last_end(), certain=False)
-                return
-
-    # ---- The name
-
-    @cached_property
-    def is_variable(self) -> bool:
-        """NAME=value, as in an env file, a shell or a listing of the environment"""
-        is_upper = self.match["word"].isupper() and not (self.is_joined and self.lead.islower())
-        return self.sign == "=" and is_upper and not self.before.endswith("(")
-
-    @cached_property
-    def starts_line(self) -> bool:
+        self.before = before if self.is_joined else line  # the whole name, on its line
+        self.is_flag = self.is_joined and self.lead.startswith("--")
+        # NAME=value, as in an env file, a shell or a listing of the environment
+        is_upper = match["word"].isupper() and not (self.is_joined and self.lead.islower())
+        self.is_variable = self.sign == "=" and is_upper and not self.before.endswith("(")
         margin = self.before.rstrip(ALPHANUMERIC + "._-")
-        return margin.strip(" \t#+-<>") in ("", "export", "set", "ENV")
-
-    @cached_property
-    def subject(self) -> str:
-        """The last word before the telling one"""
-        words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.lead)
-        return words[-1].lower() if words else ""
+        self.starts_line = margin.strip(" \t#+-<>") in ("", "export", "set", "ENV")
+        words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.lead) or [""]
+        self.subject = words[-1].lower()  # the last word before the telling one
 
     def is_public(self) -> bool:
         if self.is_password:
@@ -2382,14 +2367,14 @@ class NamedValue:
             return self.word != "secret"
         if not self.word.startswith(("key", "token")):
             return False
-        if self.subject in CODE_THINGS and self.subject != "primary":
+        if self.subject in CODE_THINGS:
             return not self.is_variable
         return self.subject in PUBLIC_THINGS or "public" in self.lead.lower()
 
     def is_plain(self) -> bool:
-        """Does the name leave no doubt that its value is a secret?"""
-        if self.match["more"] and not self.is_password:
-            return False
+        """Does it leave no doubt that its value is a secret?"""
+        if self.match["more"] or self.word == "psk":
+            return self.is_password and self.sign.strip() in ("=", ":")
         if self.word in ("pass", "pw", "passe"):
             return self.is_joined and (self.is_variable or self.subject in LOGIN_THINGS)
         if self.word == "key":
@@ -2397,188 +2382,267 @@ class NamedValue:
         if self.word == "token":
             is_a_setting = self.is_variable or (self.starts_line and self.sign == ": ")
             return is_a_setting or self.subject in (*KEY_NAMES, "bot", "refresh", "bearer")
-        return self.takes_any_value() or self.match["word"] == "_SALT"
+        return self.takes_any_value or self.match["word"] == "_SALT"
 
     def is_assigned(self) -> bool:
-        if self.match["block"] or self.lead.startswith("--"):
+        """Is it given its value, and not just followed by one, as in a sentence or a list?"""
+        if self.match["block"] or self.is_flag:
             return True
-        if self.quote:
+        if self.match["quote"]:
             return bool(self.sign) or self.is_joined or "alue" in self.match[0]
         if self.match["column"]:
             return self.starts_line or (self.is_joined and self.sign != ",")
         return not self.sign or self.sign.strip() in ("=", ":", ">", "is", "is:")
 
-    # ---- Where the value ends
+    @cached_property
+    def is_certain(self) -> bool:
+        return self.is_plain() and self.is_assigned()
 
-    def has_stray_quote(self) -> bool:
-        """Where a value needs no quotes, one that does not close it is its own first character."""
-        is_flag = self.lead.startswith("--")
-        may_be_bare = self.is_variable or is_flag or (self.starts_line and not self.in_string)
-        if not (may_be_bare and self.quote in ('"', "'", "`") and self.is_plain()):
-            return False
-        end = quoted_end(self.text, self.start, self.quote)
-        return not re.match(AFTER_VALUE, self.text[end : end + 9])
+    def is_in_code(self) -> bool:
+        """There a bare value is always another name."""
+        return self.before.endswith(DECLARATIONS)
 
-    def possible_ends(self) -> Iterator[int]:
-        """The widest reading first. Among code and prose, a value ends at any bracket."""
-        if self.quote:
-            end = quoted_end(self.text, self.start, self.quote)
-            yield end
-            yield min(end, match_end(r"""[!#-&(-\[\]-_a-~]*""", self.text, self.start))
-            return
-        if self.is_variable or (self.is_plain() and self.is_assigned()):
-            yield self.token_end()
-        end = match_end(rf"{BARE}*(&(?![\w.-]{{1,40}}[=;]){BARE}+)?", self.text, self.start)
-        value = self.text[self.start : end].rstrip(".:?*|")
-        if self.sign == ":" and "@" in value:
-            value = without_address(value, self.before + self.lead)
-        if not self.text.startswith(("(", "["), end):
-            yield self.start + len(value)
-
-    def token_end(self) -> int:
-        """The end of a bare value that may hold any character but a space, if it can be one."""
-        end = match_end(rf"\S{{0,{LONGEST_PASSWORD}}}", self.text, self.start)
-        token, last = self.text[self.start : end], self.before[-1:]
-        if len(token) == LONGEST_PASSWORD or self.sign in (":", ">"):
-            return self.start
-        token = self.within_quotes(token)
-        if last in ("?", "&", ";"):
-            token = token.partition(last.replace("?", "&"))[0]
-        if self.sign == "=" and not (self.is_variable and self.starts_line):
-            token = re.split(NEXT_FIELD, token)[0]
-        after = self.text[self.start + len(token) : end + 1]
-        fills_line = self.starts_line and after in ("", "\n", "\r")
-        fills_string = last == '"' and after.startswith('"')
-        if not (fills_line or fills_string or self.lead.startswith("--")):
-            closers = "".join(pair[1] for pair in ("()", "[]", "{}") if pair[0] in self.before)
-            token = token.rstrip(",;." + closers)
-        return self.start + len(token) if self.is_variable or not is_code(token) else self.start
-
-    def within_quotes(self, token: str) -> str:
-        """A bare value may stand inside a string, which ends it, as does an escaped line end."""
-        if self.before.endswith('\\"'):
-            return token.partition('\\"')[0]
-        if self.in_string:
-            token = token[: match_end(r'([^"\\]|\\[^nrt])*', token, 0)]
-        for quote in "'`":
-            if self.before.count(quote) % 2:
-                return token.partition(quote)[0]
-        return token
-
-    def last_end(self) -> int:
-        """A block goes on, and so does a value that a backslash continues."""
-        if self.match["block"]:
-            indent = self.match["block"].rpartition("\n")[2]
-            return match_end(rf"(\r?\n{indent}\S+(?=\r?\n|$))*", self.text, self.end)
-        if self.text.startswith("\\\n", self.end - 1):
-            return match_end(rf"(\n *{BARE}+\\?(?=\n|$))*", self.text, self.end)
-        return self.end
-
-    # ---- The value
-
-    def is_secret(self, value: str) -> bool:
-        if not self.quote and (self.is_declared() or is_code(value) and not self.is_variable):
-            return False
-        if not (value := literal_part(value)) or self.is_an_id(value) or self.is_cut_short():
-            return False
-        if not (self.is_plain() and self.is_assigned()):
-            return " " not in value and value.isascii() and self.may_be_key(value)
-        if " " in value:
-            return self.is_phrase(value)
-        if self.is_variable and self.takes_any_value() and not self.match["more"]:
-            return is_chosen_setting(value)
-        if self.is_word(value):
-            return False
-        if self.is_password and value.count("-") >= 3 and value.replace("-", "").isalpha():
-            return is_passphrase(value.split("-")) and not is_placeholder(value)
-        if self.takes_any_value() or self.is_variable:
-            return looks_generated(value) or looks_chosen(value)
-        return looks_random(value) or (looks_generated(value) and oddness(value) > 0.24)
-
-    def takes_any_value(self) -> bool:
-        return self.is_password or self.word.startswith(SECRET_WORDS)
-
-    def is_declared(self) -> bool:
-        """Code, where a bare value is always a name"""
-        return self.before.endswith(("const ", "let ", "var ", "val ", "self.", "this.", "$"))
-
-    def is_word(self, value: str) -> bool:
-        """A label's translation, or the name of a variable in code"""
-        if not value.isascii():
-            is_latin = sum(map(str.isascii, value)) > len(value) / 2
-            return not (is_latin and (has_digit(value) or has_both_cases(value[1:])))
-        if value.isalpha() and value[0].isupper() and value[1:].islower():
-            return True
-        name = value.rstrip(",;)")
-        if self.quote or self.sign == "=" or not name.replace(".", "_").isidentifier():
-            return False
-        if re.search("[a-z](Key|Pwd|Pass|Auth)([A-Z0-9]|$)", name):
-            return True
-        if name != value or self.text.startswith((",", ";", ")", " }", "}"), self.end):
-            return oddness(name) < 0.36
-        is_camel_case = name[0].islower() and has_both_cases(name)
-        return self.sign == " = " and is_camel_case and oddness(name) < 0.24
-
-    def may_be_key(self, value: str) -> bool:
-        """Beside a name that may mean anything, only a random value counts."""
-        if not looks_random(value) or self.is_word(value) or self.sign == ",":
-            return False
-        if self.match["word"] == "PASS" and not self.is_joined:
-            return self.is_variable  # It is a test's result.
-        if self.word.startswith("key") and not self.is_plain():
-            return self.is_variable or self.is_said_key() or self.is_vendors_key(value)
-        if self.word in ("_salt", "_seed"):
-            return self.match["word"].isupper() and self.is_assigned()
-        return bool(self.sign or self.quote or self.match["scheme"]) or not value.isalpha()
-
-    def is_said_key(self) -> bool:
-        """In a sentence, or in a URL's query"""
+    def is_said(self) -> bool:
+        """As in "my key is", or in a URL's query"""
         if self.lead:
             return self.lead.lower() in ("my", "our", "this")
         return self.before.endswith(("?", "&"))
 
-    def is_vendors_key(self, value: str) -> bool:
-        """Such as mailgun_key, weatherKey or algolia.key"""
-        if len(value) < 20 or (self.subject == "primary" and is_hex(value)):
-            return False
-        if self.is_joined:
-            return bool(self.quote) or self.starts_line
-        return self.starts_line and self.before.endswith(".") and not self.quote
 
-    def is_phrase(self, value: str) -> bool:
+class ValueBounds:
+    """Where the value beside a name may end."""
+
+    def __init__(self, name: TellingName) -> None:
+        self.name = name
+        self.text = name.match.string
+        self.start = name.match.end()
+        self.quote = name.match["quote"] or ""
+        if self.has_stray_quote():
+            self.start, self.quote = self.start - 1, ""
+
+    def has_stray_quote(self) -> bool:
+        """Where a value needs no quotes, one that does not close it is its own first character."""
+        name = self.name
+        may_be_bare = name.is_variable or name.is_flag or (name.starts_line and not name.in_string)
+        if not (may_be_bare and self.quote in ('"', "'", "`") and name.is_certain):
+            return False
+        end = quoted_end(self.text, self.start, self.quote)
+        return not re.match(AFTER_VALUE, self.text[end : end + 9])
+
+    def readings(self) -> Iterator[NamedValue]:
+        """The widest first."""
+        ends = self.quoted_ends() if self.quote else self.bare_ends()
+        for end in unique(ends):
+            if end - self.start >= SHORTEST_VALUE:
+                yield NamedValue(self.name, self.start, end, is_quoted=bool(self.quote))
+
+    def quoted_ends(self) -> Iterator[int]:
+        end = quoted_end(self.text, self.start, self.quote)
+        yield end
+        yield min(end, match_end(r"""[!#-&(-\[\]-_a-~]*""", self.text, self.start))
+
+    def bare_ends(self) -> Iterator[int]:
+        name = self.name
+        if (name.is_variable or name.is_certain) and name.sign not in (":", ">"):
+            token = self.whole_token()
+            if name.is_variable or not is_code(token):
+                yield self.start + len(token)
+        # Among code and prose, a value ends at any bracket.
+        end = match_end(rf"{BARE}*(&(?![\w.-]{{1,40}}[=;]){BARE}+)?", self.text, self.start)
+        value = self.text[self.start : end].rstrip(".:?*|")
+        if name.sign == ":" and "@" in value:
+            value = without_address(value, name.before + name.lead)
+        if not self.text.startswith(("(", "["), end):
+            yield self.start + len(value)
+
+    def whole_token(self) -> str:
+        """A bare value that may hold any character but a space"""
+        name, opener = self.name, self.name.before[-1:]
+        end = match_end(rf"\S{{0,{LONGEST_PASSWORD}}}", self.text, self.start)
+        if end - self.start == LONGEST_PASSWORD:
+            return ""
+        token = self.within_field(self.within_quotes(self.text[self.start : end]))
+        after = self.text[self.start + len(token) : end + 1]
+        fills_line = name.starts_line and after in ("", "\n", "\r")
+        if fills_line or name.is_flag or (opener == '"' and after.startswith('"')):
+            return token
+        closers = "".join(pair[1] for pair in ("()", "[]", "{}") if pair[0] in name.before)
+        return token.rstrip(",;." + closers)
+
+    def within_quotes(self, token: str) -> str:
+        """A bare value may stand inside a string, which ends it, as does an escaped line end."""
+        before = self.name.before
+        if before.endswith('\\"'):
+            return token.partition('\\"')[0]
+        if self.name.in_string:
+            token = token[: match_end(r'([^"\\]|\\[^nrt])*', token, 0)]
+        for quote in "'`":
+            if before.count(quote) % 2:
+                return token.partition(quote)[0]
+        return token
+
+    def within_field(self, token: str) -> str:
+        """It may be one field of several, as in a query or a connection string."""
+        name = self.name
+        if name.before.endswith(("?", "&", ";")):
+            token = token.partition(name.before[-1].replace("?", "&"))[0]
+        if name.sign == "=" and not (name.is_variable and name.starts_line):
+            return re.split(NEXT_FIELD, token)[0]
+        return token
+
+
+class NamedValue:
+    """A value beside a name. The less the name tells, the more random a secret must look."""
+
+    def __init__(self, name: TellingName, start: int, end: int, is_quoted: bool) -> None:
+        self.name = name
+        self.text = name.match.string
+        self.start = start
+        self.end = end
+        self.is_quoted = is_quoted
+        self.value = literal_part(self.text[start:end])
+
+    def as_secret(self) -> Secret:
+        """A block goes on, and so does a value that a backslash continues."""
+        end, block = self.end, self.name.match["block"]
+        if block:
+            indent = block.rpartition("\n")[2]
+            end = match_end(rf"(\r?\n{indent}\S{{5,}}(?=\r?\n|$))*", self.text, end)
+        elif self.text.startswith("\\\n", end - 1):
+            end = match_end(rf"(\n *{BARE}+\\?(?=\n|$))*", self.text, end)
+        label = "PASSWORD" if self.name.is_password else "SECRET"
+        return Secret(label, self.text, self.start, end, certain=False)
+
+    def is_secret(self) -> bool:
+        if not self.value or self.is_code():
+            return False
+        if not self.name.is_certain:
+            found = self.is_random_key()
+        elif " " in self.value:
+            found = self.is_phrase()
+        else:
+            found = self.is_password()
+        return found and not (self.is_public() or self.is_an_id() or self.is_cut_short())
+
+    def is_code(self) -> bool:
+        if self.is_quoted or self.name.is_variable:
+            return False
+        value = self.text[self.start : self.end]
+        is_flag = value.startswith("--") and value.islower()
+        return is_flag or self.name.is_in_code() or is_code(value) or self.is_identifier()
+
+    def is_identifier(self) -> bool:
+        name = self.value.rstrip(",;)")
+        is_argument = "(" in self.name.before or self.name.before.isspace()
+        if (self.name.sign == "=" and not is_argument) or not re.fullmatch(IDENTIFIER, name):
+            return False
+        goes_on = name != self.value or self.text.startswith((",", ";", ")", " }", "}"), self.end)
+        name = re.sub(r"\$+(\w$)?|\d\d?$", "", name)  # as bundlers tell equal names apart
+        if re.search("[a-z.](Key|Pwd|Pass|Auth)([A-Z0-9]|$)", name):
+            return True
+        if goes_on:
+            return oddness(name) < 0.36
+        is_camel_case = name[:1].islower() and has_both_cases(name)
+        return self.name.sign == " = " and is_camel_case and oddness(name) < 0.24
+
+    def is_password(self) -> bool:
+        name, value = self.name, self.value
+        if name.is_variable and name.takes_any_value and not name.match["more"]:
+            return is_chosen_setting(value)
+        if is_label(value):
+            return False
+        if name.is_password and value.count("-") >= 3 and value.replace("-", "").isalpha():
+            return is_passphrase(value.split("-")) and not is_placeholder(value)
+        if name.takes_any_value or name.is_variable:
+            return looks_generated(value) or looks_chosen(value)
+        return looks_random(value) or (looks_generated(value) and oddness(value) > 0.24)
+
+    def is_phrase(self) -> bool:
         """A password with spaces, and no label or message"""
-        words = value.split()
+        value, words = self.value, self.value.split()
         if is_placeholder(value) or len(value) > LONGEST_PASSWORD or not value.isascii():
             return False
         if any(looks_chosen(word) or is_jumbled(word) for word in words):
             return len(words) <= 6 or oddness(value) > 0.3
-        if len(words) == 4 and all(len(word) == 4 and word.islower() for word in words):
+        if list(map(len, words)) == [4, 4, 4, 4] and value.islower():
             return oddness(value) > 0.1  # as Google shows an app's password
-        is_setting = self.is_variable or self.word in ("passphrase", "mnemonic")
-        return is_setting and self.takes_any_value() and is_passphrase(words)
+        is_setting = self.name.is_variable or self.name.word == "passphrase"
+        return is_setting and self.name.takes_any_value and is_passphrase(words)
 
-    def is_an_id(self, value: str) -> bool:
-        if is_for_browsers(self.text, self.start, self.end):
-            return True
-        if value.startswith("0x") and len(value) == 42:
-            return True  # a contract's address
-        if self.word == "key" and self.subject == "gpg":
-            return is_hex(value)  # a fingerprint
-        if self.word == "pass" and self.is_joined and is_hex(value):
-            return not self.is_plain()
-        if is_uuid(value) and self.word in ("pass", "key", "auth"):
-            return not (self.is_variable or self.is_plain())
-        # In prose, a hash or an id may well follow a word like "token".
-        if self.sign != " " or not is_hex(value):
+    def is_random_key(self) -> bool:
+        """Beside a name that may mean anything, only a random value counts."""
+        name, value = self.name, self.value
+        if not is_random_token(value):
             return False
-        in_header = self.word == "bearer" or self.before.endswith("ization: ")
-        is_said = self.lead.lower().rstrip("_-").endswith((*KEY_NAMES, "my", "our", "this"))
-        named = is_said or in_header or "-" in self.lead or "_" in self.lead
-        return not named or self.lead.lower().rstrip("_-") == "signing"
+        if (name.match["more"] or name.word == "keys") and not set(value).isdisjoint("|\\"):
+            return name.is_variable  # It is a pattern.
+        return self.fits_its_name()
+
+    def fits_its_name(self) -> bool:
+        name = self.name
+        if name.sign == "," or (name.match["word"] == "PASS" and not name.is_joined):
+            return name.is_variable  # It is an item of a list, or a test's result.
+        if name.word.startswith("key") and not name.is_plain():
+            return name.is_variable or name.is_said() or self.is_vendors_key()
+        if name.word in ("_salt", "_seed"):
+            return name.match["word"].isupper() and name.is_assigned()
+        return bool(name.sign or self.is_quoted or name.match["scheme"]) or not self.value.isalpha()
+
+    def is_vendors_key(self) -> bool:
+        """Such as mailgun_key, weatherKey or algolia.key"""
+        name, value = self.name, self.value
+        if len(value) < 20 or "." in value or (name.subject == "primary" and is_hex(value)):
+            return False
+        if name.is_joined:
+            return self.is_quoted or name.starts_line
+        return name.starts_line and name.before.endswith(".") and not self.is_quoted
+
+    def is_public(self) -> bool:
+        is_contract_address = self.value.startswith("0x") and len(self.value) == 42
+        is_fingerprint = (self.name.subject, self.name.word) == ("gpg", "key") and is_hex(
+            self.value
+        )
+        return (
+            is_contract_address
+            or is_fingerprint
+            or is_for_browsers(self.text, self.start, self.end)
+        )
+
+    def is_an_id(self) -> bool:
+        """A hash or a UUID names many things, so it needs a name that tells more."""
+        name, value = self.name, self.value
+        if name.is_variable or not is_hex(value):
+            return False
+        if name.word == "pass" or (is_uuid(value) and name.word in ("key", "auth")):
+            return not name.is_plain() and (name.is_joined or is_uuid(value))
+        if is_uuid(value) and name.word == "token":
+            return name.subject in ONE_OFF_THINGS
+        return name.sign == " " and self.is_in_prose()
+
+    def is_in_prose(self) -> bool:
+        name = self.name
+        subject = name.lead.lower().rstrip("_-")
+        in_header = name.word == "bearer" or name.before.endswith("ization: ")
+        is_named = subject.endswith(KEY_NAMES) or name.is_said() or subject != name.lead.lower()
+        return subject == "signing" or not (
+            in_header or is_named or "-" in subject or "_" in subject
+        )
 
     def is_cut_short(self) -> bool:
-        is_short = self.end - self.start < 32
-        return not self.is_password and is_short and "..." in self.text[self.end - 3 : self.end + 3]
+        is_short = self.end - self.start < 32 and not self.name.is_password
+        return is_short and "..." in self.text[self.end - 3 : self.end + 3]
+
+
+def is_random_token(value: str) -> bool:
+    return " " not in value and value.isascii() and looks_random(value) and not is_label(value)
+
+
+def is_label(value: str) -> bool:
+    """One word of some language, as in the translation of a form"""
+    if value.isascii():
+        return value.isalpha() and value.istitle()
+    is_latin = sum(map(str.isascii, value)) > len(value) / 2
+    return not (is_latin and (has_digit(value) or has_both_cases(value[1:])))
 
 
 def is_code(token: str) -> bool:
