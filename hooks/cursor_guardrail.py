@@ -1456,7 +1456,7 @@ FORMATS = (
         pattern=r"hooks\.slack\.com/(services|workflows|triggers)/[\w/]{40,}",
     ),
     Format("DISCORD_WEBHOOK", anchors=("/webhooks/",), pattern=r"webhooks/\d{17,20}/[\w-]{60,}"),
-    Format("TELEGRAM_TOKEN", anchors=(":AA",), pattern=r"(bot)?\d{8,11}:AA[\w-]{33}"),
+    Format("TELEGRAM_TOKEN", anchors=("AA",), pattern=r"(bot)?\d{8,11}:AA[\w-]{33}"),
     Format(
         "STRIPE_KEY", anchors=("k_live_", "k_test_"), pattern=r"[sr]k_(live|test)_[A-Za-z0-9]{24,}"
     ),
@@ -1624,7 +1624,7 @@ def shape_table(others: bytes) -> bytes:
     return bytes(table)
 
 
-TOKEN_BYTES = shape_table(b"_-.~:+/=!%")
+TOKEN_BYTES = shape_table(b"_-.~+/=!%")  # A colon would make a token of each time in a log.
 BLOB_BYTES = shape_table(b"_-+/")
 BLOB_LENGTH, BLOB_HEAD = 1000, 100
 NOT_IN_EVERY_KEY = b"abcdefghijklmnopqrstuvwxyz_-.~:+/=!%"  # Each has a capital or a digit.
@@ -2143,6 +2143,8 @@ def capitals_and_digits(run: bytes) -> int:
 
 
 def keys_in(source: Searchable, known: Format, start: int, end: int) -> Iterator[Secret]:
+    if source.text[start - 1 : start] == ":":
+        start = max(0, start - 15)  # Telegram's token has the bot's number before a colon.
     for match in pattern_of(known).finditer(source.text, start, end):
         if is_key(match, known) and not source.plain.startswith(b"~~", match.start()):
             yield Secret(known.label, source.text, *match.span())
