@@ -46,6 +46,7 @@ class CredentialFiles:
         self.action = action
         self.line = line
         self.positions = {step.command: at for at, step in enumerate(line.steps)}
+        self.excerpts: dict[str, Excerpt | None] = {}  # of the files as they are now
 
     def steps_before(self, command: Command) -> list[Step]:
         self.line.budget.spend(self.positions[command])
@@ -77,7 +78,10 @@ class CredentialFiles:
     def excerpt_of(self, effect: CommandEffect) -> Excerpt | None:
         """The file as it will be when the command reads it, if that can be told."""
         self.line.budget.deadline.check(effect.path)
-        excerpt = credential_excerpt(effect.path, self.action.settings.enterprise)
+        path = effect.path
+        if path not in self.excerpts:
+            self.excerpts[path] = credential_excerpt(path, self.action.settings.enterprise)
+        excerpt = self.excerpts[path]
         earlier = self.steps_before(effect.command)
         if excerpt and any(step.command.name not in PREDICTABLE for step in earlier):
             excerpt = excerpt.but(rows=list(map(as_if_filled, excerpt.rows)), numbered=False)
@@ -109,6 +113,7 @@ class CredentialFiles:
             return False
         if self.action.past:
             return True
+        self.line.budget.deadline.check(path)
         return Places(self.line.roots).in_workspace(path) and bool(git.ignored([path]))
 
     def as_in_its_repository(self, path: str, command: Command) -> str:

@@ -13,6 +13,7 @@ from fg_shell.command import UNKNOWN, Command
 from fg_shell.forms import Call
 from fg_shell.git import Git
 from fg_shell.git_discards import may_discard
+from fg_shell.git_trees import new_tree_of
 from fg_workspace.repository import Unreadable
 
 TYPE_CHECKING = False
@@ -59,17 +60,9 @@ class GitThreats:
         return replay.follow()
 
     def note_new_tree(self, command: Command, git: Git) -> None:
-        operands = git.operands
-        if git.subcommand == "init":
-            name = "".join(operands[:1])
-        elif git.subcommand == "clone" and operands:
-            name = posixpath.basename(operands[0].rstrip("/")).removesuffix(".git")
-            name = "".join(operands[1:2]) or name
-        elif git.subcommand == "worktree" and operands[:1] == ["add"]:
-            name = "".join(operands[1:2])
-        else:
+        if not (name := new_tree_of(git)):
             return
-        folder = spellings(command.path(git.word_for(name or ".")))[-1]
+        folder = spellings(command.path(git.word_for(name)))[-1]
         if not os.path.lexists(folder):
             self.fresh.append(folder)
 

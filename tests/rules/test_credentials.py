@@ -136,6 +136,13 @@ def test_each_finding_names_its_own_command(shop):
     assert result["commands"] == ["docker volume prune -f", "cat .env", "docker volume rm data"]
 
 
+def test_a_mask_is_not_stored_in_gits_settings(shop):
+    assert "[API_KEY_1]" in shop.shell("cat .env")["user_message"]
+    stored = shop.shell("git remote set-url origin 'https://dev:[API_KEY_1]@git.invalid/shop'")
+    assert "(credential.replace)" in stored["user_message"]
+    assert not denied(shop.shell("git log --grep 'key=[API_KEY_1]'"))
+
+
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
 @pytest.mark.parametrize("end", [b"\n", b"\r\n"])
 def test_an_env_file_as_people_save_it(home, start, end):

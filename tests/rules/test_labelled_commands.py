@@ -51,7 +51,12 @@ def fill(home, text):
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    return Home(tmp_path_factory.mktemp("labelled") / "home").furnish().install()
+    """The labels assume that a search of an env file for a secret's usual name finds one."""
+    home = Home(tmp_path_factory.mktemp("labelled") / "home").furnish()
+    more = fake("SECRET={{password}}\nDB_PASS={{password}}\nTOKEN={{github_pat}}\n")
+    for name in (".env", ".env.local"):
+        home.write(f"app/{name}", (home.workspace / name).read_text() + more)
+    return home.install()
 
 
 @pytest.fixture(scope="module")
