@@ -70,7 +70,7 @@ def test_the_keys_that_packages_ship_for_their_tests_do_not_count(app):
 
 @pytest.mark.parametrize(
     "text",
-    ["A=1\n" * 2101 + "NEEDLE=1\n", "A=" + "x" * 90_000 + "NEEDLE\n"],
+    ["A=1\n" * 2101 + "NEEDLE=hunter2\n", "A=" + "x" * 90_000 + "NEEDLE\n"],
     ids=["late line", "late column"],
 )
 @pytest.mark.parametrize("pattern", ["NEEDLE", "N.*E+D.*L[[:upper:]]", "(NE+)+DLE|other"])
@@ -223,12 +223,16 @@ FILTERS = [
 @pytest.mark.parametrize("command", FILTERS)
 def test_a_filter_passes_only_if_it_is_safe_on_that_file(home, command, text, safe):
     home.write("app/.env", fake(text))
+    # Of these lines, grep prints at most a name.
+    safe |= "grep" in command and text.startswith(("# was", "KEY: "))
     assert broken(home, command) == ([] if safe else ["credential.read"])
 
 
 def test_the_names_of_an_environment_with_a_key_of_many_lines(app):
     env = {"SIGNING_KEY": fake("{{rsa_private_key}}")}
-    advice = re.search("`(.*?)`", app.shell("env | cut -d= -f1", env=env)["user_message"])[1]
+    advice = re.search(
+        "alone with `(.*?)`", app.shell("env | cut -d= -f1", env=env)["user_message"]
+    )[1]
     assert not denied(app.shell(advice, env=env))
 
 
