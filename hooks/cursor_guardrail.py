@@ -1771,6 +1771,8 @@ NAME_WORDS = (
     *("identified by", "cookie:", "pepper", "_salt", "_seed", "_pat=", "mnemonic="),
     *("kennwort", "contrase"),
 )
+# Common words that only begin like one of those
+OTHER_WORDS = ("passed", "passing", "passes", "author:", "authenticat", "keyword", "tokeniz")
 NOT_SECRET_ENDINGS = (
     "ID|UUID|NAME|FILE|PATH|DIR|UR[LI]|ARN|REF|HASH|SHA|DIGEST|CHECK|FINGER|PUB|ADDR|VERSION"
 )
@@ -1960,23 +1962,21 @@ def is_from_a_manual(value: str) -> bool:
     return any(mark in value for mark in DOCUMENTATION)
 
 
-@lru_cache(maxsize=1)
-def common_pairs() -> set[str]:
-    return {first + second for first, seconds in FOLLOWERS.items() for second in seconds}
+def odd_pairs(word: str) -> int:
+    return sum(after not in FOLLOWERS.get(letter, "") for letter, after in zip(word, word[1:]))
 
 
 def oddness(value: str) -> float:
     """How unlike words it is, for each character: about 0 for a name, and over 0.4 at random."""
-    pairs, odd = common_pairs(), 0.0
-    value = value[:200]
+    value, odd = value[:200], 0.0
     for piece in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w ./-]", value):
         low = piece.lower()
         if len(piece) < 3 or piece.isdigit():
-            odd += 0.3 if low in pairs and piece[1].islower() else 0.8
+            odd += 0.3 if piece[1:].islower() and not odd_pairs(low) else 0.8
         elif piece.isupper():
             odd += 0.3
         if piece.isalpha():
-            odd += sum(low[at : at + 2] not in pairs for at in range(len(low) - 1))
+            odd += odd_pairs(low)
     return odd / max(1, len(value))
 
 
@@ -2299,9 +2299,25 @@ def follows(gap: str, margin: str, is_first: bool) -> bool:
     return len(above) <= 1
 
 
+def may_name_a_value(text: str, at: int) -> bool:
+    """A quick test that spares most sentences and test reports the compiling of NAMED_VALUE."""
+    after = text[at : at + 200]
+    if after[:12].lower().startswith(OTHER_WORDS):
+        return False
+    if not set(after[:80]).isdisjoint("=:>|\t\"'`" + APART) or "  " in after:
+        return True
+    words = (word.rstrip(".,?!") for word in after.split())
+    return any(len(word) >= SHORTEST_VALUE and not reads_as_a_word(word) for word in words)
+
+
+def reads_as_a_word(word: str) -> bool:
+    is_plain = word.isalpha() and word[1:].islower()
+    return is_plain and odd_pairs(word.lower()) <= len(word) // 8
+
+
 def named_values(source: Searchable) -> Iterator[Secret]:
     for word in NAME_WORDS:
-        if word not in source.places:
+        if not any(may_name_a_value(source.text, at) for at in source.places.get(word, ())):
             continue
         match_at, onward = re.compile(NAMED_VALUE).match, 0
         for at in source.places[word]:
@@ -3003,7 +3019,7 @@ def as_label(name: str) -> str:
 def is_wordlike(value: str) -> bool:
     """Such a password may be a part of another word, as postgres1 is of postgres16."""
     word = value.rstrip("0123456789")
-    return not word or (word.isalpha() and word.islower() and oddness(word) < 0.15)
+    return not word or (word.islower() and reads_as_a_word(word))
 
 
 def with_shared_digits(text: str, start: int, end: int) -> tuple[int, int]:
