@@ -665,6 +665,8 @@ class SettingLines:
 class Settings:
     """A config.env, read once, or `text` in its place. A `problem` blocks every gate."""
 
+    places: tuple[str, ...] = ()  # further files and folders of this install, such as a plugin's
+
     def __init__(
         self,
         path: str = os.path.join(HERE, "config.env"),
@@ -1295,9 +1297,10 @@ def folders_down_to(path: str) -> list[str]:
 class GuardPlaces:
     """The guard's own places, folded, each with a final slash."""
 
-    def __init__(self, config: str) -> None:
+    def __init__(self, config: str, further: tuple[str, ...]) -> None:
         self.here = as_place(HERE)
         shared = [fold(path) + "/" for path in (STATE, CLI_HOME, LAUNCHER)]
+        shared += map(as_place, further)
         self.owned = (*shared, fold(USER_FOLDER) + "/")
         if os.path.isdir(USER_FOLDER):
             shared.append(as_place(USER_FOLDER))  # Dot files are often links into a repository.
@@ -1343,7 +1346,7 @@ def is_guarded_host_folder(path: str, low: str) -> bool:
 
 def is_guard(path: str, verb: str, settings: Settings) -> bool:
     """Is this the guard's file under any host, its state, Cursor's list, or a folder of them?"""
-    low, places = fold(path), guard_places(settings.path)
+    low, places = fold(path), guard_places(settings.path, settings.places)
     as_folder = low.rstrip("/") + "/"
     if as_folder.startswith(places.owned) or in_hooks_folder(low, places.here):
         return True
@@ -5610,10 +5613,13 @@ def read_event() -> Json:
             return payload
 
 
-def main(dialect_for: Callable[[Json], Dialect] = lambda payload: Cursor()) -> NoReturn:
+def main(
+    dialect_for: Callable[[Json], Dialect] = lambda payload: Cursor(),
+    settings: Settings | None = None,
+) -> NoReturn:
     """Answer one event. Whatever goes wrong, the host gets a denial in its own form, in time."""
     gc.disable()  # The process is short-lived, and collecting doubles the time of a long command.
-    started, settings = time.monotonic(), Settings()
+    started, settings = time.monotonic(), settings or Settings()
     payload: Json = {}
     # Hosts ignore a denial that follows a check's stray print().
     stdout, sys.stdout = sys.stdout, sys.stderr
