@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from cursor_guardrail import Known
+from cursor_guardrail import Known, resolve
 from fg_cli.errors import UsageError
 from fg_cli.progress import Progress
 from fg_cli.scan_files import GIT_SECONDS, Outcome, with_slashes
@@ -45,6 +45,10 @@ def scan_staged(paths: Sequence[str], known: Known) -> Outcome:
     try:
         staged = Changes(repository, "-uno").staged.values()
         versions = [each for each in staged if each.has_content and wanted.cover(each.name)]
+        for path in paths:
+            named = Pathspecs(top, folder, [path])
+            if not (os.path.lexists(path) or any(named.cover(each.name) for each in staged)):
+                outcome.faults.append((resolve(path, folder), "it is neither there nor staged"))
         with Blobs(repository) as blobs:
             searcher = Searcher(blobs, known)
             versions = list(readable(searcher, versions, outcome))

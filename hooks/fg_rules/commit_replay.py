@@ -13,7 +13,7 @@ from fg_shell.forms import Call
 from fg_shell.git import Git
 from fg_shell.git_discards import names_paths
 from fg_workspace.repository import Repository
-from fg_workspace.versions import Version, merged_from
+from fg_workspace.versions import Version, differing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,17 +114,27 @@ class Replay:
 
     def checkout(self) -> None:
         git = self.git
-        if git.operands and not git.options.has(NEW_BRANCH) and names_paths(Call(self.command)):
-            self.staging.discard(git.after_dashes or git.operands)
-        else:
+        if not git.operands or git.options.has(NEW_BRANCH) or not names_paths(Call(self.command)):
             self.branches.switch(git)
+            return
+        commit = self.leading_commit()
+        paths = git.operands[1:] if commit else git.operands
+        self.staging.discard(paths)
+        if commit:
+            self.staging.unstage(paths)
+            self.take_from(f"HEAD..{commit}", paths)
 
     def merge(self) -> None:
         if not self.git.options.has("--squash"):
             self.branches.merge(self.git)
             return
         for commit in filter(None, map(self.branches.history.commit, self.git.operands)):
-            self.staging.stage({each.name: each for each in merged_from(self.repository, commit)})
+            self.take_from(f"HEAD...{commit}", ())
+
+    def take_from(self, commits: str, paths: Sequence[str]) -> None:
+        wanted = self.staging.pathspecs(paths)
+        versions = differing(self.repository, commits)
+        self.staging.stage({each.name: each for each in versions if wanted.cover(each.name)})
 
 
 FOLLOWERS: dict[str, Callable[[Replay], None]] = {
@@ -138,7 +148,8 @@ FOLLOWERS: dict[str, Callable[[Replay], None]] = {
     "restore": lambda replay: replay.staging.restore(),
     "checkout": Replay.checkout,
     "switch": lambda replay: replay.branches.switch(replay.git),
-    "tag": lambda replay: replay.branches.tag(replay.git),
+    **dict.fromkeys(("tag", "branch"), lambda replay: replay.branches.create(replay.git)),
+    "rebase": lambda replay: replay.branches.merge(replay.git),
     "merge": Replay.merge,
     "cherry-pick": lambda replay: replay.branches.pick(replay.git),
 }

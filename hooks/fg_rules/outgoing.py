@@ -32,9 +32,7 @@ class Branches:
         self.history = History(repository)
         self.tip = Tip()
         self.switched_to = ""
-        self.others: dict[
-            str, Tip
-        ] = {}  # by ref: the branches that the line has left, and its tags
+        self.others: dict[str, Tip] = {}  # by ref: those that the line has left or made
 
     @property
     def current(self) -> str:
@@ -75,10 +73,14 @@ class Branches:
         self.switched_to = git.options.value(NEW_BRANCH + " --orphan") or target
         self.tip = Tip(()) if git.options.has("--orphan") else tip
 
-    def tag(self, git: Git) -> None:
-        if git.operands and not git.options.has("-d --delete -l --list -v --verify"):
+    def create(self, git: Git) -> None:
+        """A tag or a branch."""
+        is_tag = git.subcommand == "tag"
+        if git.options.has("-d --delete -l --list") or (git.options.names and not is_tag):
+            return
+        if git.operands:
             name, target, *_ = [*git.operands, "HEAD"]
-            self.others[TAGS + name] = self.tip_of(target)
+            self.others[(TAGS if is_tag else BRANCHES) + name] = self.tip_of(target)
 
     def merge(self, git: Git) -> None:
         for other in map(self.tip_of, git.operands):

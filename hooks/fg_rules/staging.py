@@ -103,12 +103,13 @@ class Staging:
     def touched(self, pathspecs: Pathspecs, changes: Changes) -> tuple[set[str], set[str]]:
         """The changed files that git tracks, and the other files that the line has touched."""
         changed = {name for name in changes.changed if not self.is_restored(name)}
+        seen = [name for name in self.tracks if not (self.tracks[name] and self.is_restored(name))]
         drafted = self.drafts.names_below(self.repository.top)
         drafted = [name for name in drafted if ".git" not in name.split("/")]
         if self.drafts.removed:
             path = self.repository.path
             drafted += [name for name in changes.staged if self.drafts.is_removed(path(name))]
-        names = set(filter(pathspecs.cover, [*changed, *drafted, *self.tracks]))
+        names = set(filter(pathspecs.cover, [*changed, *drafted, *seen]))
         if names - changed - self.tracks.keys():
             tracked = names & self.tracked(pathspecs)
         else:

@@ -103,5 +103,6 @@ def staged_since(repository: Repository, commit: str) -> list[Version]:
     return versions_in(repository.ask("diff-index", "--cached", *RAW_DIFF, commit, "--"))
 
 
-def merged_from(repository: Repository, commit: str) -> list[Version]:
-    return versions_in(repository.ask("diff", *RAW_DIFF, f"HEAD...{commit}", "--"))
+def differing(repository: Repository, commits: str) -> list[Version]:
+    """`commits` is a range, as `git diff` takes it."""
+    return versions_in(repository.ask("diff", *RAW_DIFF, commits, "--"))

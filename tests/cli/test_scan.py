@@ -60,6 +60,7 @@ def test_staged_reads_the_index_and_leaves_out_what_the_history_has(yard):
     yard.run(folder, "git add .env; rm .env")
     assert places(scan(yard, folder, "--staged")) == [".env:2"]
     assert scan(yard, folder, "--staged", "src").returncode == 0
+    assert scan(yard, folder, "--staged", "scr").returncode == 2
     outside = scan(yard, yard.home.workspace, "--staged")
     assert outside.returncode == 2 and "needs a git repository" in outside.stderr
 
@@ -122,6 +123,13 @@ def test_the_hooks_exceptions_count(yard, rule):
     assert yard.home.install().fg("allow", rule, "--path", folder / "docs").returncode == 0
     result = scan(yard, folder)
     assert places(result) == ["src/app.py:2"] and "Exceptions cover 1 more" in result.stderr
+
+
+def test_a_policys_allow_counts(yard):
+    folder = yard.project("one", "key_in docs/guide.md; key_in src/app.py")
+    rule = {"effect": "allow", "read": ["docs/**"], "rules": ["secret.commit"]}
+    yard.home.write(".config/fg/policy.json", json.dumps({"version": 1, "rules": [rule]}))
+    assert places(scan(yard, folder)) == ["src/app.py:2"]
 
 
 def test_a_name_stays_text_and_shows_no_secret(yard):

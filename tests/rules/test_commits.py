@@ -104,6 +104,7 @@ key_in src/app.py; echo More >> docs/guide.md
 + git commit -m wip docs
 + git restore src && git commit -am wip
 + git checkout -- src/app.py && git add -A
++ git add -A && git checkout HEAD src && git commit -am wip
 + echo 'total = 3' > src/app.py && git commit -am wip
 + git rm -f src/app.py && git commit -am wip
 
@@ -187,6 +188,12 @@ git switch -qc topic; key_in src/app.py; save; git tag -am One v1; git switch -q
 - git merge topic && git push
 - git merge --squash topic && git commit -m Topic && git push
 - git cherry-pick topic && git push
+- git rebase topic && git push
+- git reset --hard topic && git push
+- git checkout topic -- src && git commit -am Topic && git push
+- git branch copy topic && git push origin copy
++ git branch copy && git push origin copy
++ git checkout topic -- docs && git commit --allow-empty -m Topic && git push
 + git push
 + git push origin main
 + git merge topic
