@@ -43,10 +43,11 @@ def begun_token(text: str) -> int:
 
 
 def starts_as_a_key(word: str) -> bool:
-    """ghp_ab and gh do. A real word must not count, as in "Press any key"."""
+    """gh, ghp_ab and AKIAB do. A real word must not count, as in "Press any key"."""
     if word.isalpha():
         is_sayable = re.search("[aeiouy]", word)
-        return not is_sayable and any(anchor.startswith(word) for anchor, _ in ANCHORS)
+        fits = (anchor.startswith(word[: len(anchor)]) for anchor, _ in ANCHORS)
+        return not is_sayable and any(fits)
     return any(word.startswith(anchor) for anchor, _ in ANCHORS if anchor.endswith(("_", "-")))
 
 

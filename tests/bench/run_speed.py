@@ -1,6 +1,6 @@
 """What `fg run` and Claude Code's filter cost, on Linux: python tests/bench/run_speed.py
 
-Speeds and start-up costs are in CPU time, so that other load counts little. Delays are by the clock.
+Speeds and start-up costs are CPU time, so that other load counts little. Delays are by the clock.
 """
 
 import json

@@ -175,6 +175,8 @@ def test_a_users_prefix_hooks_and_mcp_servers_are_left_alone(app, place):
     )
     assert MASKED in run.results[0] and "total = 1" in run.results[1] and TOKEN in run.received
     assert FAILS in (app.path / "prefixed").read_text()
+    doctor = app.fg("doctor", env=variable if place == "environment" else {})
+    assert doctor.returncode == 0 and "CLAUDE_CODE_SHELL_PREFIX is set" in doctor.stdout
     assert app.fg("uninstall").returncode == 0 and file.read_bytes() == before
 
 
