@@ -151,7 +151,8 @@ def stored() -> dict[str, Grant]:
     grants = {}
     for name in os.listdir(GRANTS) if os.path.isdir(GRANTS) else ():
         fields = as_dict(unpacked(peek(path := f"{GRANTS}/{name}")))
-        if fields.get("v") == GRANT_VERSION and fields.keys() == Grant.__annotations__.keys():
+        is_whole = fields.keys() == Grant.__annotations__.keys()
+        if is_whole and fields["v"] == GRANT_VERSION and isinstance(fields["until"], float):
             grants[path] = Grant(**fields)
     return grants
 

@@ -76,8 +76,8 @@ class Copilot(Staged):
         return self
 
     def asks_human(self, payload: Json) -> bool:
-        # Only the interactive screen sets this. No payload names the mode: autopilot turns the
-        # question into a denial, and the others put it. An event's name marks Claude Code's hooks.
+        # Only the interactive screen sets this. Its autopilot turns a question into a denial.
+        # An event's name marks a call to Claude Code's hooks.
         return "COPILOT_LOADER_PID" in os.environ and "hook_event_name" not in payload
 
     def mcp_tool(self, tool: str, payload: Json) -> str:
@@ -90,6 +90,11 @@ class Copilot(Staged):
         )
 
     def reply(self, payload: Json, verdict: Verdict) -> Reply:
+        if verdict.decision == "ask":  # Only now is the session's log worth reading.
+            from fg_hosts.copilot_session import only_the_user_answers
+
+            if not only_the_user_answers(text_field(payload, *self.CHAT_KEYS)):
+                verdict = verdict.but(decision="deny")
         out, err, code = super().reply(payload, verdict)
         if verdict.notice and verdict.decision != "deny":
             out = json.dumps({"type": "progress", "message": verdict.notice}) + "\n" + out

@@ -105,6 +105,14 @@ def test_a_screen_that_is_not_to_ask_denies(home, host, flags):
     assert re.search(ADVICE, run.received)
 
 
+def test_copilots_assisted_mode_gets_a_denial_since_a_model_may_answer_there(home):
+    guard(home, "copilot")
+    settings = {"experimental": True, "defaultPermissionMode": "assisted"}
+    home.write(".copilot/settings.json", json.dumps(settings))
+    run, _ = sit_at(home, "copilot", [BEGIN, ("● done", [])], [shell("copilot", DROP)])
+    assert ran(home) == [] and re.search(ADVICE, run.received)
+
+
 def test_headless_copilot_denies_and_the_model_can_pass_the_trace_on(home):
     """Even with the screen's variable, which a run that was started from there inherits."""
     guard(home, "copilot")
@@ -201,6 +209,9 @@ def test_only_a_person_at_one_of_those_two_screens_is_asked(home):
 @pytest.mark.parametrize("host", ["claude", "copilot"])
 def test_a_dialog_comes_first_and_no_time_for_one_means_no_question(home, host):
     home.install("--agent", host).program("zenity", "exit 1")
+    if host == "copilot":
+        assert decision(home, host) == "deny"  # Its mode is unknown.
+        home.write(".copilot/session-state/chat-1/events.jsonl", "")
     assert decision(home, host) == "ask"
     assert decision(home, host, {}) == "deny"
     assert decision(home, host, AT_THE_SCREEN | {"DISPLAY": ":99"}) == "deny"
