@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from fg_workspace.roots import project_root
 
 MOST_REMEMBERED = 1000  # texts for each project
 LONGEST_SUBJECT = 300
+LONGEST_MARGIN = 100  # what a listing puts before each line, such as a file's name
 
 
 class Found(NamedTuple):
@@ -67,6 +69,18 @@ def identity(found: Found) -> str:
     return "".join(re.findall("[A-Za-z0-9/][A-Za-z0-9+/]{39,}", found.value.replace("\\n", "\n")))
 
 
+def without_further_lines(secrets: list[Secret]) -> Iterator[Secret]:
+    """A private key that lacks its markers, as `tail` shows it, is found a line at a time."""
+    key_end = -LONGEST_MARGIN
+    for secret in secrets:
+        is_key = secret.label == "PRIVATE_KEY"
+        goes_on = secret.start - key_end < LONGEST_MARGIN and "-----BEGIN" not in secret.value
+        if not (is_key and goes_on):
+            yield secret
+        if is_key:
+            key_end = secret.end
+
+
 class Leaks(dict[str, Leak]):
     def add(self, leak: Leak) -> None:
         held = self.setdefault(identity(leak.found), leak)
@@ -93,7 +107,7 @@ class Project:
         if key not in self.scanned:
             if len(self.scanned) == MOST_REMEMBERED:
                 self.scanned.clear()
-            secrets = find_secrets(text, known=self.known)
+            secrets = without_further_lines(find_secrets(text, known=self.known))
             self.scanned[key] = list(dict.fromkeys(map(self.described, secrets)))
         return self.scanned[key]
 

@@ -114,6 +114,12 @@ def test_a_private_key_is_one_secret_with_or_without_line_numbers(app):
     assert kinds(review(app)) == ["PRIVATE_KEY"] * 2
 
 
+def test_the_last_lines_of_a_private_key_are_one_secret(app):
+    tail = "\n".join(fake("{{rsa_private_key}}").split("\n")[-6:])
+    Claude(app.workspace).shell("tail deploy.pem", tail).save(app)
+    assert kinds(review(app)) == ["PRIVATE_KEY"]
+
+
 def test_what_the_store_keeps_beside_the_models_copy_does_not_count(app):
     chat = Claude(app.workspace).shell("./report", "[GITHUB_TOKEN_1]")
     chat.records[-1]["toolUseResult"] = {"stdout": TOKEN}
