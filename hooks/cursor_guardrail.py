@@ -1630,7 +1630,7 @@ def shape_table(others: bytes) -> bytes:
 TOKEN_BYTES = shape_table(b"_-.~+/=!%")  # A colon would make a token of each time in a log.
 BLOB_BYTES = shape_table(b"_-+/")
 BLOB_LENGTH, BLOB_HEAD = 1000, 100
-NOT_IN_EVERY_KEY = b"abcdefghijklmnopqrstuvwxyz_-.~:+/=!%"  # Each has a capital or a digit.
+NOT_IN_EVERY_KEY = b"abcdefghijklmnopqrstuvwxyz_-.~:+/=!%"  # Each has capitals or digits.
 # The secret that goes with a key's id, where the two are shown together
 PARTNERS = {
     "AWS_ACCESS_KEY": "[A-Za-z0-9+/]{40}",
@@ -1840,6 +1840,7 @@ IN_URL = PasswordPlace(
     rf"""([^\s/@"'\\,()]{{6,}}|(?:(?!://)[^\s"\\]){{1,100}}?)@{HOST_AHEAD}""",
 )
 LOGIN_CALL = r"""[\w.]{0,30} ?[=:]? ?[(\[][^()\n]{1,200}?, ?["']([^\s"',:]{8,99})["'](?=[,)\]])"""
+FOREIGN_WORDS = ("密码", "パスワード", "пароль")
 PASSWORD_PLACES = (
     PasswordPlace(
         " -p", f"-p(?<= -p) ?{ARGUMENT}", programs=r"mysql|mariadb|sshpass|mongo|login\b"
@@ -1865,7 +1866,7 @@ PASSWORD_PLACES = (
     ),
     *(
         PasswordPlace(word, rf"{word} ?[:：=是は] ?[\"']?([!#-&(-\[\]-~]{{8,}})")
-        for word in ("密码", "パスワード", "пароль")
+        for word in FOREIGN_WORDS
     ),
     # A connection string with no scheme, as Go's MySQL driver and Oracle have it
     PasswordPlace(
@@ -1889,7 +1890,7 @@ PASSWORD_PLACES = (
 )
 LANDMARKS = {*NAME_WORDS, "private key", *(place.anchor for place in PASSWORD_PLACES), "://"}
 PIVOTS = "@-kp_gbc:u"  # rare characters, of which each landmark has one
-LONG_TEXT = 30_000
+LONG_TEXT = 150_000  # For less, to compile the passes takes longer than they save.
 SECRET_DATA = "kubernetes_secret"
 KUBERNETES_SECRET = r"""kind"?: ?"?Secret\b"""
 KUBERNETES_DATA = (
@@ -2062,7 +2063,10 @@ class Searchable:
     each blob of base64 is filled with ~.
     """
 
+    seen = 0  # characters, by this process
+
     def __init__(self, text: str) -> None:
+        Searchable.seen += len(text)
         self.text = text
         self.plain = plain = text.encode("ascii", "replace")
         self.runs = list(stretches(plain.translate(TOKEN_BYTES), SHORTEST_KEY))
@@ -2084,13 +2088,12 @@ class Searchable:
     def places(self) -> dict[str, list[int]]:
         """Where each of the LANDMARKS stands, in either case."""
         low, places = self.plain.lower().decode(), {}
-        is_long = len(low) > LONG_TEXT
-        for word in LANDMARKS:
-            if not word.isascii():
-                if word[0] in self.text:
-                    places[word] = list(occurrences(word, self.text))
-            elif not is_long and word in low:
-                places[word] = list(occurrences(word, low))
+        is_long = len(low) > 300 and self.seen > LONG_TEXT
+        for word in [] if self.text.isascii() else FOREIGN_WORDS:
+            if word[0] in self.text:
+                places[word] = list(occurrences(word, self.text))
+        for word in [] if is_long else [word for word in LANDMARKS if word in low]:
+            places[word] = list(occurrences(word, low))
         for pattern, offsets in landmark_passes() if is_long else ():
             for at in map(re.Match.start, pattern.finditer(low)):
                 for word, offset in offsets:
@@ -2130,19 +2133,15 @@ def provider_keys(source: Searchable) -> Iterator[Secret]:
     runs = {
         (start, end): run.rstrip(b"~").decode()
         for start, end in source.runs
-        if capitals_and_digits(run := plain[start:end]) > 1
+        if len((run := plain[start:end]).translate(None, NOT_IN_EVERY_KEY)) > 3
     }
     if not runs:
         return
-    sparse = " ".join(runs.values())
+    sparse = " ".join(set(runs.values()))
     for anchor, known in [row for row in ANCHORS if row[0] in sparse]:
         for start, end in [span for span, run in runs.items() if anchor in run]:
-            if not known.faint or capitals_and_digits(plain[start:end]) > 5:
+            if not known.faint or len(plain[start:end].translate(None, NOT_IN_EVERY_KEY)) > 6:
                 yield from keys_in(source, known, start, end)
-
-
-def capitals_and_digits(run: bytes) -> int:
-    return len(run.translate(None, NOT_IN_EVERY_KEY))
 
 
 def keys_in(source: Searchable, known: Format, start: int, end: int) -> Iterator[Secret]:
@@ -2320,10 +2319,11 @@ def reads_as_a_word(word: str) -> bool:
 
 def named_values(source: Searchable) -> Iterator[Secret]:
     for word in NAME_WORDS:
-        if not any(may_name_a_value(source.text, at) for at in source.places.get(word, ())):
+        places = source.places.get(word)
+        if not (places and any(may_name_a_value(source.text, at) for at in places)):
             continue
         match_at, onward = re.compile(NAMED_VALUE).match, 0
-        for at in source.places[word]:
+        for at in places:
             if at >= onward and (match := match_at(source.text, at)):
                 if (name := TellingName(match)).is_public():
                     continue
@@ -2708,7 +2708,7 @@ def without_address(value: str, before: str) -> str:
 
 
 def placed_passwords(source: Searchable, places: Sequence[PasswordPlace]) -> Iterator[Secret]:
-    for place in places:
+    for place in [place for place in places if place.anchor in source.places]:
         for match in matches_in_commands(source, place):
             if is_placed_password(match[1], place):
                 certain = place is IN_URL and looks_random(match[1])
@@ -2725,7 +2725,7 @@ def is_placed_password(value: str, place: PasswordPlace) -> bool:
 def lines_with(source: Searchable, anchor: str) -> Iterator[tuple[int, int]]:
     """The stretches of a text, none longer than a line, that lie around an anchor."""
     text, end = source.text, 0
-    for at in source.places.get(anchor, ()):
+    for at in source.places[anchor]:
         if at >= end:
             start = max(text.rfind("\n", end, at) + 1, end, at - NEARBY)
             end = text.find("\n", at)

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from cursor_guardrail import LONG_TEXT, Masker, find_secrets
+from cursor_guardrail import LONG_TEXT, Masker, Searchable, find_secrets
 from support.detection import ALPHABETS, PLACES, generated, samples_of, vanishes
 from support.homes import CASES, cases, denied, fake
 
@@ -58,11 +58,14 @@ def test_a_sibling_of_the_labelled_cases(case):
     assert_vanished(marked, masked)
 
 
-def test_a_long_text_is_searched_as_a_short_one_is():
-    padding = "nothing to see here\n" * (LONG_TEXT // 10)
+def test_a_long_text_is_searched_as_a_short_one_is(monkeypatch):
+    padding = "nothing to see here\n" * 20
     for case in LABELLED + SIBLINGS:
         text = unmarked(fake(case["value"]))
-        assert Masker().text(padding + text) == padding + Masker().text(text)
+        monkeypatch.setattr(Searchable, "seen", 0)
+        short = Masker().text(padding + text)
+        monkeypatch.setattr(Searchable, "seen", LONG_TEXT)
+        assert Masker().text(padding + text) == short
 
 
 @pytest.mark.parametrize(("provider", "shape"), PROVIDERS, ids=[row[0] for row in PROVIDERS])
