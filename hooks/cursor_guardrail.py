@@ -1506,7 +1506,7 @@ FORMATS = (
         anchors=("JQQJ99",),
         pattern=r"[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{18}AZDO[A-Za-z0-9]{4}",
     ),
-    Format("AWS_APPSYNC_KEY", anchors=("da2-",), pattern=r"da2-[a-z0-9]{26}(?![\w-])", faint=True),
+    Format("AWS_APPSYNC_KEY", anchors=("da2-",), pattern=r"da2-[a-z0-9]{26}(?![\w-])"),
     Format("OPENSHIFT_TOKEN", anchors=("sha256~",), pattern=r"sha256~[\w-]{43}"),
     Format("MONGODB_ATLAS_KEY", anchors=("mdb_sa_sk_",), pattern=r"mdb_sa_sk_[\w-]{40,}"),
     Format(
@@ -2133,14 +2133,14 @@ def provider_keys(source: Searchable) -> Iterator[Secret]:
     runs = {
         (start, end): run.rstrip(b"~").decode()
         for start, end in source.runs
-        if len((run := plain[start:end]).translate(None, NOT_IN_EVERY_KEY)) > 3
+        if len((run := plain[start:end]).translate(None, NOT_IN_EVERY_KEY)) > 1
     }
     if not runs:
         return
     sparse = " ".join(set(runs.values()))
     for anchor, known in [row for row in ANCHORS if row[0] in sparse]:
         for start, end in [span for span, run in runs.items() if anchor in run]:
-            if not known.faint or len(plain[start:end].translate(None, NOT_IN_EVERY_KEY)) > 6:
+            if not known.faint or len(plain[start:end].translate(None, NOT_IN_EVERY_KEY)) > 5:
                 yield from keys_in(source, known, start, end)
 
 
