@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import glob
 import importlib.util
 import marshal
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 HEADER_BYTES = 16
@@ -15,18 +14,21 @@ HEADER_BYTES = 16
 APPLE_CACHE = "Library/Caches/com.apple.python"
 
 
-def cached(source: Path) -> list[Path]:
-    """What any Python has cached for a source file."""
-    usual = source.parent / "__pycache__"
-    apple = Path.home().joinpath(APPLE_CACHE, *source.parent.parts[1:])
-    pattern = glob.escape(source.stem) + ".*.pyc"
-    return [*usual.glob(pattern), *apple.glob(pattern)]
+def cached(sources: Iterable[Path]) -> Iterator[tuple[Path, Path]]:
+    """Each source with each file that any Python has cached for it."""
+    by_folder: dict[Path, dict[str, Path]] = {}
+    for source in sources:
+        if source.suffix == ".py":
+            by_folder.setdefault(source.parent, {})[source.stem] = source
+    for folder, by_stem in by_folder.items():
+        for cache in (folder / "__pycache__", Path.home().joinpath(APPLE_CACHE, *folder.parts[1:])):
+            for file in list(cache.glob("*.*.pyc")):
+                if (stem := file.name.partition(".")[0]) in by_stem:
+                    yield by_stem[stem], file
 
 
-def forget(source: Path) -> None:
-    if source.suffix != ".py":
-        return
-    for file in cached(source):
+def forget(*sources: Path) -> None:
+    for _, file in cached(sources):
         # Root may have left it. The proof shows whether it matters.
         with contextlib.suppress(OSError):
             file.unlink()
@@ -47,7 +49,7 @@ def is_damaged(file: Path) -> bool:
 
 def damaged(sources: list[Path]) -> list[Path]:
     """Those of these source files whose bytecode cannot be loaded."""
-    return [source for source in sources if any(map(is_damaged, cached(source)))]
+    return sorted({source for source, file in cached(sources) if is_damaged(file)})
 
 
 def precompile(folder: Path, live_folder: Path, names: Iterable[str], python: str) -> None:

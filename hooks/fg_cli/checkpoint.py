@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from cursor_guardrail import RECEIPT
 from fg_cli import bytecode, files, payload, project
 from fg_cli.errors import Problem
+from fg_cli.files import Content
 from fg_cli.places import Install
 from fg_cli.receipt import Receipt
-
-
-@dataclass
-class Content:
-    data: bytes
-    mode: int
 
 
 def content(path: Path) -> Content | None:
@@ -40,7 +34,7 @@ class Checkpoint:
         settings = (install.config, install.exceptions, project.ignore_file(install))
         self.settings = {path: content(path) for path in settings}
         self.absent = [path for path in settings if not path.exists()]
-        self.backups = {backup for name in names for backup in files.backups(folder / name)}
+        self.backups = set(folder.rglob("*" + files.BACKUP_SUFFIX))
         self.new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
 
     def restore(self) -> None:

@@ -10,6 +10,8 @@ import re
 import stat
 import sys
 import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from cursor_guardrail import open_regular
@@ -18,6 +20,13 @@ from fg_cli.errors import Problem
 BACKUP_SUFFIX = ".fg-backup"
 TEMPORARY_PREFIX = ".fg-tmp-"
 PRIVATE = 0o600
+FLUSHES_AT_ONCE = 32
+
+
+@dataclass
+class Content:
+    data: bytes
+    mode: int
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -117,15 +126,29 @@ def move_aside(path: Path) -> Path:
     return path.rename(free_backup_path(path))
 
 
-def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None = None) -> None:
+def draft(target: Path, data: bytes) -> str:
+    """Write a private file beside the target, and return its path."""
     target.parent.mkdir(parents=True, exist_ok=True)
     # No host loads a name that ends in ~, and the guard still knows a copy of config.env by it.
     fd, temporary = tempfile.mkstemp(f".{target.name}~", TEMPORARY_PREFIX, target.parent)
     try:
         with open(fd, "wb") as file:
             file.write(data)
-            file.flush()
-            os.fsync(fd)
+    except BaseException:
+        os.unlink(temporary)
+        raise
+    return temporary
+
+
+def flush(path: str) -> None:
+    with open(path, "rb+") as file:
+        os.fsync(file.fileno())
+
+
+def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None = None) -> None:
+    temporary = draft(target, data)
+    try:
+        flush(temporary)
         if before and sys.platform != "win32":
             with contextlib.suppress(PermissionError):  # Only root may give a file away.
                 os.chown(temporary, before.st_uid, before.st_gid)
@@ -133,6 +156,25 @@ def swap_in(target: Path, data: bytes, mode: int, before: os.stat_result | None 
         os.replace(temporary, target)
     except BaseException:
         Path(temporary).unlink(missing_ok=True)
+        raise
+
+
+def swap_all_in(contents: Mapping[Path, Content]) -> None:
+    """As `swap_in` for each in turn, but the disk serves flushes that wait together in one go."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    drafts: dict[Path, str] = {}
+    try:
+        for target, content in contents.items():
+            drafts[target] = draft(target, content.data)
+        with ThreadPoolExecutor(FLUSHES_AT_ONCE) as pool:
+            list(pool.map(flush, drafts.values()))
+        for target, content in contents.items():
+            os.chmod(drafts[target], content.mode)
+            os.replace(drafts[target], target)
+    except BaseException:
+        for temporary in drafts.values():
+            Path(temporary).unlink(missing_ok=True)
         raise
 
 

@@ -103,10 +103,17 @@ def verify_source() -> None:
         raise Problem(f"{SOURCE / found.changed[0]} has changed. {fix}")
 
 
+def as_content(data: bytes) -> files.Content:
+    return files.Content(data, 0o755 if data.startswith(b"#!") else 0o644)
+
+
+def put_all(folder: Path, wanted: Bundle) -> None:
+    """Write our own files. A symlink there is replaced: a project's may lead anywhere."""
+    files.swap_all_in({folder / name: as_content(wanted[name]) for name in stale(folder, wanted)})
+
+
 def put(path: Path, data: bytes) -> None:
-    """Write one of our own files. A symlink there is replaced: a project's may lead anywhere."""
-    if files.read_bytes(path) != data:
-        files.swap_in(path, data, 0o755 if data.startswith(b"#!") else 0o644)
+    put_all(path.parent, {path.name: data})
 
 
 def stale(folder: Path, wanted: Bundle) -> list[str]:
@@ -182,9 +189,8 @@ def bridge(folder: Path, wanted: Bundle) -> None:
     for name in users_files(folder, wanted):
         original = folder / name
         files.write(stage / name, original.read_bytes(), files.permissions(original))
-    for name, data in wanted.items():
-        bytecode.forget(stage / name)
-        put(stage / name, data)
+    bytecode.forget(*(stage / name for name in wanted))
+    put_all(stage, wanted)
     Receipt(laid=fingerprints(wanted)).save(stage)
     for entry in ENTRIES:
         if entry in wanted:
@@ -212,26 +218,24 @@ def lay_down(folder: Path, wanted: Bundle, receipt: Receipt) -> list[Path]:
     saved += save_foreign(folder, changed)
     if changed and any((folder / name).exists() for name in ENTRIES):
         bridge(folder, wanted)
-    for name in dropped:
-        delete(folder, name)
+    delete(folder, *dropped)
     # Bytecode may be damaged, and Python would keep it for a source of the same size and second.
-    for source in sources(folder):
-        bytecode.forget(source)
+    bytecode.forget(*sources(folder))
     receipt.laid = fingerprints(wanted)
-    for name in in_order([*wanted, RECEIPT]):
-        if name == RECEIPT:
-            receipt.save(folder)
-        else:
-            put(folder / name, wanted[name])
+    put_all(folder, {name: data for name, data in wanted.items() if name not in ENTRIES})
+    receipt.save(folder)
+    put_all(folder, {name: wanted[name] for name in in_order(wanted) if name in ENTRIES})
     return saved
 
 
-def delete(folder: Path, name: str) -> None:
-    path = folder / name
-    if path.parent.resolve() != folder.resolve() / os.path.dirname(name):
-        return  # The way leads through a link, perhaps to someone's clone.
-    path.unlink(missing_ok=True)
-    bytecode.forget(path)
+def delete(folder: Path, *names: str) -> None:
+    # A way through a link may lead to someone's clone.
+    inner = {os.path.dirname(name) for name in names}
+    linked = {name for name in inner if (folder / name).resolve() != folder.resolve() / name}
+    paths = [folder / name for name in names if os.path.dirname(name) not in linked]
+    for path in paths:
+        path.unlink(missing_ok=True)
+    bytecode.forget(*paths)
 
 
 def tidy(folder: Path) -> None:
@@ -248,9 +252,7 @@ def take_away(folder: Path, wanted: Bundle, spared: Collection[str] = ()) -> lis
     laid = [name for name in written(folder) if name not in spared]
     saved = save_foreign(folder, laid)
     differing = stale(folder, wanted)
-    for name in unique([*laid, *wanted]):
-        if name in laid or name not in differing:
-            delete(folder, name)
+    delete(folder, *laid, *(name for name in wanted if name not in differing))
     tidy(folder)
     (folder / RECEIPT).unlink(missing_ok=True)
     files.remove_empty(folder)
