@@ -57,7 +57,8 @@ fi
 
 
 def script_for(place: Action, key: str) -> str:
-    start = [sys.executable, "-I", "-S", "-c", START_FILTER, HERE, place.chat, place.roots[0], key]
+    start = [sys.executable, "-I", "-S", "-c", START_FILTER, HERE]
+    start += [place.settings.path, place.chat, place.roots[0], key]
     parts = {
         "KEY": key,
         "PYTHON": quote(sys.executable),

@@ -10,11 +10,11 @@ from fg_proxy.output_masks import OutputMasks
 from fg_proxy.relay import Relay, serve_background
 
 
-def main(chat: str, root: str, key: str, cwd: str) -> None:
+def main(config: str, chat: str, root: str, key: str, cwd: str) -> None:
     """The shell names its folder, as the command may have deleted that by now."""
     action = Action(
         "output",
-        Settings(),
+        Settings(config),
         tool="Bash",
         host="claude",
         event="ShellOutput",
