@@ -65,8 +65,8 @@ ELSEWHERE_CALLED = {
 # For the commands whose module has no EXAMPLES of its own.
 EXAMPLES = {
     "install": (
-        "fg-hooks install --agent claude --local",
-        "fg-hooks install --agent all",
+        "fg-hooks install --local",
+        "fg-hooks install --agent all --advisories",
         "fg-hooks install --project --local --dry-run",
     ),
     "configure": (
@@ -74,8 +74,8 @@ EXAMPLES = {
         "fg-hooks configure FIRERAVEN_FAIL_MODE=closed FG_CACHE_SEC=0",
         "fg-hooks configure --list",
     ),
-    "doctor": ("fg-hooks doctor", "fg-hooks doctor --agent claude --json"),
-    "uninstall": ("fg-hooks uninstall", "fg-hooks uninstall --agent claude --dry-run"),
+    "doctor": ("fg-hooks doctor", "fg-hooks doctor --json"),
+    "uninstall": ("fg-hooks uninstall", "fg-hooks uninstall --dry-run"),
     "undo": ("fg-hooks undo", "fg-hooks undo --list", "fg-hooks undo 3fa9c2d1"),
     "check": (
         "fg-hooks check 'git reset --hard'",
@@ -84,7 +84,7 @@ EXAMPLES = {
     ),
     "mask": ("kubectl logs api | fg-hooks mask > safe.log",),
     "log": ("fg-hooks log --decision deny --since 2h", "fg-hooks log 3fa9c2d1"),
-    "mcp-wrap": ("fg-hooks mcp-wrap --agent cursor --dry-run", "fg-hooks mcp-wrap --undo"),
+    "mcp-wrap": ("fg-hooks mcp-wrap --dry-run", "fg-hooks mcp-wrap --undo"),
     "mcp-proxy": ("fg-hooks mcp-proxy -- python3 server.py",),
     "mcp-server": ("fg-hooks mcp-server --local",),
     "ingress": ("fg-hooks ingress --upstream http://127.0.0.1:11434 --port 8787",),
