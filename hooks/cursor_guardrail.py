@@ -954,6 +954,10 @@ CREDENTIAL_FILES = (
     "/.composer/auth.json",
     "/pypoetry/auth.toml",
     "/opencode/auth.json",
+    "/opencode/mcp-auth.json",
+    "/.qwen/oauth_creds.json",
+    "/.qwen/mcp-oauth-tokens.json",
+    "/.qwen/mcp-oauth-tokens-v2.json",
     "/.gemini/oauth_creds.json",
     "/com.vercel.cli/auth.json",
     "/kubeconfig.yaml",
@@ -1245,6 +1249,7 @@ def credential_name(path: str) -> str:
 
 # A lone copy protects the guard under every host, so it needs their folders' names.
 HOST_FOLDERS = (
+    ".fg",  # what a project's hosts share
     ".cursor",
     ".claude",
     ".gemini",
@@ -1254,10 +1259,14 @@ HOST_FOLDERS = (
     ".windsurf",
     ".devin",
     ".github",
+    ".qwen",
+    ".opencode",
+    ".config/opencode",
     ".config/devin",
     "appdata/roaming/devin",
 )
 HOOK_FOLDERS = [f"/{host}/hooks/" for host in HOST_FOLDERS]
+PROJECT_COPY, CURSOR_RULES = ".fg/hooks", ".cursor/rules/fg.mdc"  # from a project's root
 GUARD_NAMES = (
     "fg_",
     ".fg-",
@@ -1344,6 +1353,14 @@ def is_guarded_host_folder(path: str, low: str) -> bool:
     return user_level(host) or os.path.isfile(path[: len(host)] + "/hooks/cursor_guardrail.py")
 
 
+def is_projects_own(path: str, as_folder: str, verb: str) -> bool:
+    """The copy that a project's hosts share, and the briefing in its rules for Cursor."""
+    if f"/{PROJECT_COPY}/" in as_folder or as_folder.endswith(f"/{CURSOR_RULES}/"):
+        return True
+    holds_rules = verb != EDIT and as_folder.endswith("/.cursor/rules/")
+    return holds_rules and os.path.isfile(path + "/fg.mdc")
+
+
 def is_guard(path: str, verb: str, settings: Settings) -> bool:
     """Is this the guard's file under any host, its state, Cursor's list, or a folder of them?"""
     low, places = fold(path), guard_places(settings.path, settings.places)
@@ -1351,6 +1368,8 @@ def is_guard(path: str, verb: str, settings: Settings) -> bool:
     if as_folder.startswith(places.owned) or in_hooks_folder(low, places.here):
         return True
     if low.rpartition("/")[2] == PROJECT_POLICY or is_cursors_list(path, low):
+        return True
+    if is_projects_own(path, as_folder, verb):
         return True
     if verb == EDIT or as_folder in places.above_home:
         return False
@@ -2778,24 +2797,53 @@ def has_valid_checksum(label: str, plain: str) -> bool:
     return True
 
 
+class Sieve:
+    """Tells which of many strings a text may hold, by reading it as machine words of one size."""
+
+    FEW = 6  # To seek so many strings one by one is quicker.
+
+    def __init__(self, size: int, stride: int) -> None:
+        self.size = size
+        self.stride = stride
+        self.shortest = size + stride - 1  # Such a string covers a word that starts on the stride.
+        self.strings: list[str] = []
+        self.by_word: dict[int, list[str]] = {}
+
+    def add(self, string: str, data: bytes) -> None:
+        self.strings.append(string)
+        for end in range(len(data), len(data) - self.stride, -1):  # Keys differ most at the end.
+            word = int.from_bytes(data[end - self.size : end], sys.byteorder)
+            self.by_word.setdefault(word, []).append(string)
+
+    def sift(self, data: bytes) -> list[str]:
+        if len(self.strings) <= self.FEW:
+            return self.strings
+        padded, length = memoryview(data + bytes(16)), len(data) // 8 * 8 + 8
+        found: set[int] = set()
+        for offset in range(0, self.size, self.stride):
+            part = padded[offset : offset + length]
+            found |= self.by_word.keys() & (part.cast("Q") if self.size == 8 else part.cast("I"))
+        return unique(string for word in found for string in self.by_word[word])
+
+
 class Needles:
     """Finds many strings, each of 8 characters or more, in about the time that a few would take.
 
     Most of a text is made of a few common characters. With those deleted from both, a text that
-    holds a string still does, and so little is left that it can be read as machine words.
+    holds a string still does, and little is left to sift.
     """
 
-    FEW, SOME = 4, 32  # So many strings are sought one by one: at once, and after the sieve.
-    SHORT_TEXT = 2000  # For less text, that is quicker than to make the sieve.
-    COMMON = b" \t\n_.,:;()\"'=-/012acdefghilmnoprstu"
+    FEW, SOME = 4, 32  # So many strings are sought one by one: at once, and after the sieves.
+    SHORT_TEXT = 2000  # For less text, that is quicker than to make the sieves.
+    COMMON = b" \t\n_.,:;()\"'=-/0acdefghilmnoprstu"
     # Every string holds a piece that starts on the stride.
     PIECE, STRIDE = 5, 4
 
     def __init__(self) -> None:
         self.strings: dict[str, None] = {}
         self.unsorted: list[str] = []
-        self.by_word: dict[int, list[str]] = {}
-        self.wordless: list[str] = []
+        self.sieves = Sieve(8, stride=8), Sieve(4, stride=4), Sieve(4, stride=1)
+        self.too_common: list[str] = []  # for any sieve
         self.sought = 0  # about how much text has been searched
 
     def add(self, string: str) -> None:
@@ -2809,11 +2857,11 @@ class Needles:
     def sort(self) -> None:
         while self.unsorted:
             string = self.unsorted.pop()
-            word = self.rare_part(string)[-4:]  # Keys start alike, and differ at the end.
-            if len(word) == 4:
-                self.by_word.setdefault(int.from_bytes(word, sys.byteorder), []).append(string)
+            rare = self.rare_part(string)
+            if fitting := [sieve for sieve in self.sieves if len(rare) >= sieve.shortest]:
+                fitting[0].add(string, rare)
             else:
-                self.wordless.append(string)
+                self.too_common.append(string)
 
     def likely(self, text: str) -> list[str]:
         self.sought += len(text) + 100
@@ -2821,11 +2869,7 @@ class Needles:
             return list(self.strings)
         self.sort()
         rare = self.rare_part(text)
-        padded, size = memoryview(rare + bytes(8)), len(rare) // 4 * 4 + 4
-        words: set[int] = set()
-        for offset in range(4):
-            words |= self.by_word.keys() & padded[offset : offset + size].cast("I")
-        found = [*self.wordless, *(string for word in words for string in self.by_word[word])]
+        found = self.too_common + [string for sieve in self.sieves for string in sieve.sift(rare)]
         if len(found) * len(rare) > 4 * self.SOME * len(text):
             return found
         return [string for string in found if self.rare_part(string) in rare]
@@ -2858,8 +2902,13 @@ class Values:
 
     def __init__(self) -> None:
         self.labels: dict[str, str] = {}
-        self.needles = Needles()
-        self.places = self.needles.places
+
+    @cached_property
+    def needles(self) -> Needles:
+        return Needles()
+
+    def places(self, text: str) -> Iterable[tuple[int, str]]:
+        return self.needles.places(text) if self.labels else ()
 
     def add(self, secret: Secret) -> None:
         if len(secret.value) >= SHORTEST_VALUE:
@@ -4227,7 +4276,10 @@ def mending_command(host: str) -> str:
 
 
 def mending_step(host: str) -> str:
-    return f"The user can run {mending_command(host)} to mend it."
+    step = f"The user can run {mending_command(host)} to mend it."
+    if project_cli():
+        step += f" Or restore {PROJECT_COPY} from git, and delete the __pycache__ folders in it."
+    return step
 
 
 def laid_checks() -> set[str]:
@@ -4716,6 +4768,7 @@ ABOUT_MASKS = (
     "An edit that quotes a mask cannot match: quote only the text beside it, or change the line "
     "by its name with `sed -i`. Never write a mask back into a file."
 )
+PROJECT_COMMANDS = ("allow", "undo", "view", "run")  # all that advice asks of a teammate
 SHELL_TITLE = "Shell command to execute:\n"
 MOST_DETAIL = 4000  # characters, in one denial
 
@@ -4781,8 +4834,32 @@ def describe(action: Action) -> str:
     return f"{head}\n{json.dumps(masker.data(action.args), ensure_ascii=False, sort_keys=True)}"
 
 
+def project_cli() -> str:
+    """How a teammate with no fg-hooks starts the few commands that a project's copy has."""
+    root, is_shared, _ = resolve(HERE).rpartition("/" + PROJECT_COPY)
+    if not is_shared or os.path.exists(LAUNCHER):
+        return ""
+    import shlex
+
+    entry = f"{root}/{PROJECT_COPY}/fg"
+    return f'py -3 "{entry}"' if sys.platform == "win32" else f"python3 {shlex.quote(entry)}"
+
+
+def as_typed(advice: str) -> str:
+    """fg's own advice, as a teammate with no fg-hooks can follow it."""
+    if "`fg-hooks " not in advice or not (cli := project_cli()):
+        return advice
+    for command in PROJECT_COMMANDS:
+        advice = advice.replace(f"`fg-hooks {command}", f"`{cli} {command}")
+    if "`fg-hooks " in advice:
+        advice += f" `{cli}` says how to get fg-hooks."
+    return advice
+
+
 def cli_name() -> str:
     """How the user starts the command line, in a terminal like the agent's."""
+    if cli := project_cli():
+        return cli
     if os.path.dirname(LAUNCHER) in map(resolve, os.get_exec_path()):
         return "fg-hooks"
     return "~" + LAUNCHER[len(HOME) :]
@@ -4792,7 +4869,7 @@ def way_out(action: Action, blocking: Sequence[Finding], trace: str) -> str:
     """What the user can do about a denial, which really works here."""
     if action.is_probe or not can_be_allowed(action, blocking):
         return ""
-    if os.path.exists(LAUNCHER):
+    if os.path.exists(LAUNCHER) or project_cli():
         command = f"{cli_name()} allow {trace}"
         return f"The user can allow it once, in their own terminal: `{command}`"
     if not all(can_be_excepted(finding, action.settings) for finding in blocking):
@@ -4801,8 +4878,12 @@ def way_out(action: Action, blocking: Sequence[Finding], trace: str) -> str:
     return f"If this is a false alarm, the user can add {rules} to FG_DISABLE in {config}."
 
 
+def reason_and_step(finding: Finding) -> str:
+    return f"{finding.reason} {as_typed(finding.step)}".strip()
+
+
 def reasons(findings: Sequence[Finding], most: int = 5, known: Known | None = None) -> list[str]:
-    lines = unique(f"({found.rule}): {found.reason} {found.step}".strip() for found in findings)
+    lines = unique(f"({found.rule}): {reason_and_step(found)}" for found in findings)
     shown = [printable(line, 1200, known) for line in lines[:most]]
     if len(lines) > most:
         shown.append(f"and {len(lines) - most} more.")
@@ -4829,7 +4910,7 @@ def is_violation(finding: Finding) -> bool:
 
 def warnings(findings: Sequence[Finding]) -> list[str]:
     told = [found for found in findings if found.level in (SAVE, WARN)]
-    return [printable(f"fg: {found.reason} {found.step}".strip(), 2000) for found in told]
+    return [printable(f"fg: {reason_and_step(found)}", 2000) for found in told]
 
 
 def as_notice(notes: Sequence[str]) -> str:
@@ -4884,7 +4965,7 @@ def denial_record(trace: str) -> Record:
 def keep_denial(action: Action, verdict: Verdict) -> None:
     """Note what `allow` must know. Each install that denies the action adds its part."""
     blocking = blocking_of(verdict.findings)
-    if action.hypothetical or action.is_probe or not os.path.exists(LAUNCHER):
+    if action.hypothetical or action.is_probe or not (os.path.exists(LAUNCHER) or project_cli()):
         return
     with denial_record(verdict.trace) as kept:
         kept.update(v=DENIAL_VERSION, time=time.time(), workspace=action.workspace)
@@ -5543,7 +5624,7 @@ class Cursor:
         if event in ("postToolUse", "postToolUseFailure") and notice:
             return {"additional_context": notice}
         if event == "sessionStart":
-            return {"additional_context": BRIEFING}
+            return {"additional_context": as_typed(BRIEFING)}
         return {}
 
     def with_news(self, event: Any, chat: str, notice: str) -> str:
@@ -5724,7 +5805,6 @@ __all__ = [
     "is_loopback",
     "safe_url",
     "split_setting",
-    "listed",
     "SETTINGS",
     "ENTERPRISE",
     "setting_value",
@@ -5754,6 +5834,8 @@ __all__ = [
     "credential_name",
     # The guard's own files
     "HOST_FOLDERS",
+    "PROJECT_COPY",
+    "CURSOR_RULES",
     "user_level",
     "is_guard",
     # Secrets
@@ -5854,6 +5936,8 @@ __all__ = [
     "grant_path",
     # Wording
     "BRIEFING",
+    "PROJECT_COMMANDS",
+    "as_typed",
     "cli_name",
     # Decision
     "denial_record",

@@ -37,7 +37,7 @@ def refuse(folder: str, error: Exception) -> None:
         f"or `fg-hooks uninstall{flags}` to remove the guard."
     )
     if flags == " --project":  # A teammate may have no fg-hooks.
-        message += f" Or restore {folder} from git, and delete the __pycache__ folders in it."
+        message += f" Or restore {folder} and .fg from git, and delete their __pycache__ folders."
     reply = {
         "continue": False,
         "permission": "deny",
