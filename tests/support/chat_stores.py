@@ -48,6 +48,12 @@ class Claude(Written):
     def prompt(self, text):
         return self.message("user", text)
 
+    def instruct(self, text):
+        return self.message("user", text, isMeta=True)
+
+    def reply(self, text):
+        return self.message("assistant", [{"type": "text", "text": text}])
+
     def call(self, tool, args, output=""):
         call = f"toolu_{len(self.records)}"
         self.message("assistant", [{"type": "tool_use", "id": call, "name": tool, "input": args}])
@@ -65,10 +71,17 @@ class Codex(Written):
     def item(self, **item):
         return self.add(type="response_item", payload={"id": str(uuid.uuid4()), **item})
 
+    def message(self, role, text):
+        return self.item(type="message", role=role, content=[{"type": "input_text", "text": text}])
+
     def prompt(self, text):
-        return self.item(
-            type="message", role="user", content=[{"type": "input_text", "text": text}]
-        )
+        return self.message("user", text)
+
+    def instruct(self, text):
+        return self.message("developer", text)
+
+    def reply(self, text):
+        return self.message("assistant", text)
 
     def shell(self, command, output=""):
         return self.call("exec_command", {"cmd": command}, output)
@@ -96,10 +109,17 @@ class Gemini(Written):
     def prompt(self, text):
         return self.add(id=str(uuid.uuid4()), type="user", content=[{"text": text}])
 
+    def instruct(self, text):
+        return self.prompt("<session_context>" + text)
+
+    def reply(self, text):
+        return self.add(id=str(uuid.uuid4()), type="gemini", content=text)
+
     def call(self, tool, args, output=""):
         message, call = str(uuid.uuid4()), {"id": f"call_{len(self.records)}", "name": tool}
         result = [{"functionResponse": {**call, "response": {"output": output}}}]
-        for state in ({"status": "scheduled"}, {"status": "success", "result": result}):
+        done = {"status": "success", "result": result, "resultDisplay": output}
+        for state in ({"status": "scheduled"}, done):
             calls = [{**call, "args": args, **state}]
             self.add(id=message, type="gemini", content="", toolCalls=calls)
         return self.add(id=str(uuid.uuid4()), type="user", content=result)
@@ -124,12 +144,18 @@ class Copilot(Written):
     def prompt(self, text):
         return self.event("user.message", content=text, transformedContent=text)
 
+    def instruct(self, text):
+        return self.event("system.message", content=text)
+
+    def reply(self, text):
+        return self.event("assistant.message", content=text)
+
     def call(self, tool, args, output=""):
         call = f"call_{len(self.records)}"
         request = {"toolCallId": call, "name": tool, "arguments": args}
         self.event("assistant.message", content="", toolRequests=[request])
         self.event("tool.execution_start", toolCallId=call, toolName=tool, arguments=args)
-        result = {"content": output, "detailedContent": output}
+        result = {"content": output}
         return self.event("tool.execution_complete", toolCallId=call, result=result)
 
 
