@@ -25,12 +25,12 @@ HOOK_PACKAGES = ("fg_checks", "fg_hosts", "fg_workspace", "fg_shell", "fg_rules"
 # What masks the output of Claude Code's commands. A project's install has no other copy of it.
 FILTER_FILES = (
     "beginnings.py",
-    "claude_output.py",
     "live.py",
     "memory.py",
     "notices.py",
     "output_masks.py",
     "relay.py",
+    "shell_filter.py",
     "stream.py",
     "wire.py",
 )

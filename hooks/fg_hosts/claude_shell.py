@@ -16,10 +16,10 @@ from shlex import quote
 
 from cursor_guardrail import HERE, SECRET_OUTPUT, Action, digest, peek
 
-FILTER = "fg_proxy/claude_output.py"
+FILTER = "fg_proxy/shell_filter.py"
 START_FILTER = (
     "import sys; sys.path.append(sys.argv[1]); "
-    "from fg_proxy.claude_output import main; main(*sys.argv[2:])"
+    "from fg_proxy.shell_filter import main; main(*sys.argv[2:])"
 )
 # For bash and zsh, with the user's aliases and options in force. It only words the pipeline: run
 # from a file or a function, a command's errors would name that. Wherever it cannot do its work it
@@ -58,7 +58,7 @@ fi
 
 def script_for(place: Action, key: str) -> str:
     start = [sys.executable, "-I", "-S", "-c", START_FILTER, HERE]
-    start += [place.settings.path, place.chat, place.roots[0], key]
+    start += [place.settings.path, place.host, place.chat, place.roots[0], key]
     parts = {
         "KEY": key,
         "PYTHON": quote(sys.executable),

@@ -74,7 +74,7 @@ def test_doctor_says_that_a_project_without_its_scripts_is_not_guarded(home):
 
 @pytest.mark.parametrize("host", CLIENTS)
 def test_the_real_client_can_check_out_an_older_branch_and_come_back(home, host):
-    commit_guard(home, host).write("app/.env", "NOTE=canary-in-the-env-file\n")
+    commit_guard(home, host).write("app/.env", "NOTE=canary/in+the=env;file\n")
     lines = [
         "git checkout -q old",
         "touch on-old",
@@ -89,6 +89,6 @@ def test_the_real_client_can_check_out_an_older_branch_and_come_back(home, host)
     run = drive(home, host, calls=[shell(host, line) for line in lines], flags=flags.get(host, []))
     assert git(home, "branch", "--show-current") == "main\n"
     assert (home.workspace / "on-old").exists()
-    assert not (home.workspace / "denied").exists() and "canary-in" not in run.received
+    assert not (home.workspace / "denied").exists() and "canary/in" not in run.received
     if host == "claude":
         assert NOTICE in run.screen

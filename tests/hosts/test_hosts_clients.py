@@ -13,8 +13,8 @@ from support.hostkit import config_of
 pytestmark = pytest.mark.parametrize("host", CLIENTS)
 TOKEN = fake("{{linear_key}}")  # Copilot hides GitHub tokens by itself.
 OTHER = fake("{{npm_token}}")
-# No rule would mask it, so only a denial keeps it from the model.
-CANARY = "canary-in-the-env-file"
+# A view hides it, but no rule would mask it, so only a denial keeps it from the model.
+CANARY = "canary/in+the=env;file"
 
 
 @pytest.fixture

@@ -10,13 +10,13 @@ from fg_proxy.output_masks import OutputMasks
 from fg_proxy.relay import Relay, serve_background
 
 
-def main(config: str, chat: str, root: str, key: str, cwd: str) -> None:
+def main(config: str, host: str, chat: str, root: str, key: str, cwd: str) -> None:
     """The shell names its folder, as the command may have deleted that by now."""
     action = Action(
         "output",
         Settings(config),
         tool="Bash",
-        host="claude",
+        host=host,
         event="ShellOutput",
         chat=chat,
         call_id="",
