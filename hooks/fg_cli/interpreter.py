@@ -68,6 +68,8 @@ def candidates() -> list[str]:
     name = "python.exe" if sys.platform == "win32" else "python3"
     on_path = [os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder)]
     others = [sys.executable, *on_path]
+    if sys.platform == "win32":
+        return others
     if sys.platform != "darwin":
         return [*STEADY, *others]
     packaged = [path for path in STEADY if path != SYSTEM_PYTHON]

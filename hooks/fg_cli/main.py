@@ -65,8 +65,11 @@ def parse_from_source(argv: list[str]) -> argparse.Namespace:
 def main() -> int:
     if sys.version_info < (3, 9):  # noqa: UP036
         sys.exit("fg needs Python 3.9 or newer.")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # On Windows a pipe would get the ANSI code page, which agents do not read.
+    encoding = "utf-8" if sys.platform == "win32" else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     gc.disable()  # Loading makes many objects and no garbage.
     try:
         args = parse(sys.argv[1:])
