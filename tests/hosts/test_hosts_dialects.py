@@ -361,11 +361,9 @@ def test_fireguard_and_the_dialog(own, fireguard):
         in wait_for(lambda: fireguard.calls("output_guardrails"))[0].body["output"]
     )
     fireguard.verdict = {"is_safe": False}
-    assert (
-        own.shell("make two").reason.strip()
-        == own.prompt("hello").reason.strip()
-        == "Blocked by Fireraven FireGuard."
-    )
+    block, advice = own.shell("make two").reason.strip().split("\n")
+    assert block == own.prompt("hello").reason.strip() == "Blocked by Fireraven FireGuard."
+    assert "fg-hooks allow" in advice
     own.home.env["DISPLAY"] = ":99"
     own.home.program("zenity", "echo asked >> ~/dialogs")
     assert own.shell("make three").neutral and own.prompt("hello again").reason
