@@ -63,7 +63,9 @@ def key_notes(install: Install, settings: Settings, has_key: bool) -> Iterator[s
 
 
 def project_notes(install: Install, settings: Settings) -> Iterator[str]:
-    names = unique(map(install.name_in_project, (install.file, install.folder)))
+    names = unique(
+        map(install.name_in_project, (install.file, *install.companions, install.folder))
+    )
     yield f"Commit {' and '.join(names)}. The hook runs wherever `python3` is on PATH."
     if not settings.local:
         yield f"Each teammate needs {KEY} and {PROJECT} in the agent's environment."

@@ -6,7 +6,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from fg_cli import bytecode, exceptions_file, files, payload, project
+from fg_cli import bytecode, companions, exceptions_file, files, payload, project
 from fg_cli.checkpoint import Checkpoint
 from fg_cli.errors import Problem
 from fg_cli.ownership import own_handlers
@@ -56,6 +56,7 @@ def apply(plan: Plan) -> None:
     payload.tidy(install.folder)
     for file in plan.registrations:
         save(install, file)
+    companions.lay_down(install)
     exceptions_file.migrate(str(install.exceptions))  # only now: an earlier release cannot read it
     for backup in backups:
         say(f"  Replaced a file that fg had not written. The old one is {backup}.")
@@ -96,6 +97,8 @@ def preview(plan: Plan) -> None:
         say(f"  Would write {len(stale)} file(s) of the hook in {install.folder}.")
     if plan.config != plan.old_config:
         say(f"  Would write {install.config}.")
+    for path in companions.stale(install):
+        say(f"  Would write {path}.")
     for file in plan.registrations:
         preview_edit(file)
     show_notes(plan)

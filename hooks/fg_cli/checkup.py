@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cursor_guardrail import Settings, which
-from fg_cli import certificates, checkup_entries, checkup_files, checkup_settings, project
+from fg_cli import (
+    certificates,
+    checkup_entries,
+    checkup_files,
+    checkup_settings,
+    companions,
+    project,
+)
 from fg_cli.errors import Problem
 from fg_cli.interpreter import ask
 from fg_cli.places import Install
@@ -43,6 +50,7 @@ def surviving(check: str, results: Iterator[Result], fix: str = MEND_THE_FILE) -
 def read_all(install: Install, settings: Settings) -> Iterator[Result]:
     yield from surviving("registration", checkup_entries.registration(install, settings))
     yield from surviving("files", checkup_files.code(install), reinstall(install))
+    yield from surviving("files", companions.faults(install))
     yield from surviving("modes", checkup_files.modes(install))
     yield from surviving("settings", checkup_settings.values(install, settings))
     yield from surviving("active", activity(install))

@@ -40,6 +40,11 @@ class Install:
         return self.folder
 
     @property
+    def companions(self) -> dict[Path, str]:
+        home = Path(self.host.home(self.scope, self.root))
+        return {home / name: text for name, text in self.host.companions(self.scope).items()}
+
+    @property
     def config(self) -> Path:
         return self.folder / "config.env"
 

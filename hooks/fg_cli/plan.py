@@ -5,7 +5,17 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import KEY, PROJECT, setting_value
-from fg_cli import certificates, commands, files, home, payload, project, settings_file, vendor
+from fg_cli import (
+    certificates,
+    commands,
+    companions,
+    files,
+    home,
+    payload,
+    project,
+    settings_file,
+    vendor,
+)
 from fg_cli.errors import Problem
 from fg_cli.installs import installed
 from fg_cli.interpreter import lasting_python
@@ -33,6 +43,7 @@ class Plan:
         self.vendor_files = vendor.other_file(install)
         self.vendor_commands = vendor.commands(self.registrations)
         self.refuse_to_displace()
+        companions.refuse_foreign(install)
 
         self.old_config = settings_file.read(install.config)
         self.config = self.starting_config()

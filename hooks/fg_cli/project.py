@@ -34,6 +34,7 @@ def refuse_key(install: Install, text: str) -> None:
 def hidden_from_git(install: Install) -> str:
     """Say so if git ignores a part of it, as under `.claude/*` and `!.claude/settings.json`."""
     paths = [install.file, install.config, *(install.folder / name for name in payload.bundle())]
+    paths += install.companions
     names = map(install.name_in_project, paths)
     # Git gives up with 128 at a path behind a symlink. What it has printed by then still holds.
     output = git(install.root, "check-ignore", *names, seconds=GIT_SECONDS, passing=(0, 128))
@@ -41,7 +42,7 @@ def hidden_from_git(install: Install) -> str:
         return ""
     ignored = output.decode(errors="replace").splitlines()
     # Without either of these, the hook does not start at all.
-    first_needs = (install.file, install.folder / install.host.scripts[0])
+    first_needs = (install.file, install.folder / install.host.scripts[0], *install.companions)
     effect = "be blocked"
     if any(install.name_in_project(path) in ignored for path in first_needs):
         effect = "not be guarded"

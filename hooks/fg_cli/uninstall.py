@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from cursor_guardrail import AUDIT_LOG
-from fg_cli import cli_copy, files, installs, locking, payload, project, targets
+from fg_cli import cli_copy, companions, files, installs, locking, payload, project, targets
 from fg_cli.errors import Problem
 from fg_cli.mcp_wrap import unwrap_all
 from fg_cli.ownership import scripts_of_others
@@ -63,6 +63,7 @@ def uninstall_one(install: Install, dry_run: bool) -> None:
         preview_edit(file)
         say(f"  Would remove the hook from {install.folder}.")
         return
+    companions.take_away(install)
     if not keep:
         Path(os.path.realpath(file.path)).unlink()
         say(f"  Removed {file.path}, which the install had made.")

@@ -63,6 +63,14 @@ def switched_off(switch: str, path: str) -> Inactive:
     return Inactive(f"{switch} in {path} switches the guard off.", REMOVE_IT)
 
 
+def switching_variables(*names: str) -> list[Inactive]:
+    return [
+        Inactive(f"{name} in the environment switches the guard off.", "Unset that variable.")
+        for name in names
+        if os.environ.get(name, "").lower() in ("1", "true")
+    ]
+
+
 def settings_files(*folder: str) -> list[str]:
     """The two files of settings in a folder, the stronger first."""
     return [os.path.join(*folder, name) for name in ("settings.local.json", "settings.json")]

@@ -14,6 +14,8 @@ NAMES = (
     "devin",
     "codex",
     "copilot",
+    "opencode",
+    "qwen",
 )
 HOSTS: dict[str, Host] = {name: import_module(f"fg_hosts.{name}_setup").HOST for name in NAMES}
 DEFAULT_HOST = HOSTS[NAMES[0]]  # for a command that names none

@@ -67,6 +67,7 @@ class Gemini(Staged):
     }
     ROOT_VARIABLE = "GEMINI_PROJECT_DIR"
     EARLY_CONTEXT = False
+    FILE_START = FILE_START
     TOOLS = {
         "run_shell_command": tools.read_command,
         "read_file": tools.read_file,
@@ -91,7 +92,7 @@ class Gemini(Staged):
         tail = ""
         if FILES_END in files:
             files, _, tail = files.rpartition(FILES_END)
-        unnamed, *named = files.split(FILE_START)
+        unnamed, *named = files.split(self.FILE_START)
         effects = []
         for file in named:
             name, _, text = file.partition(":\n")

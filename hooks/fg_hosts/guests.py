@@ -53,7 +53,8 @@ class StandDown:
 
 def guest(payload: Json) -> Dialect | None:
     """The dialect for a payload that may not be Claude Code's, and None if it is after all."""
-    caller = from_cursor(payload) or from_copilot(payload) or from_devin(payload)
+    caller = from_cursor(payload) or from_copilot(payload) or from_qwen(payload)
+    caller = caller or from_devin(payload)
     if not caller:
         return None
     if guards_itself(caller, tool_name(payload)):
@@ -126,6 +127,17 @@ def from_copilot(payload: Json) -> Guest | None:
     dialect = Copilot().caller(payload)
     host = HOST if isinstance(dialect, Copilot) else None  # VS Code has no install of its own.
     return Guest(dialect, host, [own_name(payload, COPILOT_EVENTS)], payload.get("cwd"))
+
+
+def from_qwen(payload: Json) -> Guest | None:
+    """Qwen Code takes Claude Code's plugins as extensions. It sets its variable for each hook."""
+    if "timestamp" not in payload or os.environ.get("QWEN_PROJECT_DIR", "") != payload.get("cwd"):
+        return None
+    from fg_hosts.qwen import Qwen
+    from fg_hosts.qwen_setup import HOST
+
+    dialect = Qwen()
+    return Guest(dialect, HOST, [dialect.event(payload)], payload["cwd"], silence="{}")
 
 
 def is_devins(payload: Json) -> bool:

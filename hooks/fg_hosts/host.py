@@ -100,6 +100,10 @@ class Host:
         """The folder that holds the hook and its config.env."""
         return os.path.join(self.home(scope, root, platform), "hooks")
 
+    def companions(self, scope: str) -> dict[str, str]:
+        """Whole files that fg lays in the host's folder. The first line marks each as fg's."""
+        return {}
+
     def working_folder(self, scope: str, root: str) -> str:
         """Where the host runs this scope's hooks, or nothing if that depends on the session."""
         return root if scope == "project" else ""

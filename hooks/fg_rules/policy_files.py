@@ -29,7 +29,7 @@ ON_TRIAL: list[str] = []
 # Where each host's system install is. Loading the hosts would be slow, so a test holds this list.
 HOST_HOMES = {
     "linux": ("/etc/cursor", "/etc/claude-code", "/etc/gemini-cli", "/etc/windsurf")
-    + ("/etc/codex", "/etc/github-copilot"),
+    + ("/etc/codex", "/etc/github-copilot", "/etc/opencode", "/etc/qwen-code"),
     "darwin": (
         "/Library/Application Support/Cursor",
         "/Library/Application Support/ClaudeCode",
@@ -37,6 +37,8 @@ HOST_HOMES = {
         "/Library/Application Support/Windsurf",
         "/etc/codex",
         "/etc/github-copilot",
+        "/Library/Application Support/opencode",
+        "/Library/Application Support/QwenCode",
     ),
     "win32": (
         "C:/ProgramData/Cursor",
@@ -45,6 +47,8 @@ HOST_HOMES = {
         "C:/ProgramData/Windsurf",
         "C:/ProgramData/OpenAI/Codex",
         "C:/ProgramData/GitHub/Copilot",
+        "C:/ProgramData/opencode",
+        "C:/ProgramData/qwen-code",
     ),
 }
 SYSTEM_FOLDERS = [home + "/hooks" for home in HOST_HOMES.get(sys.platform, HOST_HOMES["linux"])]

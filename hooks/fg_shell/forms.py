@@ -33,6 +33,8 @@ SAME_AS = {
     # as npx names them
     "claude-code": "claude",
     "gemini-cli": "gemini",
+    "qwen-code": "qwen",
+    "opencode-ai": "opencode",
 }
 # The options whose values could be taken for a subcommand, or which a form tests.
 DOCKER_VALUED = "-H -p --context --host --file --project-name --env-file --profile"

@@ -28,6 +28,7 @@ class Client:
     flags: list
     approving: list  # the flags that let it run tools without asking
     variables: dict  # with its model's address for {url}
+    node: object = "node"  # runs it, if it is a script
 
 
 CLIENTS = {
@@ -74,6 +75,45 @@ CLIENTS = {
         },
     ),
 }
+# These take ten seconds to start, so they have a few full sessions of their own.
+SLOW_CLIENTS = {
+    "opencode": Client(
+        "opencode-linux-x64/bin/opencode",
+        flags=["run"],
+        approving=["--dangerously-skip-permissions"],
+        variables={
+            "MODEL_URL": "{url}/v1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+            "npm_config_offline": "true",  # It installs a library for plugins at its start.
+        },
+    ),
+    "qwen": Client(
+        "@qwen-code/qwen-code/cli-entry.js",
+        flags=["--auth-type", "openai"],
+        approving=["--approval-mode", "yolo"],
+        variables={
+            "OPENAI_API_KEY": "dummy",
+            "OPENAI_BASE_URL": "{url}/v1",
+            "OPENAI_MODEL": "scripted",
+            "QWEN_USAGE_STATISTICS_ENABLED": "false",
+        },
+        node=TOOLS / "conda-node" / "bin" / "node",
+    ),
+}
+ALL_CLIENTS = {**CLIENTS, **SLOW_CLIENTS}
+OPENCODE_SETTINGS = {
+    "model": "s/scripted",
+    "enabled_providers": ["s"],
+    "provider": {
+        "s": {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": "{env:MODEL_URL}", "apiKey": "dummy"},
+            "models": {"scripted": {}, "gpt-5-scripted": {}},  # Only a GPT is offered apply_patch.
+        }
+    },
+}
 GEMINI_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "privacy": {"usageStatisticsEnabled": False},
@@ -104,6 +144,8 @@ def shell(host, command):
         "gemini": ("run_shell_command", {"command": command}),
         "codex": ("exec_command", {"cmd": command}),
         "copilot": ("bash", {"command": command, "description": "demo"}),
+        "opencode": ("bash", {"command": command}),
+        "qwen": ("run_shell_command", {"command": command}),
     }[host]
 
 
@@ -135,13 +177,15 @@ class Run:
 
 
 def command_line(host, prompt, flags, approve, trust, url):
-    client = CLIENTS[host]
+    client = ALL_CLIENTS[host]
     command = [need(MODULES / client.program), *client.flags]
     if client.program.endswith(".js"):
-        command.insert(0, need("node"))
+        command.insert(0, need(client.node))
     if approve:
         command += client.approving
     command += flags
+    if host == "opencode":
+        return [*command, "--", prompt]
     if host != "codex":
         return [*command, "-p", prompt]
     for setting in CODEX_SETTINGS:
@@ -202,14 +246,16 @@ def drive(
         set_up_gemini(home)
     temporary = home.path.parent / "tmp"
     temporary.mkdir(exist_ok=True)
-    variables = {name: text.format(url=url) for name, text in CLIENTS[host].variables.items()}
+    variables = {name: text.format(url=url) for name, text in ALL_CLIENTS[host].variables.items()}
+    if host == "opencode":
+        variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(OPENCODE_SETTINGS)
     job = {
         "command": command,
         "cwd": home.workspace,
         "env": {**home.env, "TMPDIR": str(temporary), **variables, **(env or {})},
         "calls": calls,
         "own": home.path.parent,
-        "needs": [ROOT, Path(PYTHON).parent.parent, Path(node).resolve().parent],
+        "needs": [ROOT, TOOLS.resolve(), Path(PYTHON).parent.parent, Path(node).resolve().parent],
         "ip": need("ip"),
         "root": os.geteuid() == 0,
         **namespace,
