@@ -9,6 +9,9 @@ The default is the clone that holds this script.
 .PARAMETER Sha256
 The SHA-256 that the archive must have.
 
+.PARAMETER Python
+The Python that installs and then runs the hook. It need not be on PATH.
+
 .EXAMPLE
 .\install.ps1 -Agent cursor
 
@@ -20,6 +23,7 @@ param(
     [string[]] $Agent,
     [string] $From,
     [string] $Sha256 = 'any',
+    [string] $Python,
     [switch] $Local,
     [switch] $Project,
     [switch] $System,
@@ -69,12 +73,17 @@ except Exception as error:
     }
 
     # A python3 can exist and run nothing, as the Microsoft Store's stub does, so each one must prove itself.
-    function Find-Python {
-        foreach ($program in Get-Command py, python3, python -CommandType Application -All -ErrorAction Ignore) {
-            $flags = @(if ($program.Name -match '^py(\.exe)?$') { '-3' }) + '-I'
-            $answer = Invoke-Quietly $program.Path ($flags + '-c', 'import sys; print(sys.version_info >= (3, 9))')
-            if ("$answer" -ceq 'True') { return @{ Path = $program.Path; Flags = $flags } }
+    function Find-Python($Named) {
+        $paths = @($Named)
+        if (-not $Named) {
+            $paths = @(Get-Command py, python3, python -CommandType Application -All -ErrorAction Ignore | ForEach-Object { $_.Path })
         }
+        foreach ($path in $paths) {
+            $flags = @(if ($path -match '(^|[\\/])py(\.exe)?$') { '-3' }) + '-I'
+            $answer = Invoke-Quietly $path ($flags + '-c', 'import sys; print(sys.version_info >= (3, 9))')
+            if ("$answer" -ceq 'True') { return @{ Path = $path; Flags = $flags } }
+        }
+        if ($Named) { throw "$Named is not a working Python 3.9 or newer." }
         throw 'No working Python 3.9 or newer is on PATH. Install one, and run this again.'
     }
 
@@ -137,6 +146,7 @@ except Exception as error:
     $work = Join-Path ([IO.Path]::GetTempPath()) "fg-install-$([guid]::NewGuid())"
     $switches = @{ '--local' = $Local; '--project' = $Project; '--system' = $System; '--dry-run' = $DryRun }
     $options = @(if ($Agent) { '--agent', ($Agent -join ',') })  # PowerShell reads cursor,claude as an array.
+    $options += @(if ($Python) { '--python', $Python })
     $options += @($switches.Keys | Where-Object { $switches[$_] } | Sort-Object)
     $options += @(if ($Advisories) { '--advisories' }) + @($More | Where-Object { $_ })  # as in -Advisories osv
     $failure = ''
@@ -147,14 +157,14 @@ except Exception as error:
             if (-not $source -and $file -and (Test-Source (Split-Path $file))) { $source = Split-Path $file }
             if (-not $source) { $source = $DefaultSource }
             if (-not $source) { throw 'fg has no public address yet. Pass -From an archive, a git URL or a folder.' }
-            $python = Find-Python
-            $root = Get-Source $source $python $work
+            $found = Find-Python $Python
+            $root = Get-Source $source $found $work
         } catch {
             $failure, $code = "fg: $_ Nothing was changed.", 1
         }
         if (-not $failure) {
             $ErrorActionPreference = 'Continue'  # A line on its error output must not stop an install half way.
-            & $python.Path ($python.Flags + (Join-Path $root 'fg'), 'install' + $options)
+            & $found.Path ($found.Flags + (Join-Path $root 'fg'), 'install' + $options)
             $code = $LASTEXITCODE
         }
     } finally {

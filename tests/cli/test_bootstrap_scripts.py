@@ -301,6 +301,16 @@ def test_install_ps1_takes_several_agents_as_powershell_users_type_them(home, so
     assert script.handed()["args"] == ["install", "--agent", "cursor,claude", "--local"]
 
 
+def test_install_ps1_takes_a_python_that_is_not_on_path(home, sources):
+    script, source = Script("ps1", home, sources), ["--from", sources.at("{disk}/folder")]
+    (home.bin / "dirname").symlink_to(need("dirname"))
+    alone = {"PATH": str(home.bin)}
+    result = script.file(ROOT, *source, "--python", home.bin / "missing", env=alone)
+    assert result.returncode == 1 and "missing is not a working Python" in result.stderr
+    script.file(ROOT, *source, "--python", PYTHON, env=alone)
+    assert script.handed()["args"] == ["install", "--python", PYTHON]
+
+
 def test_install_sh_downloads_without_curl(home, sources):
     script = Script("sh", home, sources)
     for program in (PYTHON, need("grep"), need("mktemp"), need("rm")):
