@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cursor_guardrail import (
     FILE_KEYS,
@@ -15,16 +15,22 @@ from cursor_guardrail import (
     Secret,
     as_dict,
     find_secrets,
-    leaves,
     resolve,
 )
+from fg_cli.review_memo import Memo
 from fg_hosts.chats import Call
 from fg_workspace.known import known_values
 from fg_workspace.roots import project_root
 
-MOST_REMEMBERED = 1000  # texts for each project
 LONGEST_SUBJECT = 300
 LONGEST_MARGIN = 100  # what a listing puts before each line, such as a file's name
+# Where a command takes a password that may be too short or too plain to be found
+GIVEN_VALUE = re.compile(
+    r"""( [=:](?!//) | \s-p\ ?(?=\S*\d) | \s--?[\w-]*(?:pass|token|secret|key|auth)[\w-]*\ )
+    (?!["']?\[[A-Z0-9_]+\])  # A mask stays.
+    (?: "[^"]*"? | '[^']*'? | [^\s"'] )+""",
+    re.VERBOSE,
+)
 
 
 class Found(NamedTuple):
@@ -94,22 +100,23 @@ class Leaks(dict[str, Leak]):
 class Project:
     """Finds secrets in the chats of one project, by their shapes and by today's known values."""
 
+    # Every chat repeats the host's instructions, and a fork repeats a whole chat.
+    searched: Memo[list[Found]] = Memo()
+
     def __init__(self, root: str) -> None:
         self.root = root
         self.roots = [root] if root else []
         self.values = known_values(self.roots)
         self.known = Known(self.values)
-        # By hash. Every chat repeats the host's instructions, and a fork repeats a whole chat.
-        self.scanned: dict[int, list[Found]] = {}
 
-    def secrets_in(self, text: str) -> list[Found]:
-        key = hash(text)
-        if key not in self.scanned:
-            if len(self.scanned) == MOST_REMEMBERED:
-                self.scanned.clear()
-            secrets = without_further_lines(find_secrets(text, known=self.known))
-            self.scanned[key] = list(dict.fromkeys(map(self.described, secrets)))
-        return self.scanned[key]
+    def secrets_in(self, text: str, name: str = "") -> list[Found]:
+        """`name` is the key that holds the text, which may show it to be a secret."""
+        return self.searched.answer((self.root, name, text), lambda: self.search(text, name))
+
+    def search(self, text: str, name: str) -> list[Found]:
+        masker = Masker(known=self.known)
+        masker.text(text, name)
+        return list(map(self.described, without_further_lines(masker.found)))
 
     def described(self, secret: Secret) -> Found:
         if not secret.mask:
@@ -119,13 +126,18 @@ class Project:
         kinds = [each.label for each in find_secrets(f'{variable}="{secret.value}"')]
         return Found(secret.value, kinds[0] if kinds else "SECRET", variable, certain=True)
 
-    def quoted(self, text: str) -> str:
-        """The start of a command or a name, masked. It is cut between words, never in a value."""
-        masked = Masker(known=self.known).text(text).strip()
+    def quoted(self, source: Call | str) -> str:
+        """What a person would know a call by: its command, its file, or else its tool.
+
+        It is masked, and cut between words, never in a value.
+        """
+        command = command_of(source)
+        masked = Masker(known=self.known).text(command or name_of(source)).strip()
         start = masked.partition("\n")[0]
         if len(start) > LONGEST_SUBJECT:
             start = start[:LONGEST_SUBJECT].rpartition(" ")[0]
-        return start if start == masked else start + " ..."
+        rest = "" if start == masked else " ..."
+        return (GIVEN_VALUE.sub(r"\1...", start) if command else start) + rest
 
 
 project_in = lru_cache(maxsize=64)(Project)
@@ -136,17 +148,16 @@ def root_of(folder: str) -> str:
     return folder and resolve(project_root(resolve(folder)))
 
 
-def subject_of(source: Call | str) -> str:
-    """What a person would know a call by: its command, its file, or else its tool."""
+def command_of(source: Call | str) -> str:
+    """A patch is no command, although Codex gives it as one."""
+    command = isinstance(source, Call) and as_dict(source.args).get("command")
+    return command if isinstance(command, str) and not command.startswith("***") else ""
+
+
+def name_of(source: Call | str) -> str:
+    """A call's tool, with its file if it has one."""
     if isinstance(source, str):
         return source
     args = as_dict(source.args)
-    if isinstance(command := args.get("command"), str) and not command.startswith("***"):
-        return command
     paths = [args[key] for key in FILE_KEYS if isinstance(args.get(key), str)]
     return " ".join([source.tool, *paths[:1]])
-
-
-def arguments_text(args: Any) -> str:
-    """Each text among a call's arguments, after its key, which may show it to be a secret."""
-    return "\n".join(f'{key}="{text}' for key, text in leaves(args, "input") if key)

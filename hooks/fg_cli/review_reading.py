@@ -4,35 +4,23 @@ from __future__ import annotations
 
 import os
 import re
-import signal
 import sys
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from cursor_guardrail import BadInput, Record, Settings, TooLarge, digest
-from fg_cli.errors import Problem
+from cursor_guardrail import SHORTEST_VALUE, BadInput, Record, Settings, TooLarge, digest, leaves
+from fg_cli.cores import on_all_cores
 from fg_cli.progress import Progress
-from fg_cli.review_leaks import (
-    Leaks,
-    Project,
-    Sighting,
-    arguments_text,
-    project_in,
-    root_of,
-    subject_of,
-)
+from fg_cli.review_leaks import Leaks, Project, Sighting, name_of, project_in, root_of
 from fg_cli.review_replay import Outcome, Replayer, Tally
 from fg_cli.review_stores import Part, Survey, Unread, cause_of, lines_of, parsed
 from fg_hosts.chats import PROMPT, REPLY, Call, Event, Json, Prompt, Seen, chat_kinds
 from fg_rules.policy import trial
 
 ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}")
-SMALL_STORE = 2 << 20  # It is read sooner than further processes start.
-MOST_WORKERS = 61  # as many as Windows can wait for
+SMALL_STORE = 2 << 20
 
 
 class Job(NamedTuple):
@@ -46,7 +34,7 @@ class Gathered:
     """What one part of a chat holds."""
 
     leaks: Leaks = field(default_factory=Leaks)
-    outcomes: list[tuple[int, Outcome]] = field(default_factory=list)
+    outcomes: dict[int, Outcome] = field(default_factory=dict)  # by each action's key
     broken: int = 0
     unknown: int = 0
     fault: str = ""
@@ -101,37 +89,45 @@ class PartReader:
     def take_event(self, event: Event) -> None:
         project = project_in(root_of(self.chat.project))
         if isinstance(event, Seen):
-            self.scan(event, project)
+            self.take_text(event, project)
             return
-        outcome = self.replayer.outcome(self.chat, event, project)
-        self.gathered.outcomes.append((self.key_of(event), outcome))
+        self.gathered.outcomes[self.key_of(event)] = self.replayer.outcome(
+            self.chat, event, project
+        )
         if isinstance(event, Prompt):
             self.scan(Seen(PROMPT, event.text), project)
-        else:
-            self.scan(Seen(REPLY, arguments_text(event.args), event.tool), project)
+            return
+        for key, text in leaves(event.args, "input"):
+            if key and len(text) >= SHORTEST_VALUE:
+                self.scan(Seen(REPLY, text, name_of(event)), project, key)
+
+    def take_text(self, seen: Seen, project: Project) -> None:
+        call, outcomes = seen.source, self.gathered.outcomes
+        if self.scan(seen, project) and isinstance(call, Call) and self.key_of(call) in outcomes:
+            outcome = self.replayer.after_output(self.chat, call, project, seen.text)
+            outcomes[self.key_of(call)] = outcome
 
     def key_of(self, event: Call | Prompt) -> int:
         """An action with no id is known by its place in its chat."""
-        place = (
-            f"{os.path.basename(self.part.path)} {self.part.start} {len(self.gathered.outcomes)}"
-        )
-        return int(digest(self.part.host, event.id or place), 16)
+        if event.id:
+            return int(digest(self.part.host, event.id), 16)
+        place = f"{self.part.start} {len(self.gathered.outcomes)}"
+        return int(digest(self.part.host, os.path.basename(self.part.path), place), 16)
 
-    def scan(self, seen: Seen, project: Project) -> None:
-        if not (secrets := project.secrets_in(seen.text)):
-            return
-        subject, part = project.quoted(subject_of(seen.source)), self.part
+    def scan(self, seen: Seen, project: Project, name: str = "") -> bool:
+        """Note the secrets in a text. Are there any?"""
+        if not (secrets := project.secrets_in(seen.text, name)):
+            return False
+        subject, part = project.quoted(seen.source), self.part
         sighting = Sighting(self.time, part.host, project.root, seen.route, subject, part.path)
         for found in secrets:
             self.gathered.leaks.note(found, sighting)
-
-
-def trying(policy: str) -> AbstractContextManager[object]:
-    return trial(policy) if policy else nullcontext()
+        return True
 
 
 def read_part(job: Job, part: Part) -> Gathered:
-    with trying(job.policy):
+    write_nothing()  # This may be a new process.
+    with trial(job.policy) if job.policy else nullcontext():
         return PartReader(job, part).read()
 
 
@@ -139,26 +135,6 @@ def write_nothing() -> None:
     """The rules keep notes in the state folder, and the user's own checks lie in their home."""
     Record.persists = False
     sys.dont_write_bytecode = True
-
-
-def start_worker() -> None:
-    write_nothing()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command itself ends them.
-
-
-def read_parts(job: Job, parts: list[Part], size: int) -> Iterator[Gathered]:
-    read = partial(read_part, job)
-    workers = min(os.cpu_count() or 1, len(parts), MOST_WORKERS)
-    if workers == 1 or size < SMALL_STORE:
-        yield from map(read, parts)
-        return
-    pool = ProcessPoolExecutor(workers, initializer=start_worker)
-    try:
-        yield from pool.map(read, parts)
-    except BrokenExecutor:
-        raise Problem("A process that was reading chats was killed. Try again.") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @dataclass
@@ -170,7 +146,7 @@ class Review:
     def add(self, part: Part, gathered: Gathered) -> None:
         for leak in gathered.leaks.values():
             self.leaks.add(leak)
-        for key, outcome in gathered.outcomes:
+        for key, outcome in gathered.outcomes.items():
             self.tally.add(key, outcome)
         store = self.survey.stores[part.host]
         store.broken += gathered.broken
@@ -181,8 +157,9 @@ class Review:
 
 def review_of(survey: Survey, job: Job) -> Review:
     review, size = Review(survey), sum(store.size for store in survey.stores.values())
+    results = on_all_cores(partial(read_part, job), survey.parts, is_little=size < SMALL_STORE)
     with Progress(size, "Reading chats") as progress:
-        for part, gathered in zip(survey.parts, read_parts(job, survey.parts, size)):
+        for part, gathered in zip(survey.parts, results):
             review.add(part, gathered)
             progress.advance(part.end - part.start)
     return review

@@ -10,19 +10,25 @@ from cursor_guardrail import (
     ASK,
     DENY,
     MASK,
+    SECRET_FILE,
+    SECRET_OUTPUT,
     WARN,
     Action,
+    Effect,
+    Exceptions,
     Finding,
     Settings,
     as_dict,
+    digest,
     examine,
     resolve,
+    unique,
 )
-from fg_cli.review_leaks import Project, subject_of
+from fg_cli.review_leaks import Found, Project
+from fg_cli.review_memo import Memo
 from fg_hosts.chats import Call, Chat, Prompt
 from fg_rules.past import state_behind, states_needed
 
-MOST_REMEMBERED = 20_000  # outcomes in each process
 MOST_EXAMPLES = 200  # for each rule
 
 
@@ -36,39 +42,49 @@ class Outcome(NamedTuple):
     objections: tuple[Objection, ...] = ()
     example: str = ""  # the action in a few words
     depends_on: str = ""  # the state that its verdict would have needed
-    failed: bool = False
+    fault: str = ""  # why it could not be replayed
 
     @property
     def is_stopped(self) -> bool:
         return any(objection.level in (DENY, ASK) for objection in self.objections)
 
 
-PASSED, FAILED = Outcome(), Outcome(failed=True)
+PASSED, NOT_UNDERSTOOD = Outcome(), Outcome(fault="The call could not be understood.")
 
 
 class Replayer:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.outcomes: dict[int, Outcome] = {}  # by hash: agents run the same few commands a lot
+        self.outcomes: Memo[Outcome] = Memo()  # Agents run the same few commands a lot.
 
     def outcome(self, chat: Chat, event: Call | Prompt, project: Project) -> Outcome:
-        key = hash((chat.name, chat.cwd, project.root, essence(event)))
-        if key not in self.outcomes:
-            if len(self.outcomes) == MOST_REMEMBERED:
-                self.outcomes.clear()
-            try:
-                action = chat.action(self.place(chat, event, project), event)
-                self.outcomes[key] = judged(action, event, project)
-            except Exception:  # as wide as the hook's own crash boundary
-                self.outcomes[key] = FAILED
-        return self.outcomes[key]
+        question = chat.name, chat.cwd, project.root, essence(event)
+        return self.outcomes.answer(question, lambda: self.replay(chat, event, project))
 
-    def place(self, chat: Chat, event: Call | Prompt, project: Project) -> Action:
-        """An action that says only where the event happened."""
+    def replay(self, chat: Chat, event: Call | Prompt, project: Project) -> Outcome:
+        try:
+            return judged(self.action(chat, event, project), event, project)
+        except Exception:  # as wide as the hook's own crash boundary
+            return NOT_UNDERSTOOD
+
+    def after_output(self, chat: Chat, call: Call, project: Project, output: str) -> Outcome:
+        """Of a call whose output held a secret. An output tells what a file held that day."""
+        before = self.outcome(chat, call, project)
+        if before.is_stopped or before.fault:
+            return before
+        action = self.action(chat, call, project)
+        if objection := refusal_of_text(action, output):
+            return Outcome((objection,), project.quoted(call))
+        if not would_mask(action, project.secrets_in(output)):
+            return before
+        objections = (*before.objections, Objection(SECRET_OUTPUT.id, MASK, ""))
+        return before._replace(objections=objections, example=project.quoted(call))
+
+    def action(self, chat: Chat, event: Call | Prompt, project: Project) -> Action:
         cwd = resolve(chat.cwd)
         if isinstance(event, Call) and event.cwd:
             cwd = resolve(event.cwd, cwd)
-        return Action(
+        place = Action(
             "tool",
             self.settings,
             host=chat.name,
@@ -78,7 +94,28 @@ class Replayer:
             past=True,
             hypothetical=True,
             local_only=True,
+            preview=isinstance(event, Call),  # Its output brings the text that it read.
         )
+        return chat.action(place, event)
+
+
+def refusal_of_text(action: Action, text: str) -> Objection | None:
+    """What the rules say of a read, given the text of its file."""
+    if action.kind != "read":
+        return None
+    effects = [Effect(effect.verb, effect.path, text) for effect in action.effects]
+    _, findings = examine(action.but(effects=effects))
+    refusals = (objection_of(each) for each in findings if each.rule == SECRET_FILE.id)
+    return next(refusals, None)
+
+
+def would_mask(action: Action, secrets: list[Found]) -> bool:
+    findings = (SECRET_OUTPUT.finding(subject=digest(found.value)) for found in secrets)
+    return action.masks_output and not all(map(Exceptions(action).cover, findings))
+
+
+def objection_of(finding: Finding) -> Objection:
+    return Objection(finding.rule, finding.level, finding.source)
 
 
 def essence(event: Call | Prompt) -> object:
@@ -93,14 +130,15 @@ def essence(event: Call | Prompt) -> object:
 
 def judged(action: Action, event: Call | Prompt, project: Project) -> Outcome:
     action, findings = examine(action)
-    if any(finding.group == "setup" for finding in findings):
-        return FAILED
+    for finding in findings:
+        if finding.group == "setup":
+            return Outcome(fault=finding.reason)
     firm = [finding for finding in findings if is_firm(finding)]
-    objections = tuple({Objection(each.rule, each.level, each.source): 0 for each in firm})
+    objections = tuple(unique(map(objection_of, firm)))
     outcome = Outcome(objections)
     # What stands beside a secret may be another one, which nothing gives away.
     if firm and isinstance(event, Call) and all(each.group != "secret" for each in findings):
-        outcome = Outcome(objections, project.quoted(subject_of(event)))
+        outcome = Outcome(objections, project.quoted(event))
     if outcome.is_stopped:
         return outcome
     states = [*filter(None, map(state_behind, findings)), *states_needed(action)]
@@ -119,7 +157,7 @@ class Tally:
 
     actions: int = 0
     stopped: int = 0
-    failed: int = 0
+    faults: Counter[str] = field(default_factory=Counter)
     by_rule: Counter[Objection] = field(default_factory=Counter)
     examples: dict[Objection, Counter[str]] = field(default_factory=dict)
     depending: Counter[str] = field(default_factory=Counter)
@@ -129,8 +167,8 @@ class Tally:
         if key in self.counted:
             return
         self.counted.add(key)
-        if outcome.failed:
-            self.failed += 1
+        if outcome.fault:
+            self.faults[outcome.fault] += 1
             return
         self.actions += 1
         self.stopped += outcome.is_stopped

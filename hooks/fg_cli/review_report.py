@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Known, printable, unique
+from functools import cache
+
+from cursor_guardrail import Known, Masker, printable, unique
 from fg_cli.review_leaks import Leak
 from fg_cli.review_reading import Review
 from fg_cli.review_replay import Objection
@@ -22,10 +24,12 @@ class Reporter:
     def __init__(self, review: Review) -> None:
         self.review = review
         # A value that one chat gave away may stand bare in another's command, or in a path.
-        self.leaked = Known({leak.found.value: "SECRET" for leak in review.leaks.values()})
+        leaked = Known({leak.found.value: "SECRET" for leak in review.leaks.values()})
+        self.masker = Masker(known=leaked)
+        self.safe = cache(self.fit_to_show)
 
-    def safe(self, text: str) -> str:
-        return printable(text, 1000, self.leaked).replace("\n", " ")
+    def fit_to_show(self, text: str) -> str:
+        return printable(self.masker.text(text), 1000).replace("\n", " ")
 
     def secrets(self) -> list[Json]:
         leaks = list(self.review.leaks.values())
@@ -57,7 +61,8 @@ class Reporter:
             "per_1000": tally.per_thousand(tally.stopped),
             "rules": [self.rule(objection) for objection in ranked],
             "state_gone": dict(tally.depending.most_common()),
-            "not_replayed": tally.failed,
+            "not_replayed": sum(tally.faults.values()),
+            "faults": [self.safe(fault) for fault, _ in tally.faults.most_common(MOST_EXAMPLES)],
         }
 
     def rule(self, objection: Objection) -> Json:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
 from cursor_guardrail import open_regular
-from fg_cli.auditlog import TIME_FORMAT
+from fg_cli.auditlog import stamp
 from fg_hosts.chats import Chat, Json, chat_kinds
 
 PART_SIZE = 16 << 20  # A longer chat is shared among the cores.
@@ -84,7 +83,7 @@ class Survey:
 
     def add_chat(self, host: str, path: str) -> None:
         status, ending = os.stat(path), os.path.splitext(path)[1]
-        changed = time.strftime(TIME_FORMAT, time.gmtime(status.st_mtime))
+        changed = stamp(status.st_mtime)
         if changed < self.since:
             return
         if ending in CLOSED_ENDINGS:

@@ -89,9 +89,17 @@ def show_possible(secrets: list[Json]) -> None:
     print()
 
 
-def show_secrets(secrets: list[Json]) -> None:
-    if not secrets:
+def is_whole(report: Json) -> bool:
+    skipped = (store["broken_lines"] + store["unknown_records"] for store in report["stores"])
+    return not (report["unread"] or any(skipped))
+
+
+def show_secrets(report: Json) -> None:
+    secrets = report["secrets"]
+    if not secrets and is_whole(report):
         print(paint("No secret was found in what reached a model.", GREEN) + "\n")
+    elif not secrets:
+        print(paint("No secret was found, but not all could be read.", YELLOW) + "\n")
     if certain := [secret for secret in secrets if secret["certain"]]:
         show_certain(certain)
     if possible := [secret for secret in secrets if not secret["certain"]]:
@@ -114,6 +122,11 @@ def show_rules(rules: list[Json]) -> None:
 
 
 def show_replay(replay: Json) -> None:
+    if replay["not_replayed"]:
+        opening = paint(
+            f"{counted(replay['not_replayed'], 'action')} could not be replayed.", YELLOW
+        )
+        print(opening, *map(short, replay["faults"]), end="\n\n")
     if not replay["actions"]:
         return
     share = f"{replay['stopped']:,} of {counted(replay['actions'], 'action')}"
@@ -146,7 +159,6 @@ def show_read(report: Json) -> None:
     skipped = {
         "broken line": sum(store["broken_lines"] for store in stores),
         "unknown record": sum(store["unknown_records"] for store in stores),
-        "unreadable action": report["replay"]["not_replayed"],
     }
     if things := [counted(number, noun) for noun, number in skipped.items() if number]:
         print(f"Skipped {', '.join(things)}.")
@@ -163,7 +175,7 @@ def show_unread(unread: list[Json]) -> None:
 
 def show(report: Json) -> None:
     if any(store["chats"] for store in report["stores"]):
-        show_secrets(report["secrets"])
+        show_secrets(report)
         show_replay(report["replay"])
     show_read(report)
     show_unread(report["unread"])

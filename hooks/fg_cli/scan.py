@@ -106,7 +106,8 @@ def scan(args: argparse.Namespace, settings: Settings) -> Report:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        report = scan(args, load_settings(args.config, local=True))
+        settings = load_settings(args.config, local=True)
+        report = scan(args, settings)
     except (Problem, OSError, TooLarge) as error:
         raise UsageError(str(error)) from None  # Exit code 1 would say that there are secrets.
     if args.json:
@@ -114,7 +115,7 @@ def run(args: argparse.Namespace) -> int:
     elif args.sarif:
         print(json.dumps(as_sarif(report), indent=2))
     else:
-        show(report)
+        show(report, settings)
     if report.faults:
         return 2
     return 1 if report.rows else 0

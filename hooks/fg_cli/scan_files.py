@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from cursor_guardrail import Fields, Known
+from fg_cli.cores import on_all_cores
 from fg_cli.progress import Progress
 from fg_rules.leaks import FileSearch, Leak
 from fg_workspace.git import names_in, repository_of
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 GIT_SECONDS = 600
 BATCH_BYTES = 4 << 20
 BYTES_FOR_A_FILE = 2000  # Opening one takes as long as searching so many.
-LEAST_BATCHES = 4  # Fewer are searched sooner than more processes start.
+LEAST_BATCHES = 4  # for further processes
 
 
 class Outcome:
@@ -140,16 +142,6 @@ def search_batch(batch: Batch, values: Mapping[str, str]) -> Outcome:
     return outcome
 
 
-def outcomes_of(batches: list[Batch], values: Mapping[str, str]) -> Iterator[Outcome]:
-    if len(batches) < LEAST_BATCHES:
-        yield from (search_batch(batch, values) for batch in batches)
-        return
-    from concurrent.futures import ProcessPoolExecutor
-
-    with ProcessPoolExecutor() as pool:
-        yield from pool.map(search_batch, batches, [values] * len(batches))
-
-
 def without_encrypted(leaks: list[tuple[str, Leak]]) -> list[tuple[str, Leak]]:
     known: dict[str, str] = {}
     paths: dict[str, set[str]] = {}
@@ -174,8 +166,10 @@ def scan_paths(paths: Iterable[str], values: Mapping[str, str]) -> Outcome:
     for path in paths:
         listing.add(path)
     batches = list(batches_of(listing.files.values()))
+    search = partial(search_batch, values=values)
+    parts = on_all_cores(search, batches, is_little=len(batches) < LEAST_BATCHES)
     with Progress(sum(batch.weight for batch in batches), "Scanning") as progress:
-        for part, batch in zip(outcomes_of(batches, values), batches):
+        for part, batch in zip(parts, batches):
             outcome.add(part)
             progress.advance(batch.weight)
     outcome.leaks = without_encrypted(outcome.leaks)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
-from cursor_guardrail import Fields, Known, Masker, Rule, visible
+from cursor_guardrail import Fields, Known, Masker, Rule, Settings, visible
 from fg_cli.scan_files import Outcome, with_slashes
 from fg_cli.terminal import BOLD, RED, complain, paint
+from fg_cli.wording import counted
 from fg_rules.catalogue import CREDENTIAL_COMMIT, SECRET_COMMIT
 from fg_rules.leaks import Leak
 
@@ -27,7 +28,6 @@ ADVICE = (
     "Move each value to an environment variable or to a file that git ignores, "
     "and rotate any that has been pushed."
 )
-FALSE_ALARM = "For a false alarm: `fg-hooks allow {rule} --path PATH`."
 
 
 def rule_of(leak: Leak) -> Rule:
@@ -50,10 +50,11 @@ class Report:
 
     def __init__(self, outcome: Outcome, excepted: int, known: Known) -> None:
         self.here = with_slashes(os.getcwd()).rstrip("/") + "/"
-        self.masker = Masker(known=known)
+        found = {leak.value: leak.label for _, leak in outcome.leaks}
+        self.masker = Masker(known=Known({**found, **known.labels}))
+        names = {path: self.shown(path) for path in dict(outcome.leaks)}
         places = {
-            (self.shown(path), leak.line, leak.label, rule_of(leak).id)
-            for path, leak in outcome.leaks
+            (names[path], leak.line, leak.label, rule_of(leak).id) for path, leak in outcome.leaks
         }
         self.rows = [Row(*place) for place in sorted(places)]
         self.searched = outcome.searched
@@ -64,10 +65,6 @@ class Report:
     def shown(self, path: str) -> str:
         """A file's name may itself hold a secret."""
         return self.masker.text((path + "/").removeprefix(self.here)[:-1] or ".")
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}" if number == 1 else f"{number:,} {thing}s"
 
 
 def on_one_line(path: str) -> str:
@@ -87,7 +84,15 @@ def summary(report: Report) -> str:
     return " ".join(sentences)
 
 
-def show(report: Report) -> None:
+def false_alarm_advice(rule: str, settings: Settings) -> str:
+    """Exceptions lie beside the settings, and a scan needs none."""
+    command = f"`fg-hooks allow {rule} --path PATH`"
+    if not settings.path:
+        return f"For a false alarm: `fg-hooks install`, and then {command}."
+    return f"For a false alarm: {command}."
+
+
+def show(report: Report, settings: Settings) -> None:
     """Standard output has only the findings, one on each line."""
     for row in report.rows:
         place = f"{on_one_line(row.path)}:{row.line}:"
@@ -97,7 +102,7 @@ def show(report: Report) -> None:
         complain(f"{on_one_line(path)} could not be read: {why}.")
     print(summary(report), file=sys.stderr)
     if report.rows:
-        print(ADVICE, FALSE_ALARM.format(rule=report.rows[0].rule), sep="\n", file=sys.stderr)
+        print(ADVICE, false_alarm_advice(report.rows[0].rule, settings), sep="\n", file=sys.stderr)
 
 
 def as_json(report: Report) -> Json:
