@@ -1163,6 +1163,11 @@ def is_tool_login(path: str) -> bool:
     return below is not None and in_home(path[1:], below[0][1:])
 
 
+def is_one_value(path: str) -> bool:
+    """Compose keeps each secret in a file of its own."""
+    return path.endswith(".txt") or "." not in path.rpartition("/")[2]
+
+
 def names_a_service(path: str) -> bool:
     return "service" in name_words(path.rpartition("/")[2])
 
@@ -1173,7 +1178,8 @@ PATH_RULES = (
     PathRule(ALWAYS, starts=CREDENTIAL_STARTS),
     PathRule(ALWAYS, words=LOGIN_WORDS, where=is_tool_login),
     PathRule(ALWAYS, words=KEY_WORDS, endings=(".pem", ".key", ".asc", ".der", ".tfvars")),
-    PathRule(ALWAYS, words=LOGIN_WORDS, endings=(".txt",), parent="/secrets/"),
+    PathRule(ALWAYS, words=(*LOGIN_WORDS, "key", "pass"), parent="/secrets/", where=is_one_value),
+    PathRule(ALWAYS, under="/.envs/."),
     PathRule(ALWAYS, starts=("config",), parent="/.kube/"),
     PathRule(ALWAYS, endings=DATA_ENDINGS, parent="/.kube/"),
     PathRule(ALWAYS, words=("account",), endings=(".json",), where=names_a_service),
@@ -1185,6 +1191,7 @@ PATH_RULES = (
     PathRule(ALWAYS, tails=("/environ",), under="//proc/"),
     PathRule(ALWAYS, tails=("/.npmrc",), where=lambda path: in_home(path[1:], ".npmrc")),
     PathRule(IF_SECRET, tails=BY_CONTENT),
+    PathRule(IF_SECRET, starts=("secrets",), parent="/.kamal/"),
 )
 
 
@@ -1716,7 +1723,7 @@ REFERENCE = r"""(?x)
     | arn: | h1: | SHA256: | sha(1|256|384|512)[-:=] | pbkdf2 | \$(\d[aby]?|argon2\w+|apr1|y)\$
     | pk[_.](live_|test_|ey) | phc_ | sb_publishable_ | pub[0-9a-f]{32}$ | AAAA[BCE][23] | iVBOR
     | ENC[\[(][A-Z] | <[A-Za-z][\w .-]*>$ | \[[A-Za-z][\w .-]*\]$ | \{\{[ .a-z] | <%=\s | </[a-z]+>
-    | (\\x\w\w){3}
+    | (\\x\w\w){3} | (id|type|source|src|name|target)=\w
     | .{0,40}\[.{0,40}(a-z|A-Z|0-9|\\x\w\w-)"""
 INTERPOLATION = r"""(?x)
       \$\{[A-Za-z_{][^{}]*(\}+|$) | \#\{[A-Za-z_@][a-z_][^{}]*\} | \{\{[ .a-z][^{}]*(\}\}|$)
@@ -4623,15 +4630,15 @@ def all_findings(action: Action) -> tuple[Action, list[Finding]]:
     return action, checks.revised(action, [*findings, *checks.findings(action)])
 
 
-def fits_in_advice(path: str) -> bool:
-    return printable(path).replace("\n", "").replace("`", "") == path
+def fits_in_advice(path: str, known: Known | None) -> bool:
+    return printable(path, known=known).replace("\n", "").replace("`", "") == path
 
 
 def with_subjects(action: Action, findings: list[Finding]) -> Iterator[Finding]:
     """Give each finding something that an exception can name: its line, if it has no path."""
     line = digest(action.text.strip()) if findings and action.kind == "shell" else ""
     for finding in findings:
-        if finding.subject or (finding.path and fits_in_advice(finding.path)):
+        if finding.subject or (finding.path and fits_in_advice(finding.path, action.known)):
             yield finding
         elif finding.path:
             yield finding.but(subject=digest(finding.path))

@@ -20,3 +20,11 @@ def test_a_users_check_can_give_known_values(guarded):
 def test_a_check_that_fails_to_give_them_is_named(guarded):
     guarded.write(".cursor/hooks/fg_checks/vault.py", "def known_values(action):\n    1 / 0\n")
     assert "vault.py failed with ZeroDivisionError" in guarded.shell("ls")["user_message"]
+
+
+def test_a_known_value_in_a_denied_path_is_not_stored(guarded):
+    value = fake("{{alnum:14}}")
+    guarded.write("app/.env", f"MAIL_PASSWORD={value}\n")
+    assert denied(guarded.read(f"{value}/.env"))
+    stored = [path.read_bytes() for path in guarded.state.rglob("*") if path.is_file()]
+    assert stored and not any(value.encode() in data for data in stored)
