@@ -1,4 +1,4 @@
-"""From a command line to the packages that may be named to a service, and on to findings."""
+"""From an action to the packages that may be named to a service, and on to findings."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ from cursor_guardrail import (
     TooLarge,
     Values,
     find_secrets,
+    peek,
     secret_findings,
 )
+from fg_advisories.additions import added_dependencies
 from fg_advisories.installers import Install, manager_call, parse_install
 from fg_advisories.managers import MANAGERS
 from fg_advisories.registries import Registries, sets_private_registry, upwards
@@ -57,7 +59,7 @@ class Sources:
         path = redirection.place(redirection.words[1])
         text = redirection.output or ""
         if redirection.name == ">>":
-            text = self.written.get(path, "") + text
+            text = self.written.get(path, peek(path) + "\n") + text
         self.written[path] = text
         self.known.clear()
 
@@ -116,7 +118,7 @@ def runs_own_program(install: Install, cwd: str) -> bool:
 
 def without_secrets(action: Action, packages: Wants) -> Wants:
     """A command that is denied for a secret sends nothing. An excepted secret is still not sent."""
-    secrets = find_secrets(action.text)
+    secrets = find_secrets(action.text, known=action.known)
     if not all(map(Exceptions(action).cover, secret_findings(SECRET_TOOL, secrets, ""))):
         return {}
     values = Values()
@@ -125,7 +127,7 @@ def without_secrets(action: Action, packages: Wants) -> Wants:
 
     def holds_secret(package: Package) -> bool:
         text = f"{package.name} {package.version}"
-        return bool(find_secrets(text)) or any(values.places(text))
+        return bool(find_secrets(text, known=action.known)) or any(values.places(text))
 
     return {package: packages[package] for package in packages if not holds_secret(package)}
 
@@ -159,8 +161,16 @@ def advice_on(action: Action, packages: Wants) -> list[Finding]:
     return advice
 
 
-def command_findings(action: Action) -> list[Finding]:
-    installed = installed_packages(action)
+def with_added(installed: Installed, action: Action) -> Installed:
+    """With the packages that the action writes into manifests."""
+    added = [one.wanted for one in added_dependencies(action)]
+    for wanted in filter(None, added):
+        installed.public.setdefault(wanted.package, set()).add(wanted.requirement)
+    return installed.but(has_private=installed.has_private or not all(added))
+
+
+def package_findings(action: Action) -> list[Finding]:
+    installed = with_added(installed_packages(action), action)
     findings = []
     if installed.public and (packages := without_secrets(action, installed.public)):
         findings += advice_on(action, packages)

@@ -141,10 +141,13 @@ def answer(waiting: deque[Question], give_up: float, cache_only: bool) -> None:
 
 
 def ask_all(
-    settings: Settings, packages: Mapping[Package, Iterable[str]], cache_only: bool
+    settings: Settings,
+    packages: Mapping[Package, Iterable[str]],
+    cache_only: bool = False,
+    seconds: float | None = None,
 ) -> list[Question]:
     """A worker that is still waiting at the deadline is left behind."""
-    give_up = time.monotonic() + SECONDS
+    give_up = time.monotonic() + (seconds or SECONDS)
     questions: list[Question] = []
     workers = []
     for service, url in service_urls(settings).items():

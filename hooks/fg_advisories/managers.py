@@ -111,6 +111,7 @@ NPM = Manager(
         NPM_ADD,
         Form(["exec|x"], specs.npm, RUNS, naming="--package", valued="-c"),
         NPM_CREATE.but(verbs=["create|init"]),
+        Form(["pkg", "set"], specs.npm_field),
     ],
     no_registry=["--no-install"],
 )
@@ -171,7 +172,15 @@ CARGO = Manager(
     version_flags=["--version", "--vers"],
     no_registry=["--git", "--path"],
 )
-GO = Manager("go", GO_FLAGS, [Form(["get|install"], specs.go), Form(["run"], specs.go, RUNS)])
+GO = Manager(
+    "go",
+    GO_FLAGS,
+    [
+        Form(["get|install"], specs.go),
+        Form(["run"], specs.go, RUNS),
+        Form(["mod", "edit"], specs.go, WRAPS, naming="-require"),
+    ],
+)
 GEM = Manager(
     "gem",
     GEM_FLAGS,

@@ -236,7 +236,7 @@ def settings_of(
     standing += variable_settings(family, variables)
     paths += usual_files(family, cwd, variables)
     for path in unique(paths):
-        standing += settings_in(path, f"{peek(path)}\n{written.get(path, '')}")
+        standing += settings_in(path, written.get(path, "")) + settings_in(path, peek(path))
     given = [flag_setting(flag, value) for flag, value in flags]
     return given + [setting for setting in standing if not is_wheel_folder(setting)]
 

@@ -50,6 +50,12 @@ def npm(word: str) -> Wanted | None:
     return wanted("npm", name, requirement, exact=f"=?v?({SEMVER})")
 
 
+def npm_field(word: str) -> Wanted | None:
+    """`npm pkg set dependencies.NAME=VERSION` writes it into package.json."""
+    field = re.fullmatch(r"(?:d|devD|optionalD|peerD)ependencies[.\[]([^=\]]+)\]?=(.*)", word)
+    return npm(f"{field[1]}@{field[2]}") if field else None
+
+
 def npm_starter(word: str) -> Wanted | None:
     """`npm create vite` runs create-vite.
 

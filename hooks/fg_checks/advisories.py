@@ -1,16 +1,18 @@
-"""Warn about the packages that a command installs, and stop known malware.
+"""Warn about the packages that an action installs or adds to a manifest, and stop known malware.
 
 Off unless FG_ADVISORIES is set.
 """
 
 from __future__ import annotations
 
-from cursor_guardrail import Action, Finding
+from cursor_guardrail import READ, Action, Finding
 
 
 def check(action: Action) -> list[Finding]:
-    if action.kind != "shell" or not action.settings.advisories or action.local_only:
+    if not action.settings.advisories or action.local_only:
         return []
-    from fg_advisories.command import command_findings
+    if action.kind != "shell" and all(effect.verb == READ for effect in action.effects):
+        return []
+    from fg_advisories.command import package_findings
 
-    return command_findings(action)
+    return package_findings(action)

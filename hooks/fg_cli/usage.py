@@ -35,6 +35,9 @@ GROUPS = {
         "mask": "copy standard input to standard output, with secrets masked",
         "scan": "find secrets in files, a repository or the staged changes",
     },
+    "Packages": {
+        "advisories": "look packages or a manifest up for malware and vulnerabilities",
+    },
     "Look back": {
         "log": "show the audit log",
         "review": "find what past chats have leaked, and what fg would have stopped",

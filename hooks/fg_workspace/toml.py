@@ -51,10 +51,10 @@ class Unreadable(Exception):
     """The text at the reader's place is not TOML."""
 
 
-def loads(text: str) -> Json:
+def loads(text: str, strict: bool = False) -> Json:
     """A file's tables, as nested dicts. Of two values for one key, the later counts."""
     root: Json = {}
-    for section in sections(text):
+    for section in sections(text, strict):
         if section.is_array_item:
             table = new_array_item(root, section.keys)
         else:
@@ -72,8 +72,8 @@ def value_at(table: Json, *keys: str) -> Any:
     return value
 
 
-def sections(text: str) -> list[Section]:
-    """A file as it is written, in order."""
+def sections(text: str, strict: bool = False) -> list[Section]:
+    """A file as it is written, in order. With `strict`, raises Unreadable with a line's number."""
     reader = Reader(text.removeprefix("\ufeff").replace("\r\n", "\n"))
     found = [Section((), [])]
     while char := reader.skip(BLANKS_AND_COMMENTS):
@@ -83,7 +83,8 @@ def sections(text: str) -> list[Section]:
             else:
                 found[-1].pairs.append(reader.pair(depth=0))
         except Unreadable:
-            pass
+            if strict:
+                raise Unreadable(reader.text.count("\n", 0, reader.at) + 1) from None
         reader.skip(REST_OF_LINE)
     return found
 
