@@ -8,6 +8,8 @@ import gc
 import os
 import sys
 
+PLUGIN = "claude_plugin"  # in place of a host's name, from .claude-plugin/start.sh
+
 
 def scope_flags(folder: str) -> str:
     """The flags by which fg-hooks finds this install."""
@@ -25,19 +27,30 @@ def scope_flags(folder: str) -> str:
     return f" --system --root {shlex.quote(match[1])}"
 
 
-def refuse(host: str, folder: str, error: Exception) -> int:
-    """Block with no help from any other file: most hosts carry on past a crash."""
-    import json
-
+def way_out(host: str, folder: str) -> str:
+    if host == PLUGIN:
+        return (
+            "The user can type `/plugin uninstall fg@fg` to remove it, "
+            "and then `/plugin install fg@fg` to mend it."
+        )
     flags = scope_flags(folder)
-    message = (
-        f"Blocked by fg (setup.damaged): the guard for '{host}' in {folder} is incomplete "
-        f"or damaged ({type(error).__name__}). "
+    advice = (
         f"The user can run `fg-hooks install --agent {host}{flags}` to mend it, "
         f"or `fg-hooks uninstall --agent {host}{flags}` to remove it."
     )
     if flags == " --project":  # A teammate may have no fg-hooks.
-        message += " Or restore that folder from git, and delete the __pycache__ folders in it."
+        advice += " Or restore that folder from git, and delete the __pycache__ folders in it."
+    return advice
+
+
+def refuse(host: str, folder: str, error: Exception) -> int:
+    """Block with no help from any other file: most hosts carry on past a crash."""
+    import json
+
+    message = (
+        f"Blocked by fg (setup.damaged): the guard for '{host}' in {folder} is incomplete "
+        f"or damaged ({type(error).__name__}). {way_out(host, folder)}"
+    )
     # Claude Code's form, which most hosts obey. Only one that does not needs a line here.
     reply = {"decision": "block", "reason": message}
     code = 2
@@ -68,6 +81,9 @@ if __name__ == "__main__":
         from cursor_guardrail import main
 
         module = __import__(f"fg_hosts.{host}", fromlist=["DIALECT"])
-        main(module.DIALECT(event).caller)
+        dialect = module.DIALECT(event)
+        if host == PLUGIN:
+            main(dialect.caller, dialect.settings())
+        main(dialect.caller)
     except Exception as error:
         sys.exit(refuse(host, folder, error))

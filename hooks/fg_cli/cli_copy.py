@@ -14,6 +14,7 @@ from pathlib import Path
 from cursor_guardrail import CLI_HOME, LAUNCHER, peek
 from fg_cli import files, payload
 from fg_cli.receipt import Receipt
+from fg_hosts.plugin_launcher import is_plugins
 from fg_hosts.starts import ISOLATED
 
 MARK = "Written by fg-hooks install."
@@ -68,7 +69,7 @@ def launcher_text(python: str, entry: Path) -> str:
 
 
 def is_ours(launcher: Path) -> bool:
-    return MARK in peek(str(launcher))[:200]
+    return MARK in peek(str(launcher))[:200] or is_plugins(str(launcher))
 
 
 def starts_fg(program: str) -> bool:

@@ -25,6 +25,7 @@ from fg_cli.registration import Registration
 from fg_cli.rule_names import RuleNames
 from fg_cli.saving import save
 from fg_cli.terminal import BOLD, complain, say
+from fg_hosts import plugin
 
 NOT_AS_ARGUMENT = (
     "The key is never taken as an argument, where the shell's history and other users could see "
@@ -114,6 +115,18 @@ def requested(args: argparse.Namespace, scope: str) -> dict[str, str]:
 # ---- The change
 
 
+def is_plugins(install: Install) -> bool:
+    """Does Claude Code's plugin alone use the settings of this install, which is not there?"""
+    is_used = bool(plugin.installed_root()) and str(install.config) == plugin.config()
+    return is_used and not installs.exists(install)
+
+
+def first_settings(install: Install) -> str:
+    if is_plugins(install):
+        return settings_file.with_values(payload.example_settings(), {"FG_BACKEND": "local"})
+    return payload.example_settings()
+
+
 class Edit:
     """The new settings of one install, and the time-outs that must keep ahead of them."""
 
@@ -121,7 +134,7 @@ class Edit:
         self.install = install
         self.changes = changes
         self.old = settings_file.read(install.config)
-        start = payload.example_settings() if self.old is None else self.old
+        start = first_settings(install) if self.old is None else self.old
         self.text = settings_file.with_values(start, changes)
         if install.in_project:
             project.refuse_key(install, self.text)
@@ -133,6 +146,8 @@ class Edit:
         host = self.install.host
         deadline = self.settings.deadline
         if not host.timeout_key or deadline <= Settings(str(self.install.config)).deadline:
+            return None
+        if is_plugins(self.install):
             return None
         file = Registration(self.install)
         for handler in file.handlers():
@@ -169,7 +184,7 @@ class Edit:
 
 
 def show(install: Install) -> None:
-    settings = Settings(str(install.config))
+    settings = plugin.settings() if is_plugins(install) else Settings(str(install.config))
     say(f"# {install.title}: {install.config}")
     for name, value in settings.by_name.items():
         if name == KEY and value:
@@ -186,7 +201,7 @@ def no_such_install(install: Install) -> Problem:
 
 def require_installs(chosen: list[Install], scope: str, root: str) -> None:
     for install in chosen:
-        if not installs.exists(install) and not install.config.exists():
+        if not (installs.exists(install) or install.config.exists() or is_plugins(install)):
             raise no_such_install(install)
     if chosen:
         return
@@ -205,6 +220,8 @@ def refuse_unknown_rules(chosen: list[Install], disabled: str) -> None:
 def run(args: argparse.Namespace) -> int:
     scope, root = targets.chosen_scope(args)
     chosen = targets.chosen(args)
+    if not targets.names_hosts(args):
+        chosen += filter(is_plugins, installs.candidates(scope, root))
     require_installs(chosen, scope, root)
     if args.list:
         if args.settings or args.key_stdin or args.project_id is not None:

@@ -13,6 +13,7 @@ from fg_cli import (
     agents,
     checkup,
     checkup_files,
+    checkup_plugin,
     checkup_policy,
     history,
     installs,
@@ -25,6 +26,7 @@ from fg_cli.auditlog import Line, read_log
 from fg_cli.places import Install
 from fg_cli.results import OK, PROBLEM, WARNING, Result, reinstall
 from fg_cli.terminal import GREEN, RED, YELLOW, paint, say
+from fg_hosts import plugin
 
 LABELS = {OK: "ok  ", WARNING: "warn", PROBLEM: "FAIL"}
 COLOURS = {OK: GREEN, WARNING: YELLOW, PROBLEM: RED}
@@ -169,6 +171,10 @@ def run(args: argparse.Namespace) -> int:
         # the user's word.
         may_run = args.project or not install.in_project
         sections.append(Section(install, list(examine(install, may_run, log, calls))))
+    for install in checkup_plugin.found(args):
+        sections.append(Section(install, list(checkup_plugin.results(install))))
+        if plugin.is_enabled():
+            found.append(install)
     sections.append(Section(None, [*absences(args, found), *machine(found)]))
     statuses = [result.status for section in sections for result in section.results]
     problems = statuses.count(PROBLEM)

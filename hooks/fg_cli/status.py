@@ -10,6 +10,7 @@ from fg_cli.errors import Problem
 from fg_cli.places import Install
 from fg_cli.terminal import BOLD, GREEN, RED, YELLOW, say
 from fg_cli.versions import installed_version
+from fg_hosts import plugin
 from fg_hosts.configs import live_handlers
 
 MEND = "Run `fg-hooks doctor`."
@@ -39,10 +40,12 @@ def lines() -> Iterator[tuple[str, str]]:
     for install in present:
         state, style = state_of(install)
         yield f"{install.title}: {state}", style
+    if has_plugin := plugin.is_enabled():
+        yield f"{plugin.TITLE}: enabled", GREEN
     unguarded = agents.unguarded("user", "")
     for install in unguarded:
         yield f"{install.title}: not guarded. Run {install.command('install')}.", YELLOW
-    if not (present or unguarded):
+    if not (present or has_plugin or unguarded):
         yield "No agent is guarded. Run `fg-hooks install --agent NAME --local`.", YELLOW
     settings = [Settings(str(install.config)) for install in present]
     if count := len(exceptions.entries(settings)) + len(grants.live()):

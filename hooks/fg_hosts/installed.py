@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from cursor_guardrail import RECEIPT, Settings, as_dict, peek, unpacked
+from cursor_guardrail import RECEIPT, Settings, as_dict, peek, unique, unpacked
+from fg_hosts import plugin
 from fg_hosts.catalogue import HOSTS
 from fg_hosts.configs import load, script_path
 from fg_hosts.host import Host
@@ -44,7 +45,9 @@ def configs_in(scope: str) -> list[str]:
         folder = host.folder(scope)
         if has_files(host, folder) or has_entry(host, scope):
             configs.append(os.path.join(folder, "config.env"))
-    return configs
+    if scope == "user" and plugin.installed_root():
+        configs.append(plugin.config())
+    return unique(configs)
 
 
 def installed_configs() -> list[str]:
@@ -66,10 +69,16 @@ def config_in_use(config: str | os.PathLike[str] | None, local: bool) -> str:
     return ""
 
 
+def is_only_the_plugins(config: str) -> bool:
+    return config == plugin.own_config() and not has_files(HOSTS["claude"], os.path.dirname(config))
+
+
 def settings_in_use(config: str | os.PathLike[str] | None, local: bool) -> Settings:
     """`local` needs no install, and keeps all but the backend of one that exists."""
     path = config_in_use(config, local)
     settings = Settings(path, FG_BACKEND="local") if local else Settings(path)
+    if settings.missing and config is None and is_only_the_plugins(path):
+        settings = plugin.settings()
     if settings.problem:
         raise Problem(settings.problem)
     return settings

@@ -58,6 +58,7 @@ PLUGIN_FOLDERS = (
 )
 OFF_SWITCH = (
     r"(?i)(disableAllHooks|allow_?managed_?hooks_?only)\W{1,8}true"
+    r"|\bfg@[\w.-]{1,64}\W{1,8}false"
     r"|\bhooks\s{0,9}=\s{0,9}false|trusted_hash"
     r"|hooksConfig(?:(?!hooksConfig)[^}])*?(enabled\W{1,8}false|disabled\W{1,20}fg)"
 )
@@ -98,8 +99,8 @@ def adds_plugin(path: str, effect: Effect, text: str) -> bool:
     return effect.text is None and "enabledPlugins" in text
 
 
-def enabled_plugins(text: str) -> dict[str, object]:
-    return as_dict(as_dict(unpacked(text)).get("enabledPlugins"))
+def enabled_plugins(settings: object) -> dict[str, object]:
+    return as_dict(as_dict(unpacked(settings)).get("enabledPlugins"))
 
 
 def harms_guard(path: str, effect: Effect, text: str) -> bool:
@@ -108,12 +109,12 @@ def harms_guard(path: str, effect: Effect, text: str) -> bool:
         return False
     before = peek(path)
     is_users_list = name in ("hooks.json", "settings.json") and user_level(folder)
-    registers = is_users_list or "_guardrail.py" in before
+    registers = is_users_list or "_guardrail.py" in before or enables_own_plugin(before)
     if not registers and not folder.removesuffix("/hooks").endswith(FOLDERS):
         return False
     old = unpacked(before or "{}")
     new = unpacked(text_after(before, effect, text))
-    if count_switches(new) > count_switches(old):
+    if count_switches(new) > count_switches(old) or moves_own_plugin(old, new):
         return True
     # A file that holds the user's other settings too may change, if its hooks provably stay.
     holds_more = name.startswith(("settings", "config"))
@@ -136,3 +137,16 @@ def count_switches(settings: object) -> int:
 
 def same_hooks(old: object, new: object) -> bool:
     return isinstance(old, dict) and isinstance(new, dict) and old.get("hooks") == new.get("hooks")
+
+
+def enables_own_plugin(settings: object) -> bool:
+    plugins = enabled_plugins(settings)
+    return any(name.startswith("fg@") and enabled for name, enabled in plugins.items())
+
+
+def moves_own_plugin(old: object, new: object) -> bool:
+    """Would Claude Code no longer load fg's plugin, or fetch it from another place?"""
+    if enables_own_plugin(old) and not enables_own_plugin(new):
+        return True
+    sources = [as_dict(as_dict(each).get("extraKnownMarketplaces")) for each in (old, new)]
+    return sources[0].get("fg") != sources[1].get("fg")

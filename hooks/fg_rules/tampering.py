@@ -24,6 +24,9 @@ CHANGES_GUARD = Forms(
     "gemini hooks disable*|uninstall",
     "codex features disable hooks|codex_hooks",
     "codex --disable ... hooks|codex_hooks",
+    "claude ... plugin|plugins disable|uninstall|remove|configure ... fg|fg@*",
+    "claude ... plugin|plugins disable -a|--all",
+    "claude ... plugin|plugins marketplace remove|rm ... fg",
 )
 ADDS_PLUGIN = Forms(
     "claude|codex|copilot|cursor-agent|devin ... plugin|plugins install|i|add|enable|update|link",
