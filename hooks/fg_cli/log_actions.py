@@ -78,7 +78,7 @@ class Sighting:
 def labels_in(line: Line) -> list[str]:
     if labels := [label for label in items(line, "secrets") if label not in PERSONAL]:
         return labels
-    if secret_rule(line) == "credential.commit":
+    if secret_rule(line).startswith("credential."):
         return [posixpath.basename(cell(line, "path")) or UNNAMED]
     return [UNNAMED]
 

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+
 from cursor_guardrail import GUARD_BYPASSED, SECRET_OUTPUT, SECRET_TOOL, SECRET_WRITE
-from fg_cli.auditlog import Line, items
+from fg_cli.auditlog import Line, cell, items
 from fg_cli.history import passed_unchecked
+from fg_hosts.catalogue import HOSTS
 from fg_rules.catalogue import ADVISORY_UNAVAILABLE
 
 # What became of a secret. One that is WRITTEN was stopped too, but it was the agent that typed it.
@@ -19,12 +24,33 @@ ROUTES = {
     SECRET_WRITE.id: "Written to a file by the model",
     "secret.commit": "Committed to git",
     "credential.commit": "Staged, committed or pushed in a credential file",
+    "credential.read": "Reached the model in a credential file",
+    "credential.search": "Reached the model in lines of a credential file",
 }
+READ_RULES = ("credential.read", "credential.search")
+
+
+@cache
+def masks_output(host: str) -> bool:
+    """The proxies do. Cursor, which has no dialect outside the hook, does not."""
+    if host not in HOSTS:
+        return True
+    module = f"fg_hosts.{host}"
+    return bool(find_spec(module)) and "output" in import_module(module).DIALECT.MASKS
+
+
+def was_read_unmasked(line: Line) -> bool:
+    """No further line tells of that, whereas a command's output gets one of its own."""
+    kind = line.get("kind")
+    if line["decision"] == "deny" or kind not in ("prompt", "read", "search"):
+        return False
+    return kind == "prompt" or not masks_output(cell(line, "host"))
 
 
 def secret_rule(line: Line) -> str:
     rules = items(line, "rules")
-    return next((rule for rule in ROUTES if rule in rules), "")
+    rule = next((rule for rule in ROUTES if rule in rules), "")
+    return "" if rule in READ_RULES and not was_read_unmasked(line) else rule
 
 
 def fate_of_secrets(line: Line) -> str:

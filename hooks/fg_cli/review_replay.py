@@ -94,7 +94,6 @@ class Replayer:
             past=True,
             hypothetical=True,
             local_only=True,
-            preview=isinstance(event, Call),  # Its output brings the text that it read.
         )
         return chat.action(place, event)
 

@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 from cursor_guardrail import open_regular
 from fg_cli.auditlog import stamp
+from fg_hosts.catalogue import HOSTS
 from fg_hosts.chats import Chat, Json, chat_kinds
 
 PART_SIZE = 16 << 20  # A longer chat is shared among the cores.
@@ -102,6 +103,9 @@ def survey(since: str) -> Survey:
     found = Survey(since)
     for kind in chat_kinds().values():
         found.add_store(kind)
+    for name, host in HOSTS.items():
+        if name not in found.stores and os.path.isdir(host.home()):
+            found.unread.append(Unread(name, host.home(), "fg cannot read its chats"))
     return found
 
 

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 def reading(call: Action, path: str) -> Effect:
     """These hosts ask before they open a file, so its text is fetched here. A binary has none."""
+    if call.past:
+        return Effect(READ, path, "")
     try:
         text = peek(resolve(path, call.cwd))
     except TooLarge:

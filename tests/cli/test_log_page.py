@@ -125,6 +125,24 @@ def test_only_what_got_past_the_guard_needs_action(home, browser, show):
     assert browser.texts("h2")[0].lower() == "nothing needs action"
 
 
+def test_a_credential_file_that_a_person_let_the_model_read_is_one_to_rotate(home, browser, show):
+    def read(name, decision, host, kind="read"):
+        return entry(decision, "credential.read", host=host, kind=kind, path=f"/work/app/{name}")
+
+    lines = [
+        read(".env.shown", "override", "cursor"),
+        read(".env.attached", "override", "claude", "prompt"),
+        read(".env.denied", "deny", "cursor"),
+        read(".env.masked", "override", "claude"),
+        read(".env.copied", "override", "cursor", "shell"),
+    ]
+    append(home, lines)
+    show()
+    unfold(browser)
+    assert browser.texts("#secrets .name") == [".env.shown", ".env.attached"]
+    assert browser.texts(".tile b")[0] == "2"
+
+
 def test_a_real_leak_and_a_real_snapshot_can_be_acted_on_from_the_page(guarded, browser, show):
     key = fake("{{github_pat}}")
     notes = guarded.write("app/notes.txt", "a week's work\n")

@@ -143,7 +143,56 @@ def test_no_value_and_no_control_character_is_printed_wherever_it_stands(app):
             assert hidden not in result.stdout + result.stderr
 
 
+def test_a_password_among_a_calls_arguments_is_the_same_one_in_an_output(app):
+    chat = Claude(app.workspace).call("mcp__db__connect", {"password": PASSWORD, "host": "db"})
+    chat.shell("./settings", f"password: {PASSWORD}\n").save(app)
+    (secret,) = review(app)["secrets"]
+    assert (secret["route"], secret["source"]) == ("reply", "mcp__db__connect")
+
+
+def test_a_command_is_shown_without_the_values_that_may_be_short_passwords(app):
+    shown = {
+        "PGPASSWORD='a b1' psql": "PGPASSWORD=... psql",
+        "curl -u me:abc1 https://example.com/a": "curl -u me:... https://example.com/a",
+        "mysql -pabc1 shop": "mysql -p... shop",
+        "./login --password abc --user me": "./login --password ... --user me",
+        "find src -print": "find src -print",
+    }
+    chat = Claude(app.workspace)
+    for seed, command in enumerate(shown):
+        chat.shell(command, fake("{{github_pat}}", seed))
+    chat.save(app)
+    assert [secret["source"] for secret in review(app)["secrets"]] == list(shown.values())
+
+
+def test_it_is_all_clear_only_if_all_was_read(app):
+    chat = Claude(app.workspace).prompt("hello")
+    chat.save(app)
+    assert "No secret was found in what reached a model." in app.fg("review").stdout
+    chat.add(type="from-the-future", text=TOKEN).save(app)
+    assert "No secret was found, but not all could be read." in app.fg("review").stdout
+
+
 # ---- Replay
+
+
+def test_a_read_is_judged_by_what_it_showed_and_not_by_todays_file(app):
+    app.write("app/today.txt", TOKEN)
+    chat = Claude(app.workspace).call("Read", {"file_path": "today.txt"}, "nothing yet")
+    chat.call("Read", {"file_path": "gone.txt"}, f"1\t{TOKEN}").shell("./report", OTHER)
+    chat.shell("./report", "nothing").shell("cat .env", OTHER).save(app)
+    report = review(app)
+    assert rules(report) == {"secret.file": 1, "secret.output": 1, "credential.read": 1}
+    replay = report["replay"]
+    assert (replay["actions"], replay["stopped"], replay["state_gone"]) == (5, 2, {})
+
+
+def test_it_says_why_actions_could_not_be_replayed(app):
+    app.write(".config/fg/policy.json", '{"version": 1, "rules": [{"efect": "deny"}]}')
+    Claude(app.workspace).prompt(TOKEN).shell("ls").save(app)
+    text = app.fg("review").stdout
+    assert "GITHUB_TOKEN" in text
+    assert "2 actions could not be replayed. ~/.config/fg/policy.json:1:" in text
 
 
 def test_each_hosts_actions_are_replayed_by_rule_and_for_each_thousand(app):
@@ -163,14 +212,15 @@ def test_each_hosts_actions_are_replayed_by_rule_and_for_each_thousand(app):
 
 
 def test_verdicts_that_need_a_state_that_is_gone_are_counted_apart(app):
-    app.write("app/notes.txt", TOKEN)
     chat = Claude(app.workspace)
     for command in ("git reset --hard", "rm -rf src", "rm -rf gone", "grep -r API_KEY ."):
         chat.shell(command)
     chat.shell("git add -A && git commit -m wip").shell("rm -rf node_modules /tmp/scratch")
     chat.shell("tar czf /tmp/all.tgz .").shell("find . -type f | xargs cat").shell("find . -type f")
     chat.call("Grep", {"pattern": "API_KEY", "output_mode": "content"})
-    chat.call("Read", {"file_path": "notes.txt"}).call("Read", {"file_path": "src/index.ts"})
+    chat.call("Write", {"file_path": ".env", "content": "PORT=1"}).call(
+        "Read", {"file_path": "src/index.ts"}
+    )
     chat.save(app)
     replay = review(app)["replay"]
     assert replay["state_gone"] == {"work": 3, "searched": 4, "staged": 1, "text": 1}
@@ -282,6 +332,7 @@ def test_stores_that_cannot_be_read_are_named(app):
     app.write(".codex/sessions/old.jsonl.zst", b"\x28\xb5\x2f\xfd")
     app.write(".copilot/session-state", "a file where a folder belongs")
     app.write(".config/Cursor/User/globalStorage/state.vscdb", "")
+    app.write(".codeium/windsurf/cascade/chat.pb", "")
     report = review(app)
     assert {os.path.basename(each["path"]): each["why"] for each in report["unread"]} == {
         "pipe.jsonl": "not a regular file",
@@ -289,6 +340,7 @@ def test_stores_that_cannot_be_read_are_named(app):
         "old.jsonl.zst": "it is compressed",
         "session-state": "not a directory",
         "state.vscdb": "its format is not published",
+        "windsurf": "fg cannot read its chats",
     }
     assert kinds(report) == ["GITHUB_TOKEN"] and store(report, "claude")["chats"] == 1
     assert "Not read, of Codex (it is compressed): ~/.codex/" in app.fg("review").stdout

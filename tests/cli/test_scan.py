@@ -138,6 +138,21 @@ def test_a_name_stays_text_and_shows_no_secret(yard):
     assert scan(yard, folder, "--sarif").returncode == 1
 
 
+def test_a_password_that_was_found_is_hidden_in_a_name_too(yard):
+    folder = yard.project("one")
+    password = fake("{{aws_secret}}").replace("/", "").replace("+", "")[:20]
+    (folder / f"dump-{password}.txt").write_text(f'password = "{password}"\n')
+    assert places(scan(yard, folder)) == ["dump-[PASSWORD_1].txt:1"]
+    assert password not in scan(yard, folder, "--sarif").stdout
+
+
+def test_the_advice_on_a_false_alarm_can_be_followed_with_no_install(yard):
+    folder = yard.project("one", "key_in src/app.py")
+    assert "`fg-hooks install`, and then `fg-hooks allow" in scan(yard, folder).stderr
+    yard.home.install()
+    assert "fg-hooks install" not in scan(yard, folder).stderr
+
+
 def test_sarif_names_each_place_rule_and_fault(yard):
     folder = yard.project("one", "key_in 'src/a b#.py'; env_file")
     log = json.loads(scan(yard, folder, "--sarif", ".", "gone").stdout)
