@@ -25,6 +25,12 @@ SECRET_COMMIT = Rule(
     "secret.commit", "A secret that is new to the history would be staged or committed.", level=ASK
 )
 SECRET_PUSH = Rule("secret.push", "A secret that the remote lacks would be pushed.", level=ASK)
+LIMIT_MASKED_EDIT = Rule(
+    "limit.masked-edit",
+    "An edit quotes a mask, so it cannot match the file.",
+    step="Quote only text that stands before or after the mask. To replace or remove the value "
+    "itself, match its line by name, as in `sed -i 's/^NAME=.*/NAME=new/' FILE`.",
+)
 GUARD_COMMAND = Rule(
     "guard.command",
     "The agent would run one of the guard's own changing commands.",

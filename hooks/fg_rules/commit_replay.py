@@ -146,6 +146,8 @@ FOLLOWERS: dict[str, Callable[[Replay], None]] = {
     "rm": lambda replay: replay.staging.remove(),
     "mv": lambda replay: replay.staging.move(),
     "restore": lambda replay: replay.staging.restore(),
+    "stash": lambda replay: replay.staging.stash(),
+    "clean": lambda replay: replay.staging.clean(),
     "checkout": Replay.checkout,
     "switch": lambda replay: replay.branches.switch(replay.git),
     **dict.fromkeys(("tag", "branch"), lambda replay: replay.branches.create(replay.git)),

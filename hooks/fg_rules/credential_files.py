@@ -16,7 +16,6 @@ from cursor_guardrail import (
     spellings,
 )
 from fg_rules.flow import ECHOES, FILE, FILTERS, Cargo
-from fg_rules.secret_variables import is_secret_name
 from fg_shell.command import UNKNOWN, Command, sources_of
 from fg_shell.git import Git
 from fg_shell.transfers import COPIERS, Copy
@@ -24,6 +23,7 @@ from fg_shell.verbs import has_host
 from fg_shell.wrappers import INTERPRETERS, SEARCHERS
 from fg_workspace import git
 from fg_workspace.excerpts import HIDDEN, Excerpt, Row, credential_excerpt, marked
+from fg_workspace.names import is_secret_name
 from fg_workspace.places import Places
 
 TYPE_CHECKING = False

@@ -141,7 +141,7 @@ class Trail:
         if self.is_secret[key]:
             return [printed(VARIABLE, f"the secret in ${name}")]
         if command.unseen_env:
-            from fg_rules.secret_variables import is_connection_name
+            from fg_workspace.names import is_connection_name
 
             if is_connection_name(name):
                 return [dumped(DUMP, f"${name}, which may hold a password", ONE_VARIABLE)]

@@ -24,7 +24,6 @@ from cursor_guardrail import (
     path_findings,
     peek,
     printable,
-    shown_text,
 )
 from fg_rules.destructive import DISK, is_disk
 from fg_rules.flow import DOWNLOAD, DUMP, FILE, KEY, SCRAMBLERS, VARIABLE, Cargo, leaks
@@ -125,15 +124,16 @@ class FileRules:
         return []
 
     def shown_keys(self, effect: CommandEffect) -> list[Finding]:
-        """An ordinary file that is shown whole gets the look for keys that the Read tool's gets."""
+        """An ordinary file that is shown whole and unmasked is searched as for the Read tool."""
         command = effect.command
         path = effect.path
         if not is_shown_whole(command) or command.remote or path in self.scanned:
             return []
+        if self.action.masks_output or command.maskers:
+            return []
         self.scanned.add(path)
         self.line.budget.deadline.check(path)
-        action = self.action.but(masks_output=True) if command.maskers else self.action
-        return file_findings(action, Effect(READ, path, shown_text(action, path)))
+        return file_findings(self.action, Effect(READ, path))
 
     def taken(self, effect: CommandEffect) -> Iterator[Finding]:
         """A file or a whole folder is copied, archived or uploaded."""

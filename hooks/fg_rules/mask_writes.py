@@ -7,7 +7,6 @@ from functools import cached_property
 
 from cursor_guardrail import (
     CREDENTIAL_REPLACE,
-    DENY,
     EDIT,
     LABELS,
     MASK_FORM,
@@ -26,6 +25,7 @@ from cursor_guardrail import (
     tool_effects,
     tool_words,
 )
+from fg_rules.catalogue import LIMIT_MASKED_EDIT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,10 +60,6 @@ TALKING_SUBCOMMANDS = ("pr", "issue", "mr")
 EDITED_TEXT_KEYS = ("old_string", "old_str", "oldText")
 OLD_TEXT_KEYS = ("pattern", *EDITED_TEXT_KEYS)
 LEAVE_MASKS = "Edit only the lines that must change, and leave the masked ones as they are."
-EDIT_AROUND = (
-    "Quote only text that stands before or after the mask. To replace or remove the value itself, "
-    "match its line by name, as in `sed -i 's/^NAME=.*/NAME=new/' FILE`."
-)
 
 
 class Masks:
@@ -153,7 +149,7 @@ def failing_edit(mask: str, path: str) -> Finding:
         f"This edit cannot match: {mask} is a mask, "
         f"and {printable(path, 200)} holds the real value in its place."
     )
-    return CREDENTIAL_REPLACE.finding(reason, step=EDIT_AROUND, level=DENY, path=spellings(path)[0])
+    return LIMIT_MASKED_EDIT.finding(reason, path=spellings(path)[0])
 
 
 def sent_finding() -> Finding:

@@ -117,7 +117,8 @@ PRINTS_SECRET = Forms(
     "sops -d|--decrypt !-i|--in-place|--output",
     "sops decrypt !-i|--output",
     "ansible-vault view",
-    "rails credentials:show",
+    "rails credentials:show|credentials:fetch|encrypted:show",
+    "kamal secrets print|fetch|extract",
     "gpg|gpg2 --export-secret-keys|--export-secret-subkeys|--export-secret-key",
     "git-credential-manager get",
     "heroku auth:token|authorizations:create|pg:credentials:url|redis:credentials",
@@ -182,7 +183,7 @@ def printed_credentials(call: Call) -> list[Cargo]:
         return [printed(TOKEN, what, call)]
     if not call.does(PRINTS_NAMED):
         return []
-    from fg_rules.secret_variables import is_connection_name, is_secret_name
+    from fg_workspace.names import is_connection_name, is_secret_name
 
     name = call.options.operands[-1]
     if is_secret_name(name):

@@ -4,76 +4,8 @@ from __future__ import annotations
 
 from cursor_guardrail import Known, find_secrets
 from fg_shell.command import UNKNOWN, Command
-from fg_workspace.names import words_of
+from fg_workspace.names import is_secret_name
 from fg_workspace.variables import compose_variables, environment, possible_values
-
-# A value is judged by the hook's `find_secrets`. These are for a name whose value cannot be seen.
-# They differ from the hook's names, which always have a value beside them to bear them out.
-SECRET_ENDINGS = {
-    "TOKEN",
-    "AUTHTOKEN",
-    "SECRET",
-    "PASSWORD",
-    "PASSWD",
-    "PASS",
-    "PASSPHRASE",
-    "APIKEY",
-    "PAT",
-    "CREDENTIALS",
-    "PGPASSWORD",
-    "SSHPASS",
-    "JWT",
-    "KEY",
-}
-# One of these anywhere in the name makes it an ordinary one, unless it also says PRIVATE or SECRET.
-PLAIN_WORDS = {
-    "PUBLIC",
-    "PUBLISHABLE",
-    "PUB",
-    "CACHE",
-    "PRIMARY",
-    "PARTITION",
-    "SORT",
-    "OBJECT",
-    "S3",
-    "SSH",
-    "GPG",
-    "PROJECT",
-    "ISSUE",
-    "IDEMPOTENCY",
-    "PAGE",
-    "NEXT",
-    "MAX",
-    "HAS",
-    "USE",
-    "IS",
-    "PAD",
-    "EOS",
-    "BOS",
-    "APPLICATION",
-}
-# The address of one of these often has a password in it.
-SERVICES = {"DATABASE", "DB", "POSTGRES", "POSTGRESQL", "PG", "MYSQL", "MONGO", "MONGODB", "REDIS"}
-SERVICES |= {"AMQP", "RABBITMQ", "BROKER", "SMTP", "DIRECT", "DATASOURCE", "WEBHOOK"}
-
-
-def is_connection_name(name: str) -> bool:
-    words = words_of(name)
-    if words[-1:] == ["DSN"] or words[-2:] == ["CONNECTION", "STRING"]:
-        return True
-    return words[-1:] in (["URL"], ["URI"]) and not SERVICES.isdisjoint(words)
-
-
-def is_secret_name(name: str) -> bool:
-    stem = "_".join(words_of(name)).removesuffix("_BASE").rstrip("_0123456789")
-    words = stem.split("_")
-    if stem in ("PWD", "KEY", "PASS"):
-        return False
-    if words[-1] == "PWD":
-        return True
-    if words[-1] not in SECRET_ENDINGS:
-        return False
-    return "PRIVATE" in words or "SECRET" in words or PLAIN_WORDS.isdisjoint(words)
 
 
 def holds_secret(name: str, value: str, known: Known | None) -> bool:

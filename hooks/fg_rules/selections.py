@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from fg_rules.flow import Cargo
-from fg_rules.secret_variables import is_connection_name, is_secret_name
 from fg_shell.command import UNKNOWN
+from fg_workspace.names import is_connection_name, is_secret_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     Versions = dict[str, Version]
 
 EXCLUDE_FILE = ".git/info/exclude"
+CLEANS_LESS = "-n --dry-run -i --interactive -e --exclude -X"
 ONLY_TRACKED = "-u --update -p --patch -e --edit"
 
 
@@ -42,6 +43,8 @@ class Staging:
         self.added: Versions = {}  # by the line, and not yet committed
         self.tracks: dict[str, bool] = {}  # where the line has changed whether git does
         self.restored: list[Pathspecs] = []  # The line discards the changes of these files.
+        self.cleaned: set[str] = set()  # the untracked files that the line has deleted,
+        self.stashed: set[str] = set()  # and those that it has put away
 
     def turn_to(self, git: Git, folder: str) -> None:
         self.git = git
@@ -93,6 +96,7 @@ class Staging:
             changes = self.listing("-uall", "--", *pathspecs.bounds)
         tracked, doubtful = self.touched(pathspecs, changes)
         untracked = set(filter(pathspecs.cover, changes.untracked)) - tracked
+        untracked -= self.cleaned | self.stashed
         if not new_too:
             return self.on_disk(tracked)
         if has_new_rules:
@@ -212,6 +216,27 @@ class Staging:
             self.unstage(words)
         if options.has("-W --worktree") or not options.has("-S --staged"):
             self.discard(words)
+
+    def untracked(self, words: Sequence[str]) -> set[str]:
+        """Only those that were there before the line, and that git does not ignore."""
+        if self.is_vague(words) or self.changes_ignore_files():
+            return set()
+        pathspecs = self.pathspecs(words)
+        return set(
+            filter(pathspecs.cover, self.listing("-uall", "--", *pathspecs.bounds).untracked)
+        )
+
+    def stash(self) -> None:
+        options, words = self.git.options, self.git.operands
+        if words[:1] in (["pop"], ["apply"], ["branch"]):
+            self.stashed.clear()
+        elif words in ([], ["push"], ["save"]) and options.has("-u --include-untracked -a --all"):
+            self.stashed |= self.untracked(())
+
+    def clean(self) -> None:
+        options = self.git.options
+        if options.has("-f --force") and options.has("-d") and not options.has(CLEANS_LESS):
+            self.cleaned |= self.untracked(self.git.operands or ["."])
 
     def discard(self, words: Sequence[str]) -> None:
         if not (self.is_vague(words) or self.git.options.has("-p --patch --ours --theirs")):

@@ -43,6 +43,12 @@ def is_url(value: str) -> bool:
     return bool(mark) and scheme.translate(str.maketrans("", "", "+-.:")).isalnum()
 
 
+def urls_in(value: str) -> list[str]:
+    """Those of a list, or else the one URL, which may have commas of its own."""
+    parts = value.split(",")
+    return parts if all(map(is_url, parts)) else [value]
+
+
 def url_secrets(name: str, value: str) -> Iterator[str]:
     url = Url(value)
     user, _, password = url.login.partition(":")
@@ -75,6 +81,19 @@ def field_secrets(text: str) -> list[str]:
     return secrets
 
 
+def option_secrets(value: str) -> list[str]:
+    """Those in a program's options, as `--requirepass ...` and `-Ddb.password=...` are."""
+    if is_url(value) or is_field_list(value):
+        return []
+    words = value.replace(";", " ").split()
+    joined = [
+        f"{word}={after}"
+        for word, after in zip(words, words[1:])
+        if word.startswith("--") and "=" not in word and not after.startswith("-")
+    ]
+    return field_secrets(" ".join([*words, *joined]))
+
+
 def is_field_list(value: str) -> bool:
     fields = [field for field in value.split(";" if ";" in value else " ") if field.strip()]
     keys = [field.partition("=")[0].replace(" ", "") for field in fields if "=" in field]
@@ -84,8 +103,7 @@ def is_field_list(value: str) -> bool:
 def inner_secrets(name: str, value: str) -> list[str] | None:
     """The secrets inside a URL or a connection string, or None if the value is neither."""
     if is_url(value):
-        urls = value.split(",") if all(map(is_url, value.split(","))) else [value]
-        return [secret for url in urls for secret in url_secrets(name, url)]
+        return [secret for url in urls_in(value) for secret in url_secrets(name, url)]
     for place in MYSQL_PLACES:
         if place in value:
             return [value.rpartition(place)[0].partition(":")[2]]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 
 from cursor_guardrail import Fields, find_secrets, looks_random, open_regular, peek
+from fg_workspace.file_state import LARGEST_FILE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +15,12 @@ if TYPE_CHECKING:
 SHOWN = " "
 HIDDEN = "#"
 PROSE = "~"  # hidden, but only a comment's plain words
-LARGEST_FILE = 1 << 20  # bytes
+PLAIN_LINK = r"https?://[^\s@]*(?!\S)"
+NOTED_LOGIN = (
+    r"(?i)(?:pass\w{0,6}|pwd?|pin|secret|token|key|login|cred\w{0,8})\b"
+    r"(?:[^\n]{0,40}(?::|->|\b(?:is|was))\s+\S+(?: / \S+)?|\s+\S+ ?/ ?\S+)\s*$"  # login is a / b
+    r"|(?:[a-z]{5}[^\w\s]?\d|\d[a-z]{1,20}\d)(?<!oauth2)"  # hunter2, Tr0ub4dor
+)
 
 
 class Row:
@@ -110,7 +117,10 @@ def credential_excerpt(path: str, names_only: bool) -> Excerpt | None:
 
 
 def is_plain_comment(text: str) -> bool:
-    return not find_secrets(text) and not any(map(looks_random, text.split()))
+    """People note logins in comments, and such a password may be any word."""
+    if find_secrets(text) or any(map(looks_random, text.split())):
+        return False
+    return not re.search(NOTED_LOGIN, re.sub(PLAIN_LINK, "", text))
 
 
 def with_prose_marked(row: Row) -> Row:

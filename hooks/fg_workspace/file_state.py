@@ -12,7 +12,8 @@ LARGEST_FILE = 1 << 20
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")  # as Windows PowerShell's > saves a file
 SECOND = 1_000_000_000
 MISSING, UNSETTLED = 0, -1
-AS_IT_IS, IN_A_URL, ESCAPED = "", "url", "json"  # how a file may spell a value
+# How a file may spell a value
+AS_IT_IS, IN_A_URL, ESCAPED, DOLLARS, BASE64 = "", "url", "json", "dollars", "base64"
 
 
 def stamp(path: str) -> int:
@@ -49,7 +50,21 @@ def file_text(path: str, largest: int = LARGEST_FILE) -> str | None:
 def decoded(text: str, encoding: str) -> str:
     if encoding == ESCAPED:
         return str(json.loads(f'"{text}"'))
+    if encoding == DOLLARS:  # as Compose and the shell escape them
+        return text.replace("$$", "$").replace("\\$", "$")
+    if encoding == BASE64:
+        return base64_decoded(text)
     return percent_decoded(text) if encoding == IN_A_URL else text
+
+
+def base64_decoded(text: str) -> str:
+    """Nothing, unless it is the base64 of a text."""
+    from binascii import a2b_base64
+
+    try:
+        return a2b_base64(text).decode("utf-8").strip()
+    except ValueError:
+        return ""
 
 
 def percent_decoded(text: str) -> str:

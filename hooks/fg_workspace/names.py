@@ -26,13 +26,16 @@ SECRET_ENDINGS = (
     *("PASSWORD", "PASSWD", "PASSPHRASE", "SSHPASS", "DBPASS", "SECRET", "TOKEN", "CREDENTIAL"),
     *("CREDENTIALS", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "MASTERKEY", "AUTHKEY"),
     *("ENCRYPTIONKEY", "SIGNINGKEY", "LICENSEKEY", "APPKEY", "MNEMONIC", "SEEDPHRASE", "PASSCODE"),
+    "REQUIREPASS",
 )
 SECRET_WORDS = {"PASS", "PWD", "PW", "PIN", "PSK", "PAT", "OTP", "SALT", "PEPPER"}
 TELLING_WORDS = {
     *("KEY", "KEYS", "AUTH", "AUTHORIZATION", "BEARER", "JWT", "COOKIE", "PRIVATE", "SECRETS"),
-    *("PASSWORDS", "CREDS", "SIG", "SIGNATURE", "HMAC", "SEED", "CODE"),
+    *("PASSWORDS", "CREDS", "SIG", "SIGNATURE", "HMAC", "SEED", "CODE", "OAUTH"),
 }
-SECRET_IDS = ("SECRETID", "ACCESSKEYID")
+SECRET_IDS = ("SECRETID", "ACCESSKEYID", "ACCESSID")
+# After a secret's name these say whose it is, as in PASSWORD_FOR_DB.
+OWNERS = {"DB", "DATABASE", "USER", "EMAIL", "HOST", "SERVER", "BROKER", "PROJECT", "ORG", "TEAM"}
 # These may follow the word that tells.
 QUALIFIERS = {
     *("BASE", "VALUE", "DATA", "PROD", "PRODUCTION", "LIVE", "STAGING", "DEV", "TEST", "LOCAL"),
@@ -45,6 +48,8 @@ IDENTIFIER_ENDINGS = {
     *("FILE", "PATH", "DIR", "FOLDER", "HOME", "SOCK", "VERSION", "TAG", "IMAGE", "SHA", "COMMIT"),
     *("BRANCH", "MODEL", "AUDIENCE", "PATTERN", "REGEX", "FINGERPRINT", "CERT", "CERTIFICATE"),
     *("AUTHORITY", "SID", "CHANNEL", "CONTRACT", "BROKER", "BROKERS", "FROM", "TO", "SENDER"),
+    *("REF", "REVISION", "RELEASE", "DEPLOYMENT", "TENANT", "SUBSCRIPTION", "WORKSPACE", "SPACE"),
+    *("TEAM", "MEASUREMENT", "SLUG"),
 }
 PLAIN_ENDINGS = {
     *IDENTIFIER_ENDINGS,
@@ -55,6 +60,21 @@ PLAIN_ENDINGS = {
     *("LIFETIME", "IN", "MS", "SECONDS", "MINUTES", "DAYS", "LENGTH", "SIZE", "LIMIT", "COUNT"),
     *("ROUNDS", "OPTIONS", "OPTS", "FLAGS", "COLOR", "CRON", "SCHEDULE", "TITLE", "DESCRIPTION"),
     *("ENGINE", "BACKEND", "DIALECT", "CIPHER", "ALG", "ALGORITHMS", "PROFILES", "MODULE", "CLASS"),
+    *("COLLATION", "CHARSET", "ENCODING", "PLATFORM", "STORAGE", "SUBNET", "CIDR"),
+}
+PLAIN_CODES = ("LANGUAGECODE", "COUNTRYCODE", "CURRENCYCODE")
+# Where no value can be seen, one of these makes a name an ordinary one, as in PARTITION_KEY,
+EXCUSING_WORDS = {
+    *("PUBLIC", "PUBLISHABLE", "PUB", "CACHE", "PRIMARY", "PARTITION", "SORT", "OBJECT", "S3"),
+    *("SSH", "GPG", "PROJECT", "ISSUE", "IDEMPOTENCY", "PAGE", "NEXT", "MAX", "HAS", "USE", "IS"),
+    *("PAD", "EOS", "BOS", "APPLICATION"),
+}
+# unless it also has one of these.
+DAMNING_WORDS = {"PRIVATE", "SECRET", "PASSWORD"}
+# The address of one of these often has a password in it.
+SERVICES = {
+    *("DATABASE", "DB", "POSTGRES", "POSTGRESQL", "PG", "MYSQL", "MONGO", "MONGODB", "REDIS"),
+    *("AMQP", "RABBITMQ", "BROKER", "SMTP", "DIRECT", "DATASOURCE", "WEBHOOK"),
 }
 SEPARATORS = str.maketrans("_-./: ", "      ")
 DIGITS = "0123456789"
@@ -71,21 +91,50 @@ def words_of(name: str) -> list[str]:
     return name.upper().translate(SEPARATORS).split()
 
 
-@lru_cache(maxsize=1 << 12)
-def meaning_of(name: str) -> str:
+def stem_of(name: str) -> list[str]:
+    """Its words up to the one that tells: API_KEY_PROD_2 is an API_KEY."""
     words = words_of(own_key(name))
-    if "_".join(words).startswith(PUBLIC_STARTS):
-        return PUBLIC
     while words and (words[-1] in QUALIFIERS or words[-1].isdigit()):
         words.pop()
-    joined, last = "".join(words).rstrip(DIGITS), "".join(words[-1:]).rstrip(DIGITS)
-    if joined.endswith(PUBLIC_ENDINGS):
+    return [*words[:-1], "".join(words[-1:]).rstrip(DIGITS)]
+
+
+def ends_as_a_secret(words: list[str]) -> bool:
+    return "".join(words).endswith(SECRET_ENDINGS) or words[-1] in SECRET_WORDS
+
+
+@lru_cache(maxsize=1 << 12)
+def meaning_of(name: str) -> str:
+    words = stem_of(name)
+    joined, last = "".join(words), words[-1]
+    if "_".join(words).startswith(PUBLIC_STARTS) or joined.endswith(PUBLIC_ENDINGS):
         return PUBLIC
-    if joined.endswith(SECRET_ENDINGS) or last in SECRET_WORDS:
+    if ends_as_a_secret(words):
         return SECRET
+    if last in OWNERS and any(ends_as_a_secret(words[:end]) for end in range(1, len(words))):
+        return TELLING
+    if joined.endswith(PLAIN_CODES):
+        return PLAIN
     if last in PLAIN_ENDINGS and not joined.endswith(SECRET_IDS):
         return IDENTIFIER if last in IDENTIFIER_ENDINGS else PLAIN
     return TELLING if any(map(tells, words_of(name))) else UNTOLD
+
+
+def is_secret_name(name: str) -> bool:
+    """Does a name alone give a secret away, with no value to bear it out?"""
+    words = stem_of(name)
+    if words in (["PWD"], ["KEY"], ["PASS"], ["PIN"]):
+        return False
+    if not (ends_as_a_secret(words) or words[-1] in ("KEY", "JWT")):
+        return False
+    return not DAMNING_WORDS.isdisjoint(words) or EXCUSING_WORDS.isdisjoint(words)
+
+
+def is_connection_name(name: str) -> bool:
+    words = words_of(name)
+    if words[-1:] == ["DSN"] or words[-2:] == ["CONNECTION", "STRING"]:
+        return True
+    return words[-1:] in (["URL"], ["URI"]) and not SERVICES.isdisjoint(words)
 
 
 def tells(word: str) -> bool:

@@ -22,6 +22,7 @@ COMMON_WORDS = (
     *("staging", "string", "strong", "super", "test", "testing", "the", "this", "to", "todo"),
     *("token", "top", "true", "undefined", "unused", "use", "user", "username", "value", "very"),
     *("with", "your", "1", "123", "1234", "12345", "123456", "12345678", "123456789", "32"),
+    *("administrator", "elasticsearch", "localstack", "opensearch", "wordpress"),
 )
 UNFILLED_STARTS = ("your_", "your-", "your ", "changeme", "change_me", "change-me", "replace_")
 UNFILLED_WORDS = {"fake", "dummy", "example", "sample", "insecure", "placeholder", "changeme"}
@@ -81,7 +82,9 @@ def is_path(value: str) -> bool:
 
 
 def is_figures(value: str) -> bool:
-    """A date, a phone number, or the format of a date."""
+    """A date, a phone number, a colour, or the format of a date."""
+    if len(value) == len("#rrggbbaa") and value.lower().rstrip("0123456789abcdef") == "#":
+        return True
     is_format = value.startswith(("%Y", "%d", "%m", "%H")) and value.count("%") > 1
     return is_format or not value.strip("0123456789-:.+TZ() ")
 
@@ -108,8 +111,11 @@ def has_port(value: str) -> bool:
     return port.isdecimal() and len(port) <= 5 and is_words(host)
 
 
-def is_words(value: str) -> bool:
-    """Is it made of words, numbers and a short code at most, like us-east-1 or gpt-4o-mini?"""
+def is_words(value: str, slips: int = 1) -> bool:
+    """Is it made of words, numbers and a short code at most, like us-east-1 or gpt-4o-mini?
+
+    It may have so many `slips`, pairs of letters that are rare in words, and more if it is long.
+    """
     pairs = odd_pairs = code_length = 0
     for chunk in value.translate(JOINTS).split():
         if chunk.isdecimal():
@@ -124,7 +130,7 @@ def is_words(value: str) -> bool:
             for word in camel_words(chunk):
                 pairs += len(word) - 1
                 odd_pairs += count_odd_pairs(word)
-    return code_length <= LONGEST_CODE and odd_pairs <= 1 + pairs // 16
+    return code_length <= LONGEST_CODE and odd_pairs <= slips + pairs // 16
 
 
 def is_technical(value: str) -> bool:
@@ -139,6 +145,15 @@ def is_technical(value: str) -> bool:
     return has_a_real_word(
         [word for stem in filter(str.isalpha, stems) for word in camel_words(stem)]
     )
+
+
+def is_dotted_name(value: str) -> bool:
+    """A class by its module, such as storages.backends.s3boto3.S3Boto3Storage."""
+    parts = value.split(".")
+    if len(parts) < 3 or not all(part.isidentifier() for part in parts):
+        return False
+    package = "".join(parts[:2])
+    return package.islower() and is_words(".".join(parts[:2])) and not is_generated(parts[-1])
 
 
 def has_a_real_word(words: list[str]) -> bool:

@@ -18,7 +18,7 @@ ENDINGS = {
     GIT_URLS: ("/.git-credentials", "/git/credentials", ".git/config", "/.gitconfig"),
     NETRC: ("/.netrc", "/_netrc", "/.authinfo"),
     PGPASS: ("/.pgpass", "/pgpass.conf"),
-    TOKEN: ("token", ".vault_pass", ".vault-pass", "_pass.txt", "password.txt", "token.txt"),
+    TOKEN: ("token", ".vault_pass", ".vault-pass"),
     JSON: (".json", ".jsonc", ".tfstate", "/.dockercfg"),
     YAML: (".yml", ".yaml", "kubeconfig", "/.kube/config", "/.config/hub", "gem/credentials"),
     TOML: (".toml", "/.cargo/credentials", ".tfvars"),
@@ -29,6 +29,8 @@ ENDINGS = {
     ENV: (".env", "/.envrc", "/.flaskenv", "/.dev.vars", "/.secrets"),
 }
 ENV_MARKS = (".env.", ".env-", ".env_", ".env ")
+ENV_PLACES = ("/.envs/", "/.kamal/secrets")
+ONE_VALUE_ENDINGS = (".key", ".txt")  # as Rails' master.key and Compose's secrets have
 
 
 def format_of(path: str) -> str:
@@ -38,8 +40,11 @@ def format_of(path: str) -> str:
         for form, endings in ENDINGS.items():
             if low.endswith(endings):
                 return form
-        if any(mark in low.rpartition("/")[2] for mark in ENV_MARKS):
+        folder, _, name = low.rpartition("/")
+        if any(mark in name for mark in ENV_MARKS) or any(place in low for place in ENV_PLACES):
             return ENV
+        if name.endswith(ONE_VALUE_ENDINGS) or folder.endswith("/secrets"):
+            return TOKEN
     return ""
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import SHORTEST_VALUE, leaves, unpacked
-from fg_workspace.connections import inner_secrets, is_url
+from cursor_guardrail import SHORTEST_VALUE, leaves, unique, unpacked
+from fg_workspace.connections import inner_secrets, is_url, option_secrets
 from fg_workspace.names import IDENTIFIER, PLAIN, PUBLIC, SECRET, TELLING, label_of, meaning_of
 from fg_workspace.plain_values import (
     COMMON_WORDS,
     is_address,
     is_common,
+    is_dotted_name,
     is_figures,
     is_generated,
     is_path,
@@ -26,7 +27,9 @@ PUBLIC_STARTS = (
     *("pk_live_", "pk_test_", "pk.eyJ", "phc_", "sb_publishable_", "price_", "prod_", "sha256:"),
     *("ssh-rsa ", "ssh-ed25519 ", "-----BEGIN CERTIFICATE", "-----BEGIN PUBLIC"),
 )
-SCHEMES = ("Bearer ", "Basic ", "Token ", "base64:")
+# A program may print a value without these.
+PREFIXES = ("Bearer ", "Basic ", "Token ", "base64:", "0x", "neo4j/")
+BETWEEN_PARTS = str.maketrans(",;\"'", "    ")
 PASSPHRASE_WORDS = 4
 
 
@@ -35,7 +38,7 @@ def secrets_in(name: str, value: str, told_only: bool = False) -> list[str]:
     value = value.strip()
     if not SHORTEST_VALUE <= len(value) <= LONGEST_VALUE or meaning_of(name) == PUBLIC:
         return []
-    found = candidates(name, value, told_only)
+    found = unique([*candidates(name, value, told_only), *option_secrets(value)])
     return [secret for secret in found if len(secret) >= SHORTEST_VALUE and not is_harmless(secret)]
 
 
@@ -78,7 +81,7 @@ def is_secret(meaning: str, value: str) -> bool:
         return False
     if value.isdecimal() or password_of(value):
         return meaning == TELLING or not is_words(value)
-    plain_kinds = is_words, is_technical, is_address, is_figures, is_prose
+    plain_kinds = is_words, is_technical, is_dotted_name, is_address, is_figures, is_prose
     return is_passphrase(value) or not any(is_plain(value) for is_plain in plain_kinds)
 
 
@@ -115,14 +118,20 @@ def is_prose(value: str) -> bool:
 
 def parts_of(value: str) -> list[str]:
     """A program may print one line of a value, one key of a list, or a token with no scheme."""
-    if value.startswith(SCHEMES):
-        return [value.replace(":", " ", 1).partition(" ")[2]]
+    if value.startswith(PREFIXES):
+        return [value.removeprefix(prefix) for prefix in PREFIXES if value.startswith(prefix)]
     if password := password_of(value):
         return [password]
     if "PRIVATE KEY" in value:
         return []  # Its lines are known by their shape.
-    parts = [part.strip() for part in value.replace(",", "\n").split("\n")]
-    return list(filter(is_generated, parts)) if len(parts) > 1 else []
+    parts = map(without_key, value.translate(BETWEEN_PARTS).split())
+    return [part for part in parts if part != value and is_generated(part)]
+
+
+def without_key(field: str) -> str:
+    """The value of `key=value`. Base64 ends in the same sign."""
+    key, _, value = field.partition("=")
+    return value if value.strip("=") and not is_generated(key) else field
 
 
 def is_harmless(value: str) -> bool:

@@ -10,18 +10,20 @@ from collections import deque
 from itertools import islice
 
 from cursor_guardrail import HOME, credential_name, inside, peek, resolve, unique
-from fg_workspace.file_secrets import secrets_of_file
+from fg_workspace.file_secrets import MANIFESTS, secrets_of_file
 from fg_workspace.file_state import (
     AS_IT_IS,
+    BASE64,
+    DOLLARS,
     ESCAPED,
     IN_A_URL,
     UNSETTLED,
+    decoded,
     file_text,
-    percent_decoded,
     settled_stamp,
     stamp,
 )
-from fg_workspace.git import git_folder
+from fg_workspace.git import git, git_folder, names_in
 from fg_workspace.outputs import GENERATED_FOLDERS, MARKERS, USUAL_FOLDERS
 from fg_workspace.places import trees_of
 from fg_workspace.readers import format_of
@@ -41,12 +43,7 @@ LOGIN_FILES = (
     *(".terraform.d/credentials.tfrc.json", ".vault-token", ".cache/huggingface/token"),
     *(".databrickscfg", ".s3cfg", ".env"),
 )
-MANIFESTS = {
-    *("package.json", "pyproject.toml", "requirements.txt", "go.mod", "Cargo.toml", "Gemfile"),
-    *("composer.json", "pom.xml", "build.gradle", "mix.exs", "Dockerfile", "compose.yaml"),
-    *("docker-compose.yml", "project.json", "Makefile", ".env.example"),
-}
-LEFT_OUT = {".git", ".hg", ".svn", *GENERATED_FOLDERS, *USUAL_FOLDERS}
+LEFT_OUT = {".git", ".hg", ".svn", *GENERATED_FOLDERS}
 # In a home. macOS asks the user before a program may list some of these.
 PERSONAL_FOLDERS = {
     *("Library", "AppData", "Applications", "Desktop", "Documents", "Downloads", "Movies"),
@@ -65,7 +62,8 @@ SOONEST_SECONDS, SECONDS_PER_FOLDER, LATEST_SECONDS = 30, 0.1, 3600
 class Walk:
     """The credential files below some folders, and the folders in which another may turn up."""
 
-    def __init__(self) -> None:
+    def __init__(self, roots: Sequence[str]) -> None:
+        self.roots = roots
         self.files: list[str] = []
         self.stamps: dict[str, int] = {}
         self.likely: dict[str, None] = {}
@@ -99,6 +97,8 @@ class Walk:
         if found or not files.isdisjoint(MANIFESTS):
             # Its parent is where the next package of a monorepo will be made.
             self.likely.update({folder: None, posixpath.dirname(folder): None})
+        elif posixpath.basename(folder) in USUAL_FOLDERS and folder not in self.roots:
+            return []  # Only now, as a package may be called build too.
         return [start + name for name in sorted(folders) if is_worth_a_look(folder, name)]
 
     def watched(self) -> dict[str, int]:
@@ -139,6 +139,15 @@ def git_places(top: str) -> tuple[str, list[str]]:
     return common + "/config", [own + "/logs/HEAD", common + "/worktrees"]
 
 
+def listed_by_git(top: str) -> list[str]:
+    """A repository's credential files, but for those in ignored folders. Git outruns a walk."""
+    start, listed = top.rstrip("/") + "/", []
+    for which in (("--cached", "--others"), ("--others", "--ignored", "--directory")):
+        listed += names_in(git(top, "ls-files", "-z", "--exclude-standard", *which) or b"")
+    paths = [start + name for name in listed if name and LEFT_OUT.isdisjoint(name.split("/"))]
+    return list(filter(is_readable_credential, paths))[:MOST_FILES]
+
+
 def unread() -> list[Any]:
     return [UNSETTLED, [], []]
 
@@ -151,10 +160,12 @@ def survey(roots: Sequence[str], notes: Json) -> Json:
     # An upgrade may read the files differently.
     watched = [__file__, *(path for _, paths in places for path in paths)]
     sources = {path: stamp(path) for path in watched}
-    walk = Walk()
+    walk = Walk(roots)
     walk.descend(roots)
     trees = [tree for top in tops for tree in trees_of(top)]
     walk.descend(trees)
+    if walk.is_over():
+        walk.files += [path for top in unique([*tops, *trees]) for path in listed_by_git(top)]
     logins = [f"{HOME}/{name}" for name in LOGIN_FILES]
     paths = [*walk.files, *(config for config, _ in places), *logins]
     folders = walk.watched()
@@ -172,7 +183,7 @@ def survey(roots: Sequence[str], notes: Json) -> Json:
 
 def look_again(notes: Json, changed: Sequence[str], cwd: str) -> None:
     """List the folders that have changed, and walk those in them that are new."""
-    folders, walk = notes["folders"], Walk()
+    folders, walk = notes["folders"], Walk(notes["tops"])
     new: list[str] = []
     for folder in changed:
         walk.likely[folder] = None
@@ -195,12 +206,15 @@ def read_anew(path: str) -> tuple[dict[str, str], list[Any]]:
     taken = settled_stamp(path)
     text = (file_text(path) if os.path.isfile(path) else "") or ""
     values = secrets_of_file(path, text) if text else {}
-    in_urls = {percent_decoded(value): value for value in values if "%" in value}
+    encoded = {
+        encoding: {decoded(value, encoding): value for value in values}
+        for encoding in (IN_A_URL, DOLLARS, BASE64)
+    }
     places, unspelled = {}, []
     for value, label in values.items():
         spellings = {
             AS_IT_IS: value,
-            IN_A_URL: in_urls.get(value),
+            **{encoding: written.get(value) for encoding, written in encoded.items()},
             ESCAPED: json.dumps(value)[1:-1],
         }
         for encoding, spelling in spellings.items():

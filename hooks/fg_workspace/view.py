@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from cursor_guardrail import Known, MaskNames, Secret, find_keys
-from fg_workspace.connections import Url, is_url
+from fg_workspace.connections import Url, is_url, urls_in
 from fg_workspace.file_secrets import published_values, secrets_of_file
 from fg_workspace.file_state import file_text
 from fg_workspace.names import ORDINARY, SECRET, TELLING, is_name, label_of, meaning_of
@@ -33,7 +33,7 @@ DATABASE_SCHEMES = (
     *("postgres", "mysql", "mariadb", "mongo", "redis", "amqp", "sql", "oracle", "clickhouse"),
     *("cockroach", "neo4j", "jdbc"),
 )
-MOST_WORDS, LONGEST_PLAIN = 6, 120
+MOST_WORDS, LONGEST_PLAIN, SHORTEST_CHOSEN = 6, 120, 6
 
 
 def is_plain(name: str, value: str) -> bool:
@@ -52,15 +52,18 @@ def is_plain(name: str, value: str) -> bool:
     if meaning in ORDINARY:
         return not re.search(r"\d{10}", value)
     # Under a name that says nothing, hunter2 and 415-555-0100 are no plain words.
-    return not (is_passphrase(value) or re.search(DIGITS_IN_WORDS, value))
+    if is_passphrase(value) or re.search(DIGITS_IN_WORDS, value):
+        return False
+    # Nor are a few random letters, which may well read as a word but for one slip.
+    return not value.isalpha() or len(value) < SHORTEST_CHOSEN or is_words(value, slips=0)
 
 
-def hidden_in_url(piece: Piece, label: str) -> Iterator[Hidden]:
+def hidden_in_url(text: str, start: int, label: str) -> Iterator[Hidden]:
     """Its scheme, host, port and database name show."""
-    url = Url(piece.text)
-    login = piece.start + len(url.scheme) + len("://")
+    url, end = Url(text), start + len(text)
+    login = start + len(url.scheme) + len("://")
     if not all(re.fullmatch(HOSTS, host) for host in (url.host or "-").split(",")):
-        yield login, piece.end, label
+        yield login, end, label
         return
     user, _, password = url.login.partition(":")
     yield login, login + len(user), label
@@ -70,13 +73,16 @@ def hidden_in_url(piece: Piece, label: str) -> Iterator[Hidden]:
         database = re.match(r"/([\w.-]{1,63})(?:\?|$)", url.rest)
         if database and is_words(database[1]):
             shown = database
-    yield piece.end - len(url.rest) + (shown.end() if shown else 0), piece.end, label
+    yield end - len(url.rest) + (shown.end() if shown else 0), end, label
 
 
 def hidden_in_value(text: str, piece: Piece) -> Iterator[Hidden]:
     is_as_written = text[piece.start : piece.end] == piece.text
     if is_as_written and is_url(piece.text):
-        yield from hidden_in_url(piece, label_of(piece.name))
+        start = piece.start
+        for url in urls_in(piece.text):
+            yield from hidden_in_url(url, start, label_of(piece.name))
+            start += len(url) + len(",")
     elif not (is_as_written and piece.kind == VALUE and is_plain(piece.name, piece.text)):
         yield piece.start, piece.end, label_of(piece.name)
 

@@ -20,6 +20,7 @@ WIDGET={WIDGET}
 PIN=4821
 OWNER=ann@example.com
 THEME=#1a2b3c
+ORIGINS=http://localhost:8000,https://shop.example.com
 EMPTY=
 a stray line
 """
@@ -32,6 +33,7 @@ WIDGET=[WIDGET_1]
 PIN=[PIN_1]
 OWNER=[OWNER_1]
 THEME=#1a2b3c
+ORIGINS=http://localhost:8000,https://shop.example.com
 EMPTY=
 [HIDDEN_2]
 """
@@ -212,5 +214,6 @@ def test_an_edit_that_quotes_a_mask_is_explained(app):
     ]
     for message in messages:
         assert "This edit cannot match" in message and "sed -i" in message
+        assert "fg-hooks allow" not in message
     assert Agent(app, "claude").edit("src/key.py", "PORT = 80", "PORT = 81").neutral
     assert not denied(app.shell("sed -i 's/^KEY = .*/KEY = None/' src/key.py"))

@@ -57,6 +57,15 @@ env_file; echo 'total = 2' > src/app.py
 + git add -A && git reset
 + rm .env && git add -A
 + mv .env ../kept.env && git add -A
++ git stash -u && git add -A
++ git stash push -u -m Later && git add -A && git commit --allow-empty -m wip
+- git stash && git add -A
+- git stash -u && git stash pop && git add -A
+- git stash push -u src && git add -A
++ git clean -fd && git add -A
+- git clean -fdn && git add -A
+- git clean -fd -e .env && git add -A
+- cd src && git clean -fd && git add -A
 
 env_file; echo .env >> .gitignore
 - git add -f .env

@@ -87,6 +87,24 @@ def test_a_labelled_command(found, command):
     assert found[command] == LABELS[command]
 
 
+def test_a_list_of_names_brings_no_login_along_from_a_comment(home):
+    comments = {
+        "Database password": True,
+        "See https://example.com/docs/oauth2/v2 for the S3 and OAuth2 keys": True,
+        "Generate a secret with: openssl rand -base64 32": True,
+        "The token is only needed in production": True,
+        "The old one was hunter2": False,
+        "prod password: marmalade": False,
+        "staging login is deploy / marmalade": False,
+        "admin login ann/marmalade": False,
+    }
+    for number, comment in enumerate(comments):
+        home.write(f"app/.env.{number}", f"# {comment}\nAPI_KEY={KEY}\n")
+    for line in ("cut -d= -f1 .env.{}", "grep -o '^[^=]*' .env.{}"):
+        found = rules(home, [line.format(number) for number in range(len(comments))])
+        assert dict(zip(comments, (not broken for broken in found.values()))) == comments
+
+
 def test_under_the_enterprise_preset_only_names_pass(shop):
     commands = ["cut -d= -f1 .env", "grep PORT .env", "grep -r LOG_LEVEL ."]
     found = rules(shop, commands, settings={"FG_PRESET": "enterprise"})

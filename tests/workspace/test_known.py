@@ -1,5 +1,6 @@
 """Where known values come from, that a change counts at once, and that none is stored."""
 
+import base64
 import json
 import os
 import secrets
@@ -7,6 +8,7 @@ import secrets
 import pytest
 
 from cursor_guardrail import digest
+from fg_workspace.survey import MOST_FOLDERS
 from support.homes import PYTHON, ROOT
 from support.stakes import git
 
@@ -59,6 +61,9 @@ def test_values_come_from_every_source_and_none_is_stored(project):
         "app/.streamlit/secrets.toml": ("DB_PASSWORD", '[db]\ndbPassword = "{}"'),
         "app/credentials.json": ("SECRET", '{{"secret": "{}", "etag": "k3j4h5g6f7d8s9a0"}}'),
         "app-fix/.env": ("IN_TREE", "IN_TREE={}"),
+        "app/config/master.key": ("TOKEN", "{}"),
+        "app/secrets/jwt_secret.txt": ("TOKEN", "{}\n"),
+        "app/services/build/.env": ("IN_BUILD", "IN_BUILD={}"),
         ".aws/credentials": ("AWS_SESSION_TOKEN", "[default]\naws_session_token = {}"),
         ".npmrc": ("AUTH_TOKEN", "//npm.example.com/:_authToken={}"),
         ".pypirc": ("PASSWORD", "[index]\nusername: me\npassword: {}"),
@@ -77,7 +82,7 @@ def test_values_come_from_every_source_and_none_is_stored(project):
     git(project, "remote", "add", "origin", f"https://me:{remote}@git.example.com/a.git")
     project.write("app/.env.production", f"SAVED_WIDE={wide}\r\n".encode("utf-16"))
     expected.update({remote: "GIT_URL", exported: "CI_TOKEN", wide: "SAVED_WIDE"})
-    for name in ("app/node_modules/a/.env", "app/.env.example", "other/.env"):
+    for name in ("app/node_modules/a/.env", "app/dist/a/.env", "app/.env.example", "other/.env"):
         project.write(name, f"API_KEY={shapeless()}")
     os.mkfifo(project.workspace / ".env.pipe")
     env = {"CI_TOKEN": exported, "WINDOW_HANDLE": shapeless()}
@@ -140,6 +145,40 @@ def test_made_up_passwords_are_not_known(project):
     project.write("app/.env.test", f"DB_PASSWORD=hunter2000\nAPI_KEY={real}\n")
     assert known(project).keys() == {"hunter2000", real}
     assert known(commit(project)).keys() == {real}
+
+
+def test_a_password_that_the_project_uses_as_a_word_is_not_known(project):
+    passwords = {"NEXTCLOUD": "nextcloud", "DB": "bookshop", "A": "prometheus", "B": "sunshine"}
+    lines = [f"{name}_PASSWORD={word}" for name, word in passwords.items()]
+    project.write("app/.env", "\n".join([*lines, "DB_NAME=bookshop_dev"]))
+    project.write("app/compose.yaml", "services:\n  prometheus:\n    B_PASSWORD: sunshine\n")
+    assert known(project).keys() == {"sunshine"}
+
+
+def test_a_key_that_is_handed_to_browsers_is_not_known(project):
+    key, password = shapeless(), shapeless()
+    lines = [f"PUSHER_APP_KEY={key}", "VITE_PUSHER_APP_KEY=${PUSHER_APP_KEY}"]
+    lines += [f"DB_PASSWORD={password}", "VITE_DB=${DB_PASSWORD}"]
+    project.write("app/.env", "\n".join(lines))
+    assert known(project).keys() == {password}
+
+
+def test_a_value_is_known_as_the_program_gets_it(project):
+    first, second = shapeless(), shapeless()
+    project.write("app/.env", f"DB_PASSWORD=a$${first}")
+    encoded = base64.b64encode(second.encode()).decode()
+    project.write("app/k8s/secrets.yaml", f"kind: Secret\ndata:\n  password: {encoded}\n")
+    for _ in range(2):
+        assert known(project).keys() == {f"a$${first}", f"a${first}", encoded, second}
+
+
+def test_git_finds_the_files_that_a_walk_does_not_reach(project):
+    for number in range(MOST_FOLDERS):
+        (project.workspace / f"a{number // 100}/{number}").mkdir(parents=True)
+    ignored, untracked = shapeless(), shapeless()
+    project.write("app/z/z/z/.env", f"ONE={ignored}")
+    project.write("app/z/z/z/prod.env", f"TWO={untracked}")
+    assert known(project) == {ignored: "ONE", untracked: "TWO"}
 
 
 def test_an_event_starts_no_program_and_loads_no_reader(project):

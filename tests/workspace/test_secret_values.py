@@ -5,7 +5,9 @@ import string
 
 import pytest
 
+from fg_workspace.names import is_secret_name
 from fg_workspace.secret_values import secrets_in
+from fg_workspace.view import is_plain
 
 HARMLESS = """
 NODE_ENV=production
@@ -79,6 +81,13 @@ LDAP_BIND=cn=admin,dc=example,dc=org
 SMTP_PASS=fake_mail_password
 CACHE_KEY=user-profile
 PASSWORD_MIN_LENGTH=00000012
+ADMIN_PASSWORD=administrator
+SUPABASE_PROJECT_REF=qwkzjxhvbnmplrtsdfgc
+THEME=#1a2b3cff
+FILES=storages.backends.s3boto3.S3Boto3Storage
+TOKEN_SERVER=login.example.com
+HINT=Enter your password carefully
+REDIS_ARGS=--requirepass ${REDIS_PASSWORD} --appendonly yes
 """.strip().split("\n")
 # What stands between the brackets must be known.
 SECRET = """
@@ -117,6 +126,14 @@ DB=host=db user=app password=⟦sunshine⟧
 DB=app:⟦sunshine⟧@tcp(db:3306)/app
 LOGIN_JSON={"user": "app", "password": "⟦sunshine⟧"}
 AUTHORIZATION=Bearer ⟦k3j4h5g6f7⟧
+PASSWORD_FOR_DB=⟦k3j4h5g6f7⟧
+API_KEY_EMAIL=⟦k3j4h5g6f7⟧
+NEO4J_AUTH=neo4j/⟦k3j4h5g6f7⟧
+WALLET=0x⟦25b8dd9d27591e5cff6df2bb⟧
+REDIS_FLAGS=--requirepass ⟦sunshine⟧ --appendonly yes
+JAVA_TOOL_OPTIONS=-Xmx1g -Dspring.datasource.password=⟦sunshine⟧
+KAFKA_JAAS=a.b.PlainLoginModule required username="app" password="⟦sunshine⟧";
+OTEL_EXPORTER_OTLP_HEADERS=x-honeycomb-team=⟦k3j4h5g6f7d8s9a0⟧,x-dataset=web
 """.strip().split("\n")
 ALPHABETS = {
     "letters and digits": string.ascii_letters + string.digits,
@@ -149,3 +166,18 @@ def test_generated_values_are_known(alphabet, name, length, share):
     values = ["".join(rng.choices(ALPHABETS[alphabet], k=length)) for _ in range(1000)]
     missed = [value for value in values if value not in secrets_in(name, value)]
     assert len(missed) <= round(1000 * (1 - share)), missed[:20]
+
+
+def test_the_view_shows_words_but_hardly_any_random_letters():
+    words = "production database meilisearch debug mysql postgres verbose memcached".split()
+    assert [word for word in words if not is_plain("WIDGET", word)] == []
+    rng = random.Random(8)
+    values = ["".join(rng.choices(string.ascii_lowercase, k=8)) for _ in range(1000)]
+    assert sum(is_plain("WIDGET", value) for value in values) <= 25
+    assert not is_plain("PASS_DB", "nightjar")
+
+
+def test_a_name_alone_may_give_a_secret_away():
+    secret = "GITHUB_TOKEN STRIPE_KEY SSH_PASSWORD SECRET_KEY_BASE MYSQL_PWD API_KEY_PROD".split()
+    plain = "PWD OLDPWD PATH CACHE_KEY NEXT_TOKEN TOKEN_URL GOOGLE_APPLICATION_CREDENTIALS".split()
+    assert list(filter(is_secret_name, secret + plain)) == secret
