@@ -2,12 +2,32 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Action, Finding
+import os
+import posixpath
+
+from cursor_guardrail import Action, Finding, inside
 from fg_workspace import known
 
 
 def known_values(action: Action) -> dict[str, str]:
     return known.known_values(action.roots, action.cwd)
+
+
+def before_pass(action: Action, trace: str) -> list[Finding]:
+    """A line that works in another project may print the secrets of that one."""
+    commands = [each for line in action.lines for each in line.commands if not each.remote]
+    folders = {command.cwd for command in commands} - {action.cwd}
+    paths = {f"{folder}/{name}" for folder in folders for name in known.USUAL_NAMES}
+    paths.update(path for command in commands for path in command.loaded)
+    outside = [path for path in sorted(map(posixpath.normpath, paths)) if is_outside(action, path)]
+    if outside and not action.hypothetical:
+        known.borrow(action.roots, outside)
+    return []
+
+
+def is_outside(action: Action, path: str) -> bool:
+    is_own = any(inside(path, root) for root in action.roots)
+    return not is_own and os.path.isabs(path) and os.path.isfile(path)
 
 
 def is_ordinary(path: str) -> bool:

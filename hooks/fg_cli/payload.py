@@ -25,6 +25,7 @@ HOOK_PACKAGES = ("fg_checks", "fg_hosts", "fg_workspace", "fg_shell", "fg_rules"
 # What masks the output of Claude Code's commands. A project's install has no other copy of it.
 FILTER_FILES = (
     "beginnings.py",
+    "known.py",
     "live.py",
     "memory.py",
     "notices.py",

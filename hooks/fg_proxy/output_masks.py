@@ -11,23 +11,27 @@ from cursor_guardrail import (
     SECRET_OUTPUT,
     Action,
     ChatMasks,
+    CheckFailed,
     Exceptions,
     Finding,
+    Known,
     Secret,
     Settings,
+    TooLarge,
     Verdict,
     audit,
-    known_of,
     new_trace,
     resolve,
     secret_findings,
 )
+from fg_proxy.known import known_so_far
 from fg_proxy.memory import Memory, RecentNames
 from fg_proxy.stream import MaskStream
 from fg_workspace.roots import project_root
 
 MOST_SHARED = 32  # masks of one output that its chat remembers: a password's hash is slow
 MOST_JUDGED = 4096
+REST_FACTOR = 10  # Known values are read again after so many times as long as that last took.
 LOG_SECONDS = 1  # A server may be killed before its output ends.
 
 
@@ -47,7 +51,8 @@ class OutputMasks(RecentNames):
     def __init__(self, action: Action) -> None:
         super().__init__()
         self.action = action
-        self.known = known_of(action)
+        self.known = known_so_far(action)
+        self.next_reading = 0.0
         self.exceptions = Exceptions(action)
         self.excepted: dict[str, bool] = {}  # by value
         self.memory = Memory()
@@ -58,6 +63,17 @@ class OutputMasks(RecentNames):
 
     def new_stream(self) -> MaskStream:
         return MaskStream(keep=self.is_excepted, memory=self.memory, known=self.known)
+
+    def known_now(self) -> Known:
+        """A command may fill an env file, and then print from it."""
+        with self.memory.lock:
+            if (started := time.monotonic()) >= self.next_reading:
+                try:
+                    self.known = known_so_far(self.action)
+                except (CheckFailed, TooLarge):  # as in an upgrade, which must not end a server
+                    pass
+                self.next_reading = started + REST_FACTOR * (time.monotonic() - started)
+        return self.known
 
     def is_excepted(self, secret: Secret) -> bool:
         with self.memory.lock:

@@ -28,6 +28,7 @@ class Relay:
     def __init__(self, source: int, sink: BinaryIO, end_mark: bytes, masks: OutputMasks) -> None:
         self.source = source
         self.end_mark = end_mark
+        self.masks = masks
         self.copy = LiveCopy(masks.new_stream(), sink, prompts=True)
         self.unsent = b""  # what was read after the end mark
         self.is_open = True
@@ -37,6 +38,7 @@ class Relay:
         yield self.unsent
         while chunk := os.read(self.source, CHUNK):
             before, mark, self.unsent = chunk.partition(self.end_mark)
+            self.copy.stream.learn(self.masks.known_now())
             yield before
             if mark:
                 return

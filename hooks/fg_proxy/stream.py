@@ -49,12 +49,19 @@ class MaskStream:
         self.personal = personal
         self.keep = keep
         self.memory = memory or Memory()
-        self.known = known or Known({})
-        several_lines = [value for value in self.known.masks if "\n" in value]
-        self.long_values = several_lines + [value.replace("\n", "\r\n") for value in several_lines]
+        self.known = Known({})
+        self.long_values: list[str] = []
+        self.learn(known or self.known)
         self.text = ""  # the context, and then what is held
         self.passed = 0  # the border between them
         self.in_secret = False  # A very long secret has had its mask, and is still arriving.
+
+    def learn(self, known: Known) -> None:
+        """Seek these values from now on."""
+        if known is not self.known:
+            long = [value for value in known.masks if "\n" in value]
+            self.long_values = long + [value.replace("\n", "\r\n") for value in long]
+            self.known = known
 
     @property
     def held(self) -> int:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from cursor_guardrail import Json
 
 VERSION = 1
+USUAL_NAMES = (".env", ".env.local")  # sought by name, in a folder that is not listed
 # A variable of the environment is looked at only if its name has one of these, or its value a sign.
 NAME_HINTS = (
     *("PASS", "PW", "SECRET", "TOKEN", "KEY", "AUTH", "CRED", "_PAT", "JWT", "BEARER", "COOKIE"),
@@ -54,6 +55,16 @@ def credential_files(roots: Sequence[str], cwd: str = "") -> list[str]:
     with Record("known", *roots) as notes:
         refresh(notes, roots, cwd)
     return list(notes["files"])
+
+
+def borrow(roots: Sequence[str], paths: Sequence[str]) -> None:
+    """Let these files from outside the workspace count too, until its next search."""
+    from fg_workspace.survey import is_readable_credential, unread
+
+    with Record("known", *roots) as notes:
+        refresh(notes, roots, "")
+        for path in filter(is_readable_credential, paths):
+            notes["files"].setdefault(path, unread())
 
 
 def changed(stamps: Mapping[str, int]) -> list[str]:
@@ -97,6 +108,8 @@ def may_be_secret(name: str, value: str) -> bool:
     if len(value) < SHORTEST_VALUE or (value[0] == "/" and os.path.exists(value)):
         return False
     name = name.upper()
+    if name == "PWD":  # the shell's folder, which may be gone
+        return False
     return ("@" in value and ":" in value) or any(hint in name for hint in NAME_HINTS)
 
 

@@ -23,15 +23,18 @@ PUBLIC_STARTS = (
 PUBLIC_ENDINGS = ("PUBLICKEY", "PUBKEY", "PUBLISHABLEKEY", "ANONKEY", "SITEKEY", "GPGKEY")
 # A name's words are joined before these are sought, so that PGPASSWORD and apiKey fit too.
 SECRET_ENDINGS = (
-    *("PASSWORD", "PASSWD", "PASSPHRASE", "SSHPASS", "DBPASS", "SECRET", "TOKEN", "CREDENTIAL"),
+    *("PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "CREDENTIAL"),
     *("CREDENTIALS", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "MASTERKEY", "AUTHKEY"),
     *("ENCRYPTIONKEY", "SIGNINGKEY", "LICENSEKEY", "APPKEY", "MNEMONIC", "SEEDPHRASE", "PASSCODE"),
-    "REQUIREPASS",
+    *("PASSWORT", "CONTRASENA", "MOTDEPASSE", "SENHA", "PSWD"),
 )
-SECRET_WORDS = {"PASS", "PWD", "PW", "PIN", "PSK", "PAT", "OTP", "SALT", "PEPPER"}
+SECRET_WORDS = {"PSW", "PIN", "PSK", "PAT", "OTP", "SALT", "PEPPER", "CVV"}
+SHORT_ENDINGS = ("PASS", "PWD", "PW")  # of one word, as in SMTPPASS, but for these:
+LOOKALIKES = ("BYPASS", "COMPASS", "ASKPASS", "LOWPASS", "HIGHPASS", "OLDPWD")
 TELLING_WORDS = {
     *("KEY", "KEYS", "AUTH", "AUTHORIZATION", "BEARER", "JWT", "COOKIE", "PRIVATE", "SECRETS"),
     *("PASSWORDS", "CREDS", "SIG", "SIGNATURE", "HMAC", "SEED", "CODE", "OAUTH"),
+    *("LOGIN", "ANSWER"),
 }
 SECRET_IDS = ("SECRETID", "ACCESSKEYID", "ACCESSID")
 # After a secret's name these say whose it is, as in PASSWORD_FOR_DB.
@@ -49,7 +52,7 @@ IDENTIFIER_ENDINGS = {
     *("BRANCH", "MODEL", "AUDIENCE", "PATTERN", "REGEX", "FINGERPRINT", "CERT", "CERTIFICATE"),
     *("AUTHORITY", "SID", "CHANNEL", "CONTRACT", "BROKER", "BROKERS", "FROM", "TO", "SENDER"),
     *("REF", "REVISION", "RELEASE", "DEPLOYMENT", "TENANT", "SUBSCRIPTION", "WORKSPACE", "SPACE"),
-    *("TEAM", "MEASUREMENT", "SLUG"),
+    *("TEAM", "MEASUREMENT", "SLUG", "STACK", "AMI", "VPC", "POOL", "LLM"),
 }
 PLAIN_ENDINGS = {
     *IDENTIFIER_ENDINGS,
@@ -60,9 +63,10 @@ PLAIN_ENDINGS = {
     *("LIFETIME", "IN", "MS", "SECONDS", "MINUTES", "DAYS", "LENGTH", "SIZE", "LIMIT", "COUNT"),
     *("ROUNDS", "OPTIONS", "OPTS", "FLAGS", "COLOR", "CRON", "SCHEDULE", "TITLE", "DESCRIPTION"),
     *("ENGINE", "BACKEND", "DIALECT", "CIPHER", "ALG", "ALGORITHMS", "PROFILES", "MODULE", "CLASS"),
-    *("COLLATION", "CHARSET", "ENCODING", "PLATFORM", "STORAGE", "SUBNET", "CIDR"),
+    *("COLLATION", "CHARSET", "ENCODING", "PLATFORM", "STORAGE", "SUBNET", "CIDR", "ARCH"),
+    *("STORE", "ADAPTER", "MAILER", "FEATURES", "REQUIREMENTS"),
 }
-PLAIN_CODES = ("LANGUAGECODE", "COUNTRYCODE", "CURRENCYCODE")
+PLAIN_PHRASES = ("LANGUAGECODE", "COUNTRYCODE", "CURRENCYCODE", "PROJECTKEY", "PARTITIONKEY")
 # Where no value can be seen, one of these makes a name an ordinary one, as in PARTITION_KEY,
 EXCUSING_WORDS = {
     *("PUBLIC", "PUBLISHABLE", "PUB", "CACHE", "PRIMARY", "PARTITION", "SORT", "OBJECT", "S3"),
@@ -100,7 +104,10 @@ def stem_of(name: str) -> list[str]:
 
 
 def ends_as_a_secret(words: list[str]) -> bool:
-    return "".join(words).endswith(SECRET_ENDINGS) or words[-1] in SECRET_WORDS
+    last = words[-1]
+    if last.endswith(SHORT_ENDINGS):
+        return not last.endswith(LOOKALIKES)
+    return last in SECRET_WORDS or "".join(words).endswith(SECRET_ENDINGS)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -113,7 +120,7 @@ def meaning_of(name: str) -> str:
         return SECRET
     if last in OWNERS and any(ends_as_a_secret(words[:end]) for end in range(1, len(words))):
         return TELLING
-    if joined.endswith(PLAIN_CODES):
+    if joined.endswith(PLAIN_PHRASES):
         return PLAIN
     if last in PLAIN_ENDINGS and not joined.endswith(SECRET_IDS):
         return IDENTIFIER if last in IDENTIFIER_ENDINGS else PLAIN
@@ -138,7 +145,7 @@ def is_connection_name(name: str) -> bool:
 
 
 def tells(word: str) -> bool:
-    return word in TELLING_WORDS or word in SECRET_WORDS or word.endswith(SECRET_ENDINGS)
+    return word in TELLING_WORDS or ends_as_a_secret([word])
 
 
 def label_of(name: str) -> str:

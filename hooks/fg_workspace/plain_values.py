@@ -24,7 +24,10 @@ COMMON_WORDS = (
     *("with", "your", "1", "123", "1234", "12345", "123456", "12345678", "123456789", "32"),
     *("administrator", "elasticsearch", "localstack", "opensearch", "wordpress"),
 )
-UNFILLED_STARTS = ("your_", "your-", "your ", "changeme", "change_me", "change-me", "replace_")
+UNFILLED_STARTS = (
+    *("your_", "your-", "your ", "replace_", "changeme", "change_me", "change-me"),
+    *("!changeme", "!changethis"),  # Symfony's
+)
 UNFILLED_WORDS = {"fake", "dummy", "example", "sample", "insecure", "placeholder", "changeme"}
 REFERENCE_STARTS = ("$(", "${", "{{", "<%", "op://", "vault:", "arn:", "ENC[", "encrypted:")
 TOP_FOLDERS = {
@@ -78,7 +81,7 @@ def is_path(value: str) -> bool:
         first = value[1:].partition("/")[0]
         return first in TOP_FOLDERS or (first.isalpha() and first.islower() and is_words(value))
     stem, dot, ending = value.rpartition(".")
-    return bool(dot) and ending in KEY_FILE_ENDINGS and is_words(stem)
+    return bool(dot) and ending in KEY_FILE_ENDINGS and is_words(stem.replace("%", ""))
 
 
 def is_figures(value: str) -> bool:
@@ -87,6 +90,10 @@ def is_figures(value: str) -> bool:
         return True
     is_format = value.startswith(("%Y", "%d", "%m", "%H")) and value.count("%") > 1
     return is_format or not value.strip("0123456789-:.+TZ() ")
+
+
+def is_pattern(value: str) -> bool:
+    return value.startswith("^http") and value.endswith("$")
 
 
 def is_host(value: str) -> bool:

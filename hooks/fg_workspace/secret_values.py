@@ -13,6 +13,7 @@ from fg_workspace.plain_values import (
     is_figures,
     is_generated,
     is_path,
+    is_pattern,
     is_reference,
     is_technical,
     is_words,
@@ -79,7 +80,9 @@ def is_secret(meaning: str, value: str) -> bool:
         return True
     if meaning == IDENTIFIER or (meaning == PLAIN and not is_generated(value)):
         return False
-    if value.isdecimal() or password_of(value):
+    if value.isdecimal():  # A round number is a size or a time.
+        return meaning == TELLING and not value.endswith("000")
+    if password_of(value):
         return meaning == TELLING or not is_words(value)
     plain_kinds = is_words, is_technical, is_dotted_name, is_address, is_figures, is_prose
     return is_passphrase(value) or not any(is_plain(value) for is_plain in plain_kinds)
@@ -135,6 +138,5 @@ def without_key(field: str) -> str:
 
 
 def is_harmless(value: str) -> bool:
-    return (
-        value.startswith(PUBLIC_STARTS) or is_reference(value) or is_path(value) or is_common(value)
-    )
+    kinds = is_reference, is_path, is_pattern, is_common
+    return value.startswith(PUBLIC_STARTS) or any(is_kind(value) for is_kind in kinds)

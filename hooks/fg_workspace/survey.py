@@ -24,6 +24,7 @@ from fg_workspace.file_state import (
     stamp,
 )
 from fg_workspace.git import git, git_folder, names_in
+from fg_workspace.known import USUAL_NAMES
 from fg_workspace.outputs import GENERATED_FOLDERS, MARKERS, USUAL_FOLDERS
 from fg_workspace.places import trees_of
 from fg_workspace.readers import format_of
@@ -31,7 +32,7 @@ from fg_workspace.roots import project_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
     from typing import Any
 
     from cursor_guardrail import Json
@@ -49,7 +50,6 @@ PERSONAL_FOLDERS = {
     *("Library", "AppData", "Applications", "Desktop", "Documents", "Downloads", "Movies"),
     *("Music", "Pictures", "Videos", "snap"),
 }
-USUAL_NAMES = (".env", ".env.local")  # sought by name, in a folder that is too large to list
 
 # For one walk, which goes from the top down
 MOST_FOLDERS, MOST_ENTRIES, MOST_FILES, MOST_SECONDS = 4000, 5000, 500, 2
@@ -201,28 +201,30 @@ def look_again(notes: Json, changed: Sequence[str], cwd: str) -> None:
         notes["files"].setdefault(path, unread())
 
 
+def spellings_of(values: Iterable[str]) -> dict[str, dict[str, str]]:
+    """For each value, how a file may spell it in each encoding."""
+    spellings = {value: {AS_IT_IS: value, ESCAPED: json.dumps(value)[1:-1]} for value in values}
+    for written in spellings:
+        for encoding in (IN_A_URL, DOLLARS, BASE64):
+            meant = decoded(written, encoding)
+            if meant != written and meant in spellings:
+                spellings[meant][encoding] = written
+    return spellings
+
+
 def read_anew(path: str) -> tuple[dict[str, str], list[Any]]:
     """A file's secrets with their labels, and its note."""
     taken = settled_stamp(path)
     text = (file_text(path) if os.path.isfile(path) else "") or ""
     values = secrets_of_file(path, text) if text else {}
-    encoded = {
-        encoding: {decoded(value, encoding): value for value in values}
-        for encoding in (IN_A_URL, DOLLARS, BASE64)
-    }
     places, unspelled = {}, []
-    for value, label in values.items():
-        spellings = {
-            AS_IT_IS: value,
-            **{encoding: written.get(value) for encoding, written in encoded.items()},
-            ESCAPED: json.dumps(value)[1:-1],
-        }
+    for value, spellings in spellings_of(values).items():
         for encoding, spelling in spellings.items():
-            if spelling and (at := text.find(spelling)) >= 0:
-                places[value] = [at, at + len(spelling), label, encoding]
+            if (at := text.find(spelling)) >= 0:
+                places[value] = [at, at + len(spelling), values[value], encoding]
                 break
         else:
-            unspelled.append(label)
+            unspelled.append(values[value])
     # Masks are numbered in this order, so it is the one in which the note will give them.
     ordered = {value: values[value] for value in (*places, *values)}
     return ordered, [taken, list(places.values()), unique(unspelled)]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from cursor_guardrail import Known, MaskNames, Secret, find_keys
+from cursor_guardrail import SHORTEST_VALUE, Known, MaskNames, Secret, find_keys
 from fg_workspace.connections import Url, is_url, urls_in
 from fg_workspace.file_secrets import published_values, secrets_of_file
 from fg_workspace.file_state import file_text
 from fg_workspace.names import ORDINARY, SECRET, TELLING, is_name, label_of, meaning_of
 from fg_workspace.pieces import LOOSE, NAME, VALUE, Piece
-from fg_workspace.plain_values import BOOLEANS, is_host, is_words
+from fg_workspace.plain_values import BOOLEANS, is_common, is_host, is_words
 from fg_workspace.readers import WITH_A_VIEW, format_of, pieces_of
 from fg_workspace.secret_values import is_passphrase
 
@@ -33,7 +33,7 @@ DATABASE_SCHEMES = (
     *("postgres", "mysql", "mariadb", "mongo", "redis", "amqp", "sql", "oracle", "clickhouse"),
     *("cockroach", "neo4j", "jdbc"),
 )
-MOST_WORDS, LONGEST_PLAIN, SHORTEST_CHOSEN = 6, 120, 6
+MOST_WORDS, LONGEST_PLAIN = 6, 120
 
 
 def is_plain(name: str, value: str) -> bool:
@@ -55,7 +55,8 @@ def is_plain(name: str, value: str) -> bool:
     if is_passphrase(value) or re.search(DIGITS_IN_WORDS, value):
         return False
     # Nor are a few random letters, which may well read as a word but for one slip.
-    return not value.isalpha() or len(value) < SHORTEST_CHOSEN or is_words(value, slips=0)
+    may_be_random = value.isalpha() and len(value) >= SHORTEST_VALUE and not is_common(value)
+    return not may_be_random or is_words(value, slips=0)
 
 
 def hidden_in_url(text: str, start: int, label: str) -> Iterator[Hidden]:

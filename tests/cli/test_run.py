@@ -59,6 +59,12 @@ def test_both_streams_are_masked_and_the_exit_code_and_input_are_kept(app):
     }
 
 
+def test_a_value_that_the_command_itself_saves_is_masked(app):
+    script = 'echo "DB_PASSWORD=$1" > .env; echo "$2 is now $1"'
+    result = shell(app, script, VALUE.upper(), VALUE)
+    assert VALUE not in result.stdout.lower() and result.stdout.count("[DB_PASSWORD_") == 2
+
+
 def test_streams_that_go_to_one_place_keep_their_order(app):
     script = "for n in $(seq 200); do echo $n; echo $n >&2; done"
     result = app.run(["sh", "-c", '"$@" 2>&1', "sh", *RUN, "sh", "-c", script])

@@ -85,7 +85,7 @@ def test_values_come_from_every_source_and_none_is_stored(project):
     for name in ("app/node_modules/a/.env", "app/dist/a/.env", "app/.env.example", "other/.env"):
         project.write(name, f"API_KEY={shapeless()}")
     os.mkfifo(project.workspace / ".env.pipe")
-    env = {"CI_TOKEN": exported, "WINDOW_HANDLE": shapeless()}
+    env = {"CI_TOKEN": exported, "WINDOW_HANDLE": shapeless(), "PWD": "/Gone/" + shapeless()}
 
     assert known(project, env=env) == known(project, env=env) == expected
     stored = "".join(path.read_text() for path in project.state.rglob("*") if path.is_file())

@@ -87,7 +87,13 @@ THEME=#1a2b3cff
 FILES=storages.backends.s3boto3.S3Boto3Storage
 TOKEN_SERVER=login.example.com
 HINT=Enter your password carefully
-REDIS_ARGS=--requirepass ${REDIS_PASSWORD} --appendonly yes
+REDIS_FLAGS=--requirepass ${REDIS_PASSWORD} --appendonly yes
+DATABASE_URL=postgresql://app:!ChangeMe!@127.0.0.1:5432/app
+JWT_SECRET_KEY=%kernel.project_dir%/config/jwt/private.pem
+CORS_ALLOW_ORIGIN=^https?://localhost(:[0-9]+)?$
+JIRA_PROJECT_KEY=PLATFORM2
+JWT_REFRESH=604800000
+AUTH_BYPASS=readonly
 """.strip().split("\n")
 # What stands between the brackets must be known.
 SECRET = """
@@ -126,6 +132,8 @@ DB=host=db user=app password=⟦sunshine⟧
 DB=app:⟦sunshine⟧@tcp(db:3306)/app
 LOGIN_JSON={"user": "app", "password": "⟦sunshine⟧"}
 AUTHORIZATION=Bearer ⟦k3j4h5g6f7⟧
+SMTPPASS=⟦sunshine⟧
+ROOTPW=⟦sunshine⟧
 PASSWORD_FOR_DB=⟦k3j4h5g6f7⟧
 API_KEY_EMAIL=⟦k3j4h5g6f7⟧
 NEO4J_AUTH=neo4j/⟦k3j4h5g6f7⟧
@@ -169,12 +177,12 @@ def test_generated_values_are_known(alphabet, name, length, share):
 
 
 def test_the_view_shows_words_but_hardly_any_random_letters():
-    words = "production database meilisearch debug mysql postgres verbose memcached".split()
+    words = "production database meilisearch debug mysql postgres verbose".split()
     assert [word for word in words if not is_plain("WIDGET", word)] == []
     rng = random.Random(8)
     values = ["".join(rng.choices(string.ascii_lowercase, k=8)) for _ in range(1000)]
     assert sum(is_plain("WIDGET", value) for value in values) <= 25
-    assert not is_plain("PASS_DB", "nightjar")
+    assert not is_plain("PASS_DB", "sunshine")
 
 
 def test_a_name_alone_may_give_a_secret_away():

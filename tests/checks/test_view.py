@@ -137,6 +137,15 @@ def test_a_denied_read_carries_the_view(app):
     assert "PORT" not in app.shell("ssh server cat .env").get("user_message", "")
 
 
+@pytest.mark.parametrize("line", ["cd ../api && npm start", "source ../api/.env; npm start"])
+def test_a_line_that_works_in_another_project_makes_its_values_known(home, line):
+    value = "Zq7" + secrets.token_hex(6)
+    home.install().write("api/.env", f"WIDGET={value}\n")
+    assert not denied(home.prompt(f"It printed {value}"))
+    assert not denied(home.shell(line))
+    assert "(WIDGET)" in home.prompt(f"It printed {value}")["user_message"]
+
+
 def test_a_long_view_is_cut(app):
     app.write("app/.env.long", "".join(f"SETTING_{number}=on\n" for number in range(900)))
     message = app.shell("cat .env.long")["user_message"]
