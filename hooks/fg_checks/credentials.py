@@ -7,20 +7,21 @@ import posixpath
 
 from cursor_guardrail import Action, Finding, inside
 from fg_workspace import known
+from fg_workspace.file_state import USUAL_NAMES
 
 
 def known_values(action: Action) -> dict[str, str]:
     return known.known_values(action.roots, action.cwd)
 
 
-def before_pass(action: Action, trace: str) -> list[Finding]:
-    """A line that works in another project may print the secrets of that one."""
+def check(action: Action) -> list[Finding]:
+    """It objects to nothing. A line that works in another project may print that one's secrets."""
     commands = [each for line in action.lines for each in line.commands if not each.remote]
     folders = {command.cwd for command in commands} - {action.cwd}
-    paths = {f"{folder}/{name}" for folder in folders for name in known.USUAL_NAMES}
+    paths = {f"{folder}/{name}" for folder in folders for name in USUAL_NAMES}
     paths.update(path for command in commands for path in command.loaded)
     outside = [path for path in sorted(map(posixpath.normpath, paths)) if is_outside(action, path)]
-    if outside and not action.hypothetical:
+    if outside and not (action.hypothetical or action.past):
         known.borrow(action.roots, outside)
     return []
 

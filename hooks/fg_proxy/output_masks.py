@@ -11,13 +11,11 @@ from cursor_guardrail import (
     SECRET_OUTPUT,
     Action,
     ChatMasks,
-    CheckFailed,
     Exceptions,
     Finding,
     Known,
     Secret,
     Settings,
-    TooLarge,
     Verdict,
     audit,
     new_trace,
@@ -70,7 +68,7 @@ class OutputMasks(RecentNames):
             if (started := time.monotonic()) >= self.next_reading:
                 try:
                     self.known = known_so_far(self.action)
-                except (CheckFailed, TooLarge):  # as in an upgrade, which must not end a server
+                except Exception:  # as in an upgrade, which must not end a server
                     pass
                 self.next_reading = started + REST_FACTOR * (time.monotonic() - started)
         return self.known

@@ -8,6 +8,7 @@ import time
 
 from cursor_guardrail import open_regular
 
+USUAL_NAMES = (".env", ".env.local")  # sought by name, in a folder that is not listed
 LARGEST_FILE = 1 << 20
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")  # as Windows PowerShell's > saves a file
 SECOND = 1_000_000_000

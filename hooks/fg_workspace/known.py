@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from cursor_guardrail import Json
 
 VERSION = 1
-USUAL_NAMES = (".env", ".env.local")  # sought by name, in a folder that is not listed
 # A variable of the environment is looked at only if its name has one of these, or its value a sign.
 NAME_HINTS = (
     *("PASS", "PW", "SECRET", "TOKEN", "KEY", "AUTH", "CRED", "_PAT", "JWT", "BEARER", "COOKIE"),

@@ -29,7 +29,9 @@ UNFILLED_STARTS = (
     *("!changeme", "!changethis"),  # Symfony's
 )
 UNFILLED_WORDS = {"fake", "dummy", "example", "sample", "insecure", "placeholder", "changeme"}
-REFERENCE_STARTS = ("$(", "${", "{{", "<%", "op://", "vault:", "arn:", "ENC[", "encrypted:")
+REFERENCE_STARTS = (
+    *("$(", "${", "{{", "<%", "%kernel.", "%env(", "op://", "vault:", "arn:", "ENC[", "encrypted:"),
+)
 TOP_FOLDERS = {
     *("app", "bin", "data", "dev", "etc", "home", "mnt", "nix", "opt", "private", "root", "run"),
     *("srv", "tmp", "usr", "var", "workspace", "Applications", "Library", "Users", "Volumes"),
@@ -81,7 +83,7 @@ def is_path(value: str) -> bool:
         first = value[1:].partition("/")[0]
         return first in TOP_FOLDERS or (first.isalpha() and first.islower() and is_words(value))
     stem, dot, ending = value.rpartition(".")
-    return bool(dot) and ending in KEY_FILE_ENDINGS and is_words(stem.replace("%", ""))
+    return bool(dot) and ending in KEY_FILE_ENDINGS and is_words(stem)
 
 
 def is_figures(value: str) -> bool:

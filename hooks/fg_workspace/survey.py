@@ -18,13 +18,13 @@ from fg_workspace.file_state import (
     ESCAPED,
     IN_A_URL,
     UNSETTLED,
+    USUAL_NAMES,
     decoded,
     file_text,
     settled_stamp,
     stamp,
 )
 from fg_workspace.git import git, git_folder, names_in
-from fg_workspace.known import USUAL_NAMES
 from fg_workspace.outputs import GENERATED_FOLDERS, MARKERS, USUAL_FOLDERS
 from fg_workspace.places import trees_of
 from fg_workspace.readers import format_of
@@ -101,6 +101,17 @@ class Walk:
             return []  # Only now, as a package may be called build too.
         return [start + name for name in sorted(folders) if is_worth_a_look(folder, name)]
 
+    def complete(self, repositories: Sequence[str]) -> None:
+        """If the walk has reached a limit, let git name the rest."""
+        if self.is_over():
+            self.files += [path for top in repositories for path in listed_by_git(top)]
+
+    def lifetime(self) -> float:
+        """The seconds until the next walk."""
+        if len(self.watched()) == len(self.stamps) and not self.is_over():
+            return LATEST_SECONDS
+        return SOONEST_SECONDS + SECONDS_PER_FOLDER * len(self.stamps)
+
     def watched(self) -> dict[str, int]:
         likely = [folder for folder in self.likely if folder in self.stamps]
         others = [folder for folder in self.stamps if folder not in self.likely]
@@ -164,18 +175,13 @@ def survey(roots: Sequence[str], notes: Json) -> Json:
     walk.descend(roots)
     trees = [tree for top in tops for tree in trees_of(top)]
     walk.descend(trees)
-    if walk.is_over():
-        walk.files += [path for top in unique([*tops, *trees]) for path in listed_by_git(top)]
+    walk.complete(unique([*tops, *trees]))
     logins = [f"{HOME}/{name}" for name in LOGIN_FILES]
     paths = [*walk.files, *(config for config, _ in places), *logins]
-    folders = walk.watched()
-    seconds = SOONEST_SECONDS + SECONDS_PER_FOLDER * len(walk.stamps)
-    if len(folders) == len(walk.stamps) and not walk.is_over():
-        seconds = LATEST_SECONDS
     return {
         "sources": sources,
-        "expires": time.time() + seconds,
-        "folders": folders,
+        "expires": time.time() + walk.lifetime(),
+        "folders": walk.watched(),
         "files": {path: notes.get(path) or unread() for path in paths},
         "tops": unique([*roots, *trees]),
     }

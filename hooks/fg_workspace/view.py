@@ -8,9 +8,17 @@ from cursor_guardrail import SHORTEST_VALUE, Known, MaskNames, Secret, find_keys
 from fg_workspace.connections import Url, is_url, urls_in
 from fg_workspace.file_secrets import published_values, secrets_of_file
 from fg_workspace.file_state import file_text
-from fg_workspace.names import ORDINARY, SECRET, TELLING, is_name, label_of, meaning_of
+from fg_workspace.names import (
+    ORDINARY,
+    SECRET,
+    TELLING,
+    is_name,
+    is_secret_name,
+    label_of,
+    meaning_of,
+)
 from fg_workspace.pieces import LOOSE, NAME, VALUE, Piece
-from fg_workspace.plain_values import BOOLEANS, is_common, is_host, is_words
+from fg_workspace.plain_values import BOOLEANS, JOINTS, is_common, is_host, is_words
 from fg_workspace.readers import WITH_A_VIEW, format_of, pieces_of
 from fg_workspace.secret_values import is_passphrase
 
@@ -34,6 +42,7 @@ DATABASE_SCHEMES = (
     *("cockroach", "neo4j", "jdbc"),
 )
 MOST_WORDS, LONGEST_PLAIN = 6, 120
+LONGEST_CHAIN = 3  # of words, under a name that says nothing
 
 
 def is_plain(name: str, value: str) -> bool:
@@ -41,7 +50,9 @@ def is_plain(name: str, value: str) -> bool:
     meaning = meaning_of(name)
     if value.lower() in BOOLEANS:
         return True
-    if meaning in (SECRET, TELLING) or len(value) > LONGEST_PLAIN or re.search(LOGIN, value):
+    if meaning in (SECRET, TELLING) or is_secret_name(name):  # even VITE_ADMIN_PASSWORD
+        return False
+    if len(value) > LONGEST_PLAIN or re.search(LOGIN, value):
         return False
     if re.fullmatch(SMALL_NUMBER, value):
         return True
@@ -51,12 +62,20 @@ def is_plain(name: str, value: str) -> bool:
         return False
     if meaning in ORDINARY:
         return not re.search(r"\d{10}", value)
-    # Under a name that says nothing, hunter2 and 415-555-0100 are no plain words.
-    if is_passphrase(value) or re.search(DIGITS_IN_WORDS, value):
-        return False
-    # Nor are a few random letters, which may well read as a word but for one slip.
-    may_be_random = value.isalpha() and len(value) >= SHORTEST_VALUE and not is_common(value)
-    return not may_be_random or is_words(value, slips=0)
+    return not may_be_private(value)
+
+
+def may_be_private(words: str) -> bool:
+    """Under a name that says nothing, hunter2 and 415-555-0100 are no plain words.
+
+    Nor is a long chain, or a few random letters that read as a word but for one slip.
+    """
+    if len(words.translate(JOINTS).split()) > LONGEST_CHAIN:
+        return True
+    if is_passphrase(words) or re.search(DIGITS_IN_WORDS, words):
+        return True
+    is_one_word = words.isalpha() and len(words) >= SHORTEST_VALUE
+    return is_one_word and not (is_common(words) or is_words(words, slips=0))
 
 
 def hidden_in_url(text: str, start: int, label: str) -> Iterator[Hidden]:

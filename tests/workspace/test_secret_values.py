@@ -182,7 +182,8 @@ def test_the_view_shows_words_but_hardly_any_random_letters():
     rng = random.Random(8)
     values = ["".join(rng.choices(string.ascii_lowercase, k=8)) for _ in range(1000)]
     assert sum(is_plain("WIDGET", value) for value in values) <= 25
-    assert not is_plain("PASS_DB", "sunshine")
+    assert is_plain("NOTE", "shop-staging-eu") and not is_plain("NOTE", "canary-in-the-env-file")
+    assert not is_plain("PASS_DB", "sunshine") and not is_plain("VITE_PASSWORD", "sunshine")
 
 
 def test_a_name_alone_may_give_a_secret_away():
