@@ -6,15 +6,15 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from cursor_guardrail import KEY, PROJECT, Settings, unique
+from cursor_guardrail import KEY, PROJECT, Settings
 from fg_cli import (
     agents,
     bytecode,
     certificates,
     checkup_files,
     cli_copy,
+    contents,
     installs,
-    payload,
     project,
     settings_file,
     vendor,
@@ -63,10 +63,9 @@ def key_notes(install: Install, settings: Settings, has_key: bool) -> Iterator[s
 
 
 def project_notes(install: Install, settings: Settings) -> Iterator[str]:
-    names = unique(
-        map(install.name_in_project, (install.file, *install.companions, install.folder))
-    )
-    yield f"Commit {' and '.join(names)}. The hook runs wherever `python3` is on PATH."
+    paths = (install.file, *install.companions, *reversed(contents.wanted(install)))
+    *names, last = map(install.name_in_project, paths)
+    yield f"Commit {', '.join(names)} and {last}. The hook runs wherever `python3` is on PATH."
     if not settings.local:
         yield f"Each teammate needs {KEY} and {PROJECT} in the agent's environment."
     if hidden := project.hidden_from_git(install):
@@ -131,6 +130,5 @@ def is_damaged(install: Install) -> bool:
         results += checkup_files.cache(install)
     else:
         # Git ignores bytecode, and what a repository supplies is not safe to load, so it just goes.
-        for source in payload.sources(install.folder):
-            bytecode.forget(source)
+        bytecode.forget(*contents.sources(install))
     return any(result.status == PROBLEM for result in results)

@@ -6,7 +6,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from fg_cli import bytecode, companions, exceptions_file, files, payload, project
+from fg_cli import bytecode, companions, contents, exceptions_file, files, payload, project
 from fg_cli.checkpoint import Checkpoint
 from fg_cli.errors import Problem
 from fg_cli.ownership import own_handlers
@@ -19,6 +19,7 @@ from fg_cli.saving import preview_edit, save
 from fg_cli.terminal import say
 from fg_hosts.configs import load
 from fg_hosts.probes import FAILED
+from fg_hosts.starts import code_folder
 
 
 def lay_down(plan: Plan) -> list[Path]:
@@ -32,7 +33,10 @@ def lay_down(plan: Plan) -> list[Path]:
         files.write(install.config, plan.config, install.settings_mode)
     if plan.exceptions:
         files.write(install.exceptions, plan.exceptions, install.settings_mode)
-    backups = payload.lay_down(install.folder, payload.bundle(), plan.receipt)
+    backups = []
+    for folder, bundle in contents.wanted(install).items():
+        receipt = plan.receipt if folder == install.folder else Receipt.load(folder)
+        backups += payload.lay_down(folder, bundle, receipt)
     if install.is_system:
         bytecode.precompile(install.folder, install.live_folder, plan.receipt.laid, plan.python)
     return backups
@@ -53,7 +57,8 @@ def apply(plan: Plan) -> None:
         checkpoint.restore()
         proof.show()
         raise Problem(f"{failure(install, proof.failure)} {meanwhile(install)}")
-    payload.tidy(install.folder)
+    for folder in contents.wanted(install):
+        payload.tidy(folder)
     for file in plan.registrations:
         save(install, file)
     companions.lay_down(install)
@@ -61,7 +66,8 @@ def apply(plan: Plan) -> None:
     for backup in backups:
         say(f"  Replaced a file that fg had not written. The old one is {backup}.")
     show_notes(plan)
-    say(f"  The hook is in {install.folder}, and its settings are in {install.config}.")
+    code = code_folder(str(install.folder))
+    say(f"  The hook is in {code}, and its settings are in {install.config}.")
     proof.show()
 
 
@@ -79,8 +85,8 @@ def meanwhile(install: Install) -> str:
     config = load(install.host, str(install.file))
     if not own_handlers(install, config):
         return "Until then fg does not guard it."
-    damage = payload.damage(install.folder, Receipt.load(install.folder).laid)
-    if damage.missing or prove(install, config).failure:
+    damages = [payload.damage(part, Receipt.load(part).laid) for part in contents.in_use(install)]
+    if any(damage.missing for damage in damages) or prove(install, config).failure:
         way_out = install.command("uninstall")
         return f"The earlier install does not work either. If it blocks you, run {way_out}."
     return "The earlier install still guards it."
@@ -93,8 +99,9 @@ def show_notes(plan: Plan) -> None:
 
 def preview(plan: Plan) -> None:
     install = plan.install
-    if stale := payload.stale(install.folder, payload.bundle()):
-        say(f"  Would write {len(stale)} file(s) of the hook in {install.folder}.")
+    for folder, bundle in contents.wanted(install).items():
+        if stale := payload.stale(folder, bundle):
+            say(f"  Would write {len(stale)} file(s) of the hook in {folder}.")
     if plan.config != plan.old_config:
         say(f"  Would write {install.config}.")
     for path in companions.stale(install):

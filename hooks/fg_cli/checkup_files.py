@@ -8,9 +8,10 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from cursor_guardrail import RECEIPT
-from fg_cli import bytecode, payload
+from fg_cli import bytecode, contents, payload
 from fg_cli.places import Install
 from fg_cli.receipt import Receipt
 from fg_cli.results import OK, PROBLEM, WARNING, Result, reinstall
@@ -20,8 +21,11 @@ CODE_PATTERNS = ("*.py", "fg_*", "fg_*/*.py")
 
 
 def code(install: Install) -> Iterator[Result]:
-    folder = install.folder
-    current = payload.fingerprints(payload.bundle())
+    for folder, bundle in contents.in_use(install).items():
+        yield from code_in(install, folder, payload.fingerprints(bundle))
+
+
+def code_in(install: Install, folder: Path, current: dict[str, str]) -> Iterator[Result]:
     laid = Receipt.load(folder).laid or current
     damage = payload.damage(folder, laid)
     if Receipt.is_damaged(folder):
@@ -41,10 +45,11 @@ def code(install: Install) -> Iterator[Result]:
 
 
 def cache(install: Install) -> Iterator[Result]:
-    if damaged := bytecode.damaged(payload.sources(install.folder)):
-        names = ", ".join(source.relative_to(install.folder).as_posix() for source in damaged)
-        message = f"The cached bytecode is damaged, in {install.folder}: {names}."
-        yield Result(CHECK, PROBLEM, message, reinstall(install))
+    for folder in contents.in_use(install):
+        if damaged := bytecode.damaged(payload.sources(folder)):
+            names = ", ".join(source.relative_to(folder).as_posix() for source in damaged)
+            message = f"The cached bytecode is damaged, in {folder}: {names}."
+            yield Result(CHECK, PROBLEM, message, reinstall(install))
 
 
 @dataclass
@@ -88,8 +93,9 @@ def mode_rules(install: Install) -> list[ModeRule]:
 def modes(install: Install) -> Iterator[Result]:
     if sys.platform == "win32":
         return
-    paths = [install.file.parent, install.file, install.folder, install.config]
-    paths += [path for pattern in CODE_PATTERNS for path in install.folder.glob(pattern)]
+    paths = [install.file.parent, install.file, install.config]
+    for folder in contents.in_use(install):
+        paths += [folder, *(path for pattern in CODE_PATTERNS for path in folder.glob(pattern))]
     statuses = {path: path.stat() for path in paths if path.exists()}
     for rule in mode_rules(install):
         judged = [path for path in statuses if path == install.config or not rule.config_only]

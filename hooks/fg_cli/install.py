@@ -11,6 +11,7 @@ from fg_cli import (
     applying,
     bytecode,
     cli_copy,
+    contents,
     installs,
     locking,
     payload,
@@ -98,8 +99,10 @@ def chosen(names: list[str], scope: str, root: str) -> list[Install]:
 
 
 def is_outdated(install: Install) -> bool:
-    laid = Receipt.load(install.folder).laid
-    return bool(laid) and laid != payload.fingerprints(payload.bundle())
+    if not Receipt.load(install.folder).laid:
+        return False
+    parts = contents.wanted(install).items()
+    return any(Receipt.load(folder).laid != payload.fingerprints(new) for folder, new in parts)
 
 
 def ask_for_account(install: Install, python: str) -> dict[str, str]:

@@ -22,7 +22,7 @@ SOURCE = Path(HERE)  # hooks/ in a clone, site-packages from a wheel, or the CLI
 SCRIPTS = ("cursor_guardrail.py", "agent_guardrail.py", "fg_start.py", "run_cursor_guardrail.ps1")
 # A release has whichever of these folders it needs.
 HOOK_PACKAGES = ("fg_checks", "fg_hosts", "fg_workspace", "fg_shell", "fg_rules", "fg_advisories")
-# What masks the output of Claude Code's commands. A project's install has no other copy of it.
+# What masks the output of Claude Code's commands.
 FILTER_FILES = (
     "beginnings.py",
     "known.py",
@@ -40,14 +40,20 @@ PACKAGES = (*HOOK_PACKAGES, "fg_cli", "fg_proxy")
 ENTRIES = ("fg", "fg_start.py", "agent_guardrail.py", "cursor_guardrail.py")
 SETTINGS_FILES = ("config.env", EXCEPTIONS_FILE)
 STAGE_PREFIX = ".fg-next-"
-STAGE_CONTENTS = {*SCRIPTS, *ENTRIES, *PACKAGES, *SETTINGS_FILES, RECEIPT, "__pycache__"}
+MARKS = (".gitattributes", ".gitignore", ".ignore")  # of a project's copy
+STAGE_CONTENTS = {*SCRIPTS, *ENTRIES, *PACKAGES, *SETTINGS_FILES, *MARKS, RECEIPT, "__pycache__"}
 FORWARDER = """import os, runpy, sys
 here = os.path.dirname(os.path.abspath(__file__))
 stage = os.path.join(here, {stage!r})
 sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) != os.path.realpath(here)]
-sys.argv[0] = __file__
-sys.argv[:{paths}] = [os.path.join(stage, os.path.basename(path)) for path in sys.argv[:{paths}]]
-runpy.run_path(sys.argv[0], run_name="__main__")
+if __name__ == "__main__":
+    sys.argv[0] = __file__
+    sys.argv[:{paths}] = [os.path.join(stage, os.path.basename(at)) for at in sys.argv[:{paths}]]
+    runpy.run_path(sys.argv[0], run_name="__main__")
+else:  # A project's loader imports the hook.
+    sys.path.append(stage)
+    del sys.modules[__name__]
+    __import__(__name__)
 """
 
 
@@ -196,6 +202,7 @@ def bridge(folder: Path, wanted: Bundle) -> None:
     for entry in ENTRIES:
         if entry in wanted:
             put(folder / entry, forwarder(entry, stage))
+            bytecode.forget(folder / entry)
 
 
 def in_order(names: Iterable[str]) -> list[str]:

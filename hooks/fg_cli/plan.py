@@ -9,6 +9,7 @@ from fg_cli import (
     certificates,
     commands,
     companions,
+    contents,
     files,
     home,
     payload,
@@ -64,7 +65,7 @@ class Plan:
         """A backup would keep another tool's script, but its entry would then start fg's."""
         for name in scripts_of_others(self.install, self.file.get()):
             script = self.install.folder / name
-            if name in payload.bundle() and script.exists():
+            if name in contents.own(self.install) and script.exists():
                 raise Problem(
                     f"{self.file.path} runs {script}, which is not fg's, and fg needs that name. "
                     "Rename the script there and in its entry, and run this again."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from cursor_guardrail import KEY
-from fg_cli import files, payload, settings_file
+from fg_cli import contents, files, settings_file, shared_copy
 from fg_cli.errors import Problem
 from fg_cli.places import Install
 from fg_workspace.git import git
@@ -13,13 +13,7 @@ from fg_workspace.git import git
 GIT_SECONDS = 60
 # Many repositories ignore *.env. Without config.env, a teammate's copy would ask for a key that the
 # team may not use.
-IGNORE = f"""# fg
-__pycache__/
-*{files.BACKUP_SUFFIX}
-.fg-*
-!/config.env
-# end of fg
-"""
+IGNORE = f"# fg\n{shared_copy.IGNORED}!/config.env\n# end of fg\n"
 UNIGNORE = "Change the rule that `git check-ignore -v` names for that file, and commit the guard."
 
 
@@ -33,8 +27,9 @@ def refuse_key(install: Install, text: str) -> None:
 
 def hidden_from_git(install: Install) -> str:
     """Say so if git ignores a part of it, as under `.claude/*` and `!.claude/settings.json`."""
-    paths = [install.file, install.config, *(install.folder / name for name in payload.bundle())]
-    paths += install.companions
+    paths = [install.file, install.config, *install.companions]
+    for folder, bundle in contents.in_use(install).items():
+        paths += [folder / name for name in bundle]
     names = map(install.name_in_project, paths)
     # Git gives up with 128 at a path behind a symlink. What it has printed by then still holds.
     output = git(install.root, "check-ignore", *names, seconds=GIT_SECONDS, passing=(0, 128))

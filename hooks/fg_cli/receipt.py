@@ -15,7 +15,7 @@ from cursor_guardrail import RECEIPT
 from fg_cli import files
 from fg_cli.errors import Problem
 
-OWN_NAME = r"(fg_\w+/)?(\w+\.(py|ps1)|config\.env\.example)|fg"
+OWN_NAME = r"(fg_\w+/)?(\w+\.(py|ps1)|config\.env\.example)|fg|\.(gitattributes|gitignore|ignore)"
 
 
 def fingerprint(data: bytes) -> str:

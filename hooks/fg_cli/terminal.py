@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from cursor_guardrail import printable
+from cursor_guardrail import as_typed, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,8 +31,10 @@ def paint(text: str, style: str, stream: TextIO | None = None) -> str:
 def say(text: str, style: str = "") -> None:
     """Control characters are shown as `?`, so give a style here, and no painted text."""
     indent = text[: len(text) - len(text.lstrip(" "))]
-    print(paint(printable(text, 4000).replace("\n", "\n" + indent), style), flush=True)
+    shown = printable(as_typed(text), 4000)
+    print(paint(shown.replace("\n", "\n" + indent), style), flush=True)
 
 
 def complain(problem: object) -> None:
-    print(paint("fg:", RED, sys.stderr), printable(str(problem), 4000), file=sys.stderr)
+    shown = printable(as_typed(str(problem)), 4000)
+    print(paint("fg:", RED, sys.stderr), shown, file=sys.stderr)

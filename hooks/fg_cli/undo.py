@@ -18,6 +18,7 @@ from cursor_guardrail import (
     Effect,
     Settings,
     TooLarge,
+    as_typed,
     is_guard,
     lock,
     new_trace,
@@ -152,7 +153,7 @@ def one_line(text: str) -> str:
 
 
 def show(text: str) -> None:
-    print(one_line(text), flush=True)
+    print(one_line(as_typed(text)), flush=True)
 
 
 def size_text(size: int) -> str:

@@ -7,7 +7,18 @@ import os
 from pathlib import Path
 
 from cursor_guardrail import AUDIT_LOG
-from fg_cli import cli_copy, companions, files, installs, locking, payload, project, targets
+from fg_cli import (
+    cli_copy,
+    companions,
+    contents,
+    files,
+    installs,
+    locking,
+    payload,
+    project,
+    shared_copy,
+    targets,
+)
 from fg_cli.errors import Problem
 from fg_cli.mcp_wrap import unwrap_all
 from fg_cli.ownership import scripts_of_others
@@ -38,10 +49,14 @@ def leave_project(install: Install, file: Registration) -> None:
         project.remove_ignore_rules(install)
 
 
+def name_backups(backups: list[Path]) -> None:
+    for backup in backups:
+        say(f"  One of fg's files had been edited. It is kept as {backup}.")
+
+
 def remove_hook(install: Install, file: Registration) -> None:
     spared = scripts_of_others(install, file.get())
-    for backup in payload.take_away(install.folder, payload.bundle(), spared):
-        say(f"  One of fg's files had been edited. It is kept as {backup}.")
+    name_backups(payload.take_away(install.folder, contents.own(install), spared))
     if install.in_project:
         leave_project(install, file)
     restart = f"Restart any {install.host.title} session that is still open."
@@ -90,20 +105,39 @@ def report_absence(chosen: list[Install], scope: str, root: str) -> None:
     say(f"There is no such {scope} install, so no hook was removed.")
 
 
+def remove_shared_copy(root: str, dry_run: bool) -> None:
+    folder = shared_copy.folder(root)
+    if not folder.is_dir():
+        return
+    if dry_run:
+        say(f"Would remove the copy that the hosts shared, in {folder}.")
+        return
+    say(f"Removing the copy that the hosts shared, in {folder}.")
+    name_backups(payload.take_away(folder, shared_copy.bundle()))
+    files.remove_empty(folder.parent)
+
+
 def remove_command_line(scope: str, root: str, others: list[Install], dry_run: bool) -> None:
     folder = cli_copy.place(scope, root).folder
-    if scope == "project" or not folder.exists():
+    if not folder.exists():
         return
     if scope == "user":
         # Wrapped MCP servers need the launcher, and the settings of an install.
         unwrap_all(dry_run)
     if any(other.in_project for other in others):
-        return  # A project's install has no command line of its own.
+        return  # A project's own command line has no doctor, install or uninstall.
     if dry_run:
         say(f"Would remove the command line's copy in {folder}.")
     else:
         cli_copy.uninstall(scope, root)
         say(f"Removed the command line's copy in {folder}.")
+
+
+def remove_what_is_shared(scope: str, root: str, others: list[Install], dry_run: bool) -> None:
+    if scope == "project":
+        remove_shared_copy(root, dry_run)
+    else:
+        remove_command_line(scope, root, others, dry_run)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -117,7 +151,7 @@ def run(args: argparse.Namespace) -> int:
         others = installs.others_in_force(scope)
         none_is_left = sound and set(installs.installed(scope, root)) <= set(present)
         if none_is_left and (present or not args.agent):
-            remove_command_line(scope, root, others, args.dry_run)
+            remove_what_is_shared(scope, root, others, args.dry_run)
     for other in others:
         command = other.command("uninstall")
         say(f"{other.title} still has the guard. To remove that one, run {command}.")

@@ -6,6 +6,7 @@ import os
 import re
 
 from cursor_guardrail import peek
+from fg_hosts.starts import code_folder
 
 STATED = r'(?m)^VERSION = "([\w.+-]+)"'
 # The first releases' hooks did not state their version. Each is known by a line of its own.
@@ -13,7 +14,7 @@ UNSTATED = {"EXCEPTIONS_VERSION = ": "0.2.0", "def way_out(": "0.1.0"}
 
 
 def hook_in(folder: str) -> str:
-    return peek(os.path.join(folder, "cursor_guardrail.py"))
+    return peek(os.path.join(code_folder(folder), "cursor_guardrail.py"))
 
 
 def installed_version(folder: str) -> str:

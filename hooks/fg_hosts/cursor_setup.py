@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from cursor_guardrail import CURSOR_GATES
+from cursor_guardrail import BRIEFING, CURSOR_GATES, CURSOR_RULES, PROJECT_COPY
 from fg_hosts.activity import Inactive
 from fg_hosts.configs import (
     HANDLER_TYPES,
@@ -63,6 +63,14 @@ POWERSHELL = "powershell -NoProfile -NonInteractive -ExecutionPolicy Bypass -Fil
 CUT_SHORT = (
     "Cursor takes // or /* for a comment even inside a string or a comment; write \\/\\/ instead"
 )
+RULE = """---
+description: Written by fg-hooks install. How to work with the guard.
+alwaysApply: true
+---
+
+{briefing}
+The paths in these commands start at the project's root.
+"""
 ESCAPE_OR_CLASS = r"\\[\s\S]|\[(?:\\[\s\S]|[^\]\\])*\]"
 ONLY_IN_PYTHON = r"\(\?(?![:=!]|<[=!]|<\w+>)|[*+?}]\+"  # inline flags, (?P<, possessive repeats
 LOOK_BEHIND_OR_NAME = r"\(\?<(?:[=!]|\w+>)"
@@ -137,6 +145,13 @@ class CursorHost(Host):
 
     vendor_variable = "FIRERAVEN_CURSOR_INSTALL_DIR"
     vendor_names = ("cursor",)
+
+    def companions(self, scope: str) -> dict[str, str]:
+        """Cloud Agents raise no sessionStart, so a project's rule gives them the briefing."""
+        if scope != "project":
+            return {}
+        briefing = BRIEFING.replace("`fg-hooks ", f"`python3 {PROJECT_COPY}/fg ")
+        return {CURSOR_RULES.partition("/")[2]: RULE.format(briefing=briefing)}
 
     def working_folder(self, scope: str, root: str) -> str:
         if scope == "project":

@@ -10,7 +10,17 @@ from __future__ import annotations
 import os
 import re
 
-from cursor_guardrail import HERE, Action, Cursor, Fields, Settings, Verdict, inside, resolve
+from cursor_guardrail import (
+    HERE,
+    PROJECT_COPY,
+    Action,
+    Cursor,
+    Fields,
+    Settings,
+    Verdict,
+    inside,
+    resolve,
+)
 from fg_hosts.tools import reading
 from fg_workspace.roots import project_root
 
@@ -180,22 +190,19 @@ def own_project(named_root: Any) -> str:
     """The caller's project, if this copy of the hook belongs to it."""
     if not isinstance(named_root, str) or not (root := resolve(named_root)):
         return ""
-    from fg_hosts.claude_setup import HOST
-
-    if os.path.dirname(HERE) == HOST.home():
-        return ""  # This is the user's copy.
     project = project_root(root)
-    folders = [f"{folder}/{HOST.project_folder}" for folder in (root, project)]
-    if any(inside(resolve(HERE), folder) for folder in folders):
+    if any(inside(resolve(HERE), f"{folder}/{PROJECT_COPY}") for folder in (root, project)):
         return project
     return ""
 
 
 def will_judge(host: Host, scope: str, root: str, events: list[str], tool: str) -> bool:
     from fg_hosts.configs import is_live, load
+    from fg_hosts.starts import code_folder
 
     # A lone copy of the hook has no checks, so it does not do all that this one would.
-    if not os.path.isfile(os.path.join(host.folder(scope, root), "fg_checks", "shell.py")):
+    code = code_folder(host.folder(scope, root))
+    if not os.path.isfile(os.path.join(code, "fg_checks", "shell.py")):
         return False
     file = host.file(scope, root)
     if scope == "project" and os.path.realpath(file) != file:

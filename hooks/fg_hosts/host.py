@@ -101,7 +101,7 @@ class Host:
         return os.path.join(self.home(scope, root, platform), "hooks")
 
     def companions(self, scope: str) -> dict[str, str]:
-        """Whole files that fg lays in the host's folder. The first line marks each as fg's."""
+        """Whole files that fg lays in the host's folder. Each is known by its first words."""
         return {}
 
     def working_folder(self, scope: str, root: str) -> str:

@@ -16,6 +16,7 @@ from cursor_guardrail import (
     Settings,
     TooLarge,
     Verdict,
+    as_typed,
     audit_edit,
     carry_news,
     named_effects,
@@ -197,7 +198,7 @@ class Staged:
         if stage is None:
             return {}
         if stage == START:
-            return self.context(event, BRIEFING)
+            return self.context(event, as_typed(BRIEFING))
         if denied and stage == PROMPT:
             return self.block_prompt(verdict.message)
         if denied and stage == BEFORE:

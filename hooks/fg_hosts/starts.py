@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 
-from cursor_guardrail import Fields, peek
+from cursor_guardrail import PROJECT_COPY, Fields, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ IF_PRESENT = f"exec(open(__file__,'rb').read()) if __import__('os').path.exists(
 FORWARDER_MARK = (
     "# An upgrade of fg is under way. If this file stays, run `fg-hooks install` again.\n"
 )
+LOADER_MARK = "# Written by fg-hooks install, for a project."
 HOOK_MARK = '\n"""fg\'s hook'  # Both hook scripts have begun their docstring so in every release.
 INTERPRETER = r"(?i)(.*/)?(python[\w.]*|pypy[\w.]*|py|powershell|pwsh)(\.exe)?"
 SCRIPT_ENDINGS = (".py", ".ps1", ".sh")
@@ -115,6 +116,13 @@ def is_fg_hook(script: str) -> bool:
     """Other tools use the names of fg's scripts too, so only the text can tell."""
     opening = peek(script)[:200]
     return HOOK_MARK in opening or opening.startswith(FORWARDER_MARK)
+
+
+def code_folder(folder: str) -> str:
+    """Where the code of the install in a hooks folder is: there, or in its project's one copy."""
+    if peek(os.path.join(folder, "cursor_guardrail.py")).startswith(LOADER_MARK):
+        return os.path.normpath(os.path.join(folder, "../..", PROJECT_COPY))
+    return folder
 
 
 def lies_in(script: str, folder: str) -> bool:

@@ -57,7 +57,7 @@ def test_a_plain_install_mends_a_checks_bytecode_on_any_host(home, module, flags
     folder = home.workspace / ".gemini/hooks" if flags else hooks_of(home, "gemini")
     home.write(folder / "fg_checks/mine.py", "def check(action):\n    return []\n")
     home.install("--agent", "gemini", *flags)
-    cut_in_half(folder, f"{module}.*.pyc")
+    cut_in_half(home.workspace if flags else folder, f"{module}.*.pyc")
     file = folder.parent / "settings.json"
     assert "EOFError" in verdict(home, "gemini", "shell", "ls", file=file).text
     said(home.run(["fg-hooks", "install", "--local"]))
@@ -137,7 +137,7 @@ def test_doctors_fix_clears_what_stands_in_a_files_place(home, obstacle):
 
 
 def test_a_plain_install_names_the_command_for_a_damaged_project(home):
-    (home.install("--project").workspace / ".cursor/hooks/fg_checks/shell.py").unlink()
+    (home.install("--project").workspace / ".fg/hooks/fg_checks/shell.py").unlink()
     output = said(home.fg("install", "--local"))
     said(home.run(named_command(output.partition("is damaged")[2], "install")))
     said(home.fg("doctor", "--project"))

@@ -228,8 +228,8 @@ def test_every_scope_masks_and_a_projects_switch_is_only_its_own(app, scopes):
 
 
 MISHAPS = {
-    "the filter is gone": "rm .claude/hooks/fg_proxy/shell_filter.py",
-    "the filter is damaged": "echo 'broken(' >.claude/hooks/fg_proxy/relay.py",
+    "the filter is gone": "rm .fg/hooks/fg_proxy/shell_filter.py",
+    "the filter is damaged": "echo 'broken(' >.fg/hooks/fg_proxy/relay.py",
     "the script is gone": "rm ~/.claude/session-env/*/fg-*",
     "its Python is gone": "rm ~/../bin/python3",
 }
