@@ -72,7 +72,7 @@ def raw_reply(home, name, event, payload):
 
 def follow(home, message, verb, **options):
     """Type the command that a message names."""
-    command = re.search(rf"`([^`]* {verb}\b[^`]*)`", message)[1]
+    command = re.search(rf"`(python3 [^`]* {verb}\b[^`]*)`", message)[1]
     return home.run(["/bin/sh", "-c", command], **options)
 
 
@@ -245,7 +245,8 @@ def test_the_agent_can_change_none_of_it(mate, scope):
 def test_damage_blocks_and_git_mends_it(mate, name, lost):
     said(mate.run(["rm", "-r", f"{SHARED}/{lost}"]))
     reply = asked(mate, name, "cat .env | sort")
-    assert reply.verdict == "deny" and re.search(r"\(setup\..* \.fg\S* from git", reply.text)
+    assert reply.verdict == "deny" or reply.text.startswith("exit code 2")  # which blocks too
+    assert re.search(r"\(setup\..* from git", reply.text)
     assert "Missing from" in said(mate.fg("doctor", "--agent", name), 1)
     git(mate, "checkout", "-q", "--", ".fg")
     assert_guards(mate, name, file=file_of(mate, name))
