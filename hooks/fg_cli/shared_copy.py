@@ -20,6 +20,7 @@ HOOK = "cursor_guardrail.py"
 STARTS = (
     HOOK,
     "fg_checks/",
+    "fg_advisories/read_",
     "fg_workspace/read_",
     "fg_proxy/shell_filter.py",
     "fg_cli/teammate.py",

@@ -118,6 +118,7 @@ def test_the_copy_has_all_that_its_imports_lead_to_and_no_more():
     by_name = {name for name in needed if re.search(r"import(__|_module)\(", text(source / name))}
     assert by_name == {
         "cursor_guardrail.py",
+        "fg_advisories/manifests.py",
         "fg_cli/main.py",
         "fg_hosts/catalogue.py",
         "fg_hosts/starts.py",
@@ -140,15 +141,15 @@ def test_git_and_ripgrep_pass_over_it_and_the_users_files_are_untouched(origin):
     assert git(origin, "status", "--porcelain") == ""
 
 
-def test_cursors_rule_is_the_briefing_and_an_edited_one_is_the_users(mate):
+def test_cursors_rule_is_the_briefing_and_displaces_nothing(mate):
     rule = mate.workspace / RULES
     written = text(rule)
     assert "alwaysApply: true" in written and "fg guards this session" in written
     assert "PORT=3000" in said(follow(mate, written.replace("FILE", ".env"), "view"))
-    rule.write_text(edited := written.replace("guards", "watches"))
-    assert "Left" in said(mate.fg("install", "--project"))
+    rule.write_text(mine := "---\nalwaysApply: true\n---\nOur foreground jobs.\n")
+    assert "is not fg's" in said(mate.fg("install", "--project"), 1)
     said(mate.fg("uninstall", "--project"))
-    assert text(rule) == edited
+    assert text(rule) == mine
 
 
 # ---- A teammate
