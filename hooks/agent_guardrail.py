@@ -39,7 +39,7 @@ def way_out(host: str, folder: str) -> str:
         f"or `fg-hooks uninstall --agent {host}{flags}` to remove it."
     )
     if flags == " --project":  # A teammate may have no fg-hooks.
-        advice += " Or restore that folder from git, and delete the __pycache__ folders in it."
+        advice += " Or restore that folder and .fg from git, and delete their __pycache__ folders."
     return advice
 
 

@@ -63,12 +63,12 @@ def manifest_at(path: str) -> Manifest | None:
     return next((each for each in MANIFESTS if re.search(f"/(?:{each.names})$", ending)), None)
 
 
-def with_newlines(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+def with_plain_spacing(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
 
 
 def text_at(path: str) -> str:
-    return with_newlines(file_text(path, MAX_PAYLOAD) or "")
+    return with_plain_spacing(file_text(path, MAX_PAYLOAD) or "")
 
 
 def dependencies(manifest: Manifest, path: str, text: str) -> list[Dependency]:

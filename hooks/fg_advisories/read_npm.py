@@ -28,7 +28,7 @@ def dependency(name: str, requirement: str) -> Dependency:
 
 def yaml_block(text: str, key: str) -> str:
     """The lines below each key at the top level that fits a pattern, without comments."""
-    blocks = re.findall(rf"(?m)^(?:{key}) *:(.*(?:\n(?:[ \t#-].*)?$)*)", text)
+    blocks = re.findall(rf"(?m)^(?:{key}) *:(.*(?:\n(?:[ #-].*)?$)*)", text.expandtabs(2))
     return re.sub(r"(?m)(^|\s)#.*", "", "\n".join(blocks))
 
 

@@ -6,7 +6,7 @@ import re
 
 from cursor_guardrail import EDIT, REPLACE, Action, Effect, as_dict, resolve, tool_effects
 from fg_advisories.dependencies import items_in
-from fg_advisories.manifests import text_at, with_newlines
+from fg_advisories.manifests import text_at, with_plain_spacing
 from fg_advisories.records import text_of
 from fg_workspace.pathspecs import real_place
 
@@ -24,7 +24,7 @@ IN_PLACE_OF = {"a": f"${MARK}{BREAK}{{}}", "i": f"^{MARK}{{}}{BREAK}", "c": f"^.
 
 def edited(text: str, effect: Effect) -> str:
     """Some tools find the old text whatever its spacing. With none found, the new is added."""
-    new, old = with_newlines(effect.text or ""), with_newlines(effect.old)
+    new, old = with_plain_spacing(effect.text or ""), with_plain_spacing(effect.old)
     if effect.verb == REPLACE:
         return new
     if old and old in text:
@@ -89,7 +89,7 @@ def patch_edits(patch: str) -> list[Effect]:
 
 def text_of_version(version: Version) -> str:
     parts = [
-        text_at(part) if isinstance(part, str) else with_newlines(part.decode())
+        text_at(part) if isinstance(part, str) else with_plain_spacing(part.decode())
         for part in version.parts
     ]
     return "".join(parts)

@@ -13,10 +13,12 @@ from cursor_guardrail import (
     Action,
     Settings,
     TooLarge,
+    is_credential,
     known_of,
     printable,
     resolve,
     setting_value,
+    spellings,
     unique,
 )
 from fg_advisories import lookup, manifests, specs
@@ -121,6 +123,8 @@ def typed(word: str, chosen: str | None) -> list[Dependency]:
 
 
 def require_readable(path: str) -> None:
+    if any(map(is_credential, spellings(path))):
+        raise UsageError(f"{path} is a credential file, so its lines are not sent.")
     if file_text(path, MAX_PAYLOAD) is None:
         raise UsageError(f"{path} is not a file of up to 32 MiB that can be read.")
 
@@ -191,7 +195,7 @@ def reports_of(questions: list[lookup.Question]) -> list[Report]:
             if summary := question.summaries.get(kind.name):
                 report.advisories.append(Advisory(kind.name, source, kind.meaning, *summary))
                 report.malware |= kind.rule is ADVISORY_MALWARE
-    return list(reports.values())
+    return [reports[package] for package in sorted(reports)]
 
 
 def some_of(names: list[str]) -> str:
@@ -221,7 +225,7 @@ def show(reports: list[Report], skipped: list[str]) -> None:
         names = [title(report) for report in reports if failure in report.failures]
         say(f"{failure} Not checked: {some_of(names)}.", RED)
     if skipped:
-        say(f"Not sent, as no public registry serves them here: {some_of(skipped)}.")
+        say(f"Not sent, being private, local, from git or no plain name: {some_of(skipped)}.")
     malware = sum(report.malware for report in reports)
     warned = sum(bool(report.advisories) for report in reports) - malware
     failed = sum(bool(report.failures) for report in reports)
@@ -257,7 +261,7 @@ def run(args: argparse.Namespace) -> int:
     found += [one for file in args.file for one in listed_in(file)]
     packages = sendable(found, settings)
     unsent = [one for one in found if not one.wanted or one.wanted.package not in packages]
-    skipped = unique(printable(one.name, 200) for one in unsent)
+    skipped = sorted({printable(one.name, 200) for one in unsent})
     reports = reports_of(lookup.ask_all(settings, packages, seconds=args.timeout))
     if args.json:
         print(as_json(reports, skipped))

@@ -28,6 +28,7 @@ from fg_cli.registration import Registration
 from fg_cli.saving import backup_base, preview_edit, save
 from fg_cli.terminal import complain, say
 from fg_cli.undo import say_snapshots_are_kept
+from fg_hosts import plugin
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -155,6 +156,8 @@ def run(args: argparse.Namespace) -> int:
     for other in others:
         command = other.command("uninstall")
         say(f"{other.title} still has the guard. To remove that one, run {command}.")
+    if scope == "user" and plugin.installed_root():
+        say(f"{plugin.TITLE} stays. To remove it, run `claude plugin uninstall {plugin.ID}`.")
     if args.dry_run:
         say("This was a dry run. Nothing was written.")
     elif present and sound:

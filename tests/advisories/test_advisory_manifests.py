@@ -180,7 +180,7 @@ def test_names_and_exit_codes(services, advisories):
     result = advisories("--ecosystem", "npm", "evil-pkg", "debug", "--json")
     report = json.loads(result.stdout)
     assert result.returncode == 1 and report["malware"] and report["complete"]
-    assert [package["malware"] for package in report["packages"]] == [True, False]
+    assert [package["malware"] for package in report["packages"]] == [False, True]
 
     result = advisories("npm:demo-lib", "--wellworn", "--wellworn-url", services.url)
     assert result.returncode == 0 and "Timers leak" in result.stdout
@@ -211,6 +211,8 @@ def test_bad_input_is_named_and_nothing_is_sent(home, services, advisories):
     home.write("app/Cargo.toml", '[dependencies]\na = "1\n')
     home.write("app/requirements.txt", "-r gone.txt\n")
     home.write("app/notes.txt", "a\n")
+    home.write("app/constraints.txt", "-r .env\n")
+    home.write("app/.env", fake("TOKEN={{github_pat}}\n"))
     mistakes = {
         (): "Name a package",
         ("./local",): "not a package's name",
@@ -218,6 +220,7 @@ def test_bad_input_is_named_and_nothing_is_sent(home, services, advisories):
         ("--file", "package.json"): "line 1 column",
         ("--file", "Cargo.toml"): "line 2",
         ("--file", "requirements.txt"): "gone.txt",
+        ("--file", "constraints.txt"): "credential file",
         ("--file", "notes.txt"): "such as package.json",
         ("--file", "go.mod"): "can be read",
         ("a", "--osv-url", "ftp://127.0.0.1"): "FG_OSV_URL must be",

@@ -184,6 +184,7 @@ def test_doctor_tells_an_enabled_plugin_from_a_disabled_one(home, plugin):
     doctor = home.fg("doctor", "--agent", "claude")
     assert doctor.returncode == 0 and "denies `cat .env`" in doctor.stdout
     assert "Claude Code (plugin)" in doctor.stdout and "not guarded" not in home.fg().stdout
+    assert "claude plugin uninstall fg@fg" in home.fg("uninstall").stdout
     home.write("app/.claude/settings.local.json", '{"enabledPlugins": {"fg@fg": false}}')
     doctor = home.fg("doctor")
     assert doctor.returncode == 1 and "claude plugin enable fg@fg" in doctor.stdout
@@ -246,6 +247,30 @@ def test_two_commands_guard_the_real_client(home):
     assert "HEAD is now" in drive(home, "claude", calls=calls[-2:-1]).results[0]
     doctor = cli(home, "doctor")
     assert doctor.returncode == 0 and f"runs from {source}" in doctor.stdout
+
+
+def test_from_git_it_is_updated_and_mended(home):
+    source = copy_source(home)
+    # git turns this address into the folder, so nothing is reached over a network.
+    url = "https://localhost/fg.git"
+    home.write(".gitconfig", f'[url "file://{source}"]\ninsteadOf = {url}\n')
+    commit = "git add -A && git -c user.name=fg -c user.email=fg@example.com commit -qm Release"
+    home.run(["sh", "-c", f"git init -q && {commit}"], cwd=source)
+    claude(home, f"marketplace add {url}", "install fg@fg")
+    calls = [shell("claude", "git push --force"), shell("claude", "git push --mirror")]
+    first = drive(home, "claude", calls=calls[:1]).results[0]
+    assert cli(home, "allow", trace_in(first), "--always").returncode == 0
+
+    manifest = source / ".claude-plugin/plugin.json"
+    manifest.write_text(manifest.read_text().replace(VERSION, "99.0.0"))
+    home.run(["sh", "-c", commit], cwd=source)
+    claude(home, "marketplace update fg", "update fg@fg")
+    (home.path / ".claude/plugins/cache/fg/fg/99.0.0/hooks/cursor_guardrail.py").unlink()
+    assert "setup.damaged" in drive(home, "claude").screen
+    claude(home, "uninstall fg@fg", "install fg@fg")
+    allowed, other = drive(home, "claude", calls=calls).results
+    assert "Blocked by fg" not in allowed and "Blocked by fg" in other
+    assert "99.0.0" in cli(home, "doctor").stdout
 
 
 @pytest.mark.parametrize("scope", [[], ["--project"]], ids=["user", "project"])
