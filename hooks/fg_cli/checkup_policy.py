@@ -10,7 +10,6 @@ from fg_cli.policies import (
     IN_FORCE,
     LOCKED,
     WHY_IDLE,
-    allow_rules,
     allow_state,
     files_here,
     root_here,
@@ -52,7 +51,7 @@ def of_policy(policy: Policy, settings: Settings) -> Iterator[Result]:
             message = f"{policy.path} names the ignore file {path}, which is not there."
             yield Result("policy", WARNING, message, "Make that file, or take its name out.")
     state = allow_state(policy, settings)
-    if state == IN_FORCE or not allow_rules(policy):
+    if state == IN_FORCE or not policy.allow_rules:
         yield Result("policy", OK, f"{policy.path} is in force, with {len(policy.rules)} rule(s).")
         return
     message = f"The allow rules of {policy.path} do nothing: {WHY_IDLE[state]}."

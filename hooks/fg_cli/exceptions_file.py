@@ -11,6 +11,7 @@ from cursor_guardrail import (
     HOME,
     fingerprint,
     inside,
+    peek,
     read_exceptions,
     resolve,
     spellings,
@@ -23,9 +24,18 @@ Row = dict[str, str]
 PLACES = ("path", "workspace")
 
 
+def fault_in(path: str) -> str:
+    try:
+        json.loads(peek(path))
+    except json.JSONDecodeError as error:
+        cause = "it must be plain JSON, with no comment or trailing comma"
+        return f"{path} is damaged at or just before line {error.lineno}: {cause}."
+    return f"{path} is damaged, or from a newer fg."
+
+
 class Unreadable(Problem):
     def __init__(self, path: str) -> None:
-        self.fault = f"{path} is damaged, or from a newer fg. Mend or delete it."
+        self.fault = f"{fault_in(path)} None of its exceptions holds until you mend or delete it."
         super().__init__(f"{self.fault} Nothing was changed.")
 
 

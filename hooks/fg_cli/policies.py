@@ -8,7 +8,7 @@ import shlex
 from cursor_guardrail import Action, Settings, resolve
 from fg_rules.policy import Policy, is_locked
 from fg_rules.policy_files import policy_files
-from fg_rules.policy_keys import ALLOW, SUBJECTS
+from fg_rules.policy_keys import SUBJECTS
 from fg_workspace.roots import project_root
 
 TYPE_CHECKING = False
@@ -29,10 +29,6 @@ def root_here() -> str:
 
 def files_here(settings: Settings) -> dict[str, str]:
     return policy_files(Action("tool", settings, cwd=resolve(os.getcwd()), roots=[root_here()]))
-
-
-def allow_rules(policy: Policy) -> list[Row]:
-    return [rule for rule in policy.rules if rule["effect"] == ALLOW]
 
 
 def allow_state(policy: Policy, settings: Settings) -> str:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from cursor_guardrail import ALWAYS_ON, AUDIT_LOG, HERE, Settings, peek, printable, unique
-from fg_cli.spelling import did_you_mean
 from fg_rules.catalogue import GROUPS, RULES
+from fg_rules.spelling import did_you_mean
 
 QUOTED_NAME = r"""(?<=["'])[\w.-]+(?=["'])"""
 # The fixed start of an id that a check puts together: f"team.{name}", or "team." + name.

@@ -11,7 +11,7 @@ from cursor_guardrail import PROJECT_POLICY, as_dict, resolve, spellings, unpack
 from fg_cli import files, locking
 from fg_cli.errors import Problem
 from fg_cli.options import load_settings
-from fg_cli.policies import LOCKED, WHY_IDLE, allow_rules, in_words
+from fg_cli.policies import LOCKED, WHY_IDLE, in_words
 from fg_cli.terminal import BOLD, say
 from fg_rules.policy import TRUST_FILE, TRUST_VERSION, BadPolicy, Policy, is_locked
 from fg_rules.policy_files import REPOSITORY
@@ -75,7 +75,7 @@ def trust(path: str, dry_run: bool) -> None:
         policy = Policy(path, REPOSITORY)
     except BadPolicy as fault:
         raise Problem(f"{fault} Nothing was changed.") from None
-    if not (rules := allow_rules(policy)):
+    if not (rules := policy.allow_rules):
         say(f"{path} loosens nothing, so it needs no trust. Its rules are in force.")
         return
     say(f"{path} loosens these rules:", BOLD)

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     Row = dict[str, Any]
 
 MOST_BYTES = 256 << 10
-TABLE_VERSION = 2
+TABLE_VERSION = 3
 TRUST_FILE, TRUST_VERSION = USER_FOLDER + "/trusted.json", 1
 
 
@@ -107,6 +107,10 @@ class Policy:
     @cached_property
     def rules(self) -> list[Row]:
         return list(table_part("rules", self.path, self.data, self.is_ignore_file))
+
+    @property
+    def allow_rules(self) -> list[Row]:
+        return [rule for rule in self.rules if "rules" in rule]
 
     @property
     def pin(self) -> str:

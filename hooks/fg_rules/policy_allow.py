@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cursor_guardrail import ASK, DENY, READ, Action, Finding, resolve, spellings
-from fg_rules.policy import BadPolicy, Policy
+from fg_rules.policy import BadPolicy, Policy, is_locked
 from fg_rules.policy_files import folder_of, workspace_of
-from fg_rules.policy_keys import ALLOW, is_liftable, path_key_of
+from fg_rules.policy_keys import is_liftable, path_key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,13 +14,21 @@ if TYPE_CHECKING:
     from fg_rules.policy import Row
     from fg_shell.command import Command
 
+UNTRUSTED = (
+    "The repository's policy would allow this, but the user has not trusted it as it is now: "
+    "see `fg-hooks trust --dry-run`."
+)
+
 
 def revised(action: Action, files: Mapping[str, str], findings: list[Finding]) -> list[Finding]:
     if any(finding.group == "policy" and finding.level in (DENY, ASK) for finding in findings):
         # The view of a credential file would show a part of what the policy keeps back.
         findings = [finding.but(detail="") for finding in findings]
     for allowance in allowances(action, files):
-        findings = [finding for finding in findings if not allowance.lifts(finding)]
+        if allowance.is_in_force:
+            findings = [finding for finding in findings if not allowance.lifts(finding)]
+        elif not is_locked(action.settings):
+            findings = list(map(allowance.with_hint, findings))
     return findings
 
 
@@ -30,18 +38,43 @@ def allowances(action: Action, files: Mapping[str, str]) -> Iterator[Allowance]:
             policy = Policy(path, scope)
         except BadPolicy:
             continue  # A finding says so already.
-        rules = [rule for rule in policy.rules if rule["effect"] == ALLOW]
-        if rules and policy.may_loosen(action.settings):
-            yield from (Allowance(action, policy, rule) for rule in rules)
+        if rules := policy.allow_rules:
+            is_in_force = policy.may_loosen(action.settings)
+            yield from (Allowance(action, policy, rule, is_in_force) for rule in rules)
+
+
+def commands_in(action: Action) -> list[Command]:
+    return [command for line in action.lines for command in line.commands]
+
+
+def starter_of(command: Command, action: Action) -> Command | None:
+    """The command that starts another's script, or sends it to a host or a container."""
+    from fg_shell.walk import PLUMBING
+
+    if not (command.remote or command.in_file):
+        return None
+    commands = commands_in(action)
+    for earlier in reversed(commands[: commands.index(command)]):
+        is_inside = earlier.remote if command.remote else earlier.in_file
+        if not (is_inside or earlier.name in PLUMBING):
+            return earlier
+    return None
 
 
 class Allowance:
     """One `allow` rule, as it bears on one action."""
 
-    def __init__(self, action: Action, policy: Policy, rule: Row) -> None:
+    def __init__(self, action: Action, policy: Policy, rule: Row, is_in_force: bool) -> None:
         self.action = action
         self.policy = policy
         self.rule = rule
+        self.is_in_force = is_in_force
+
+    def with_hint(self, finding: Finding) -> Finding:
+        """A teammate would not know why the repository's `allow` does nothing."""
+        if UNTRUSTED in finding.step or not self.lifts(finding):
+            return finding
+        return finding.but(step=f"{finding.step} {UNTRUSTED}".strip())
 
     def lifts(self, finding: Finding) -> bool:
         is_named = finding.rule in self.rule["rules"] or finding.group in self.rule["rules"]
@@ -54,16 +87,18 @@ class Allowance:
             return False
         if self.has_paths(finding) or self.has_tool():
             return True
-        return any(
-            all(map(self.has_command, group)) for group in self.commands_of(finding) if group
-        )
+        return any(all(map(self.covers, group)) for group in self.commands_of(finding) if group)
 
     def is_on_branch(self, finding: Finding) -> bool:
         if "branch" not in self.rule:
             return True
         from fg_rules.policy_branches import Branches
 
-        return Branches(self.action).all_listed(self.rule["branch"], finding.command)
+        branches = Branches(self.action)
+        if not finding.command:
+            return branches.all_listed(self.rule["branch"], None)
+        commands = self.alike(finding.command)
+        return all(branches.all_listed(self.rule["branch"], each) for each in commands)
 
     def has_paths(self, finding: Finding) -> bool:
         """A finding that names no path is about all that its command or its tool changes."""
@@ -100,12 +135,25 @@ class Allowance:
         from fg_rules.line import DOWNLOADERS
         from fg_shell.walk import PLUMBING
 
-        commands = [command for line in self.action.lines for command in line.commands]
+        commands = commands_in(self.action)
         if not finding.command:
             return [[command for command in commands if command.name not in PLUMBING]]
+        alike = self.alike(finding.command)
         if finding.rule == "destructive.download":
-            return [[finding.command], [each for each in commands if each.name in DOWNLOADERS]]
-        return [[finding.command]]
+            return [alike, [each for each in commands if each.name in DOWNLOADERS]]
+        return [alike]
+
+    def alike(self, command: Command) -> list[Command]:
+        """Commands with the same words share one finding, wherever each of them runs."""
+        words = list(command.words)
+        return [each for each in commands_in(self.action) if list(each.words) == words] or [command]
+
+    def covers(self, command: Command) -> bool:
+        """What a script runs is allowed with it. What runs elsewhere needs its starter named."""
+        if not command.remote and self.has_command(command):
+            return True
+        starter = starter_of(command, self.action)
+        return starter is not None and self.covers(starter)
 
     def has_command(self, command: Command) -> bool:
         from fg_rules.policy_commands import Spellings

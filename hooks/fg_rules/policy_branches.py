@@ -6,12 +6,12 @@ import os
 
 from cursor_guardrail import Action, inside, peek, resolve, spellings
 from fg_rules.policy_files import folder_of
-from fg_shell.command import UNKNOWN, Command
+from fg_shell.command import UNKNOWN, Command, sources_of
 from fg_shell.forms import Call
 from fg_shell.git import Git
 from fg_shell.git_discards import names_paths
 from fg_workspace.git import git, git_folder, repository_of
-from fg_workspace.wildcards import is_listed
+from fg_workspace.wildcards import is_listed, wildcard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,6 +63,26 @@ def checkout_target(call: Call) -> str | None:
     return "-" if operands[0] == "@{-1}" else operands[0]
 
 
+def prints_the_branch(command: Command) -> bool:
+    if command.name != "git":
+        return False
+    words = set(command.words[1:])
+    return words in ({"branch", "--show-current"}, {"rev-parse", "--abbrev-ref", "HEAD"})
+
+
+def is_current(refspec: str) -> bool:
+    """As in `git push origin "$(git branch --show-current)"`."""
+    sources = sources_of(refspec)
+    return refspec == UNKNOWN and len(sources) == 1 and prints_the_branch(sources[0])
+
+
+def may_be_listed(branch: str, patterns: Sequence[str]) -> bool:
+    """Of a name that only running the line would tell, the start may be known."""
+    start = branch.partition(UNKNOWN)[0].lower()
+    heads = [wildcard(pattern).runs[0] for pattern in patterns if not pattern.startswith("!")]
+    return any(head.startswith(start) or start.startswith(head) for head in heads)
+
+
 def push_targets(push: Git, current: set[str]) -> set[str]:
     refspecs = push.operands[1:]
     if push.options.has("--all --branches --mirror"):
@@ -72,7 +92,7 @@ def push_targets(push: Git, current: set[str]) -> set[str]:
     targets: set[str] = set()
     for refspec in refspecs:
         target = refspec.removeprefix("+").rpartition(":")[2]
-        if target in ("HEAD", "@"):
+        if target in ("HEAD", "@") or is_current(refspec):
             targets |= current
         elif not target or "*" in target:
             targets.add(UNKNOWN)
@@ -107,7 +127,7 @@ class Branches:
     def listed(self, patterns: Sequence[str], command: Command | None, path: str) -> str:
         """Words for a branch that may be worked on and that these patterns list, if any."""
         for branch in sorted(filter(None, self.worked_on(command, path))):
-            if UNKNOWN in branch:
+            if UNKNOWN in branch and may_be_listed(branch, patterns):
                 return "what may be any branch"
             if is_listed(branch, patterns):
                 return f"the branch {branch}"
@@ -141,14 +161,22 @@ class Branches:
             if target == "-":
                 after = before or {checked_out_before(top)}
             before = branches
-            branches = after if is_sure_before(earlier, command) else branches | after
+            branches = after if is_sure_before(earlier, command, top) else branches | after
         return branches
 
 
-def is_sure_before(earlier: Command, command: Command) -> bool:
+def is_sure_before(earlier: Command, command: Command, top: str) -> bool:
     if command.succession.instead_of is earlier.succession:
         return False
-    return command.succession is earlier.succession or not earlier.conditional
+    if command.succession is earlier.succession:
+        return True
+    return not (earlier.conditional or makes_a_branch_twice(earlier, top))
+
+
+def makes_a_branch_twice(command: Command, top: str) -> bool:
+    """That fails, and the commands after a ; then run on the old branch."""
+    name = Git(command).options.value("-b -c --create")
+    return bool(name and top and git(top, "show-ref", "--verify", BRANCHES + name))
 
 
 def branch_of_new_tree(command: Command, place: str) -> str:

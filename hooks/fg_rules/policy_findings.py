@@ -6,9 +6,20 @@ modules that match patterns load only for a rule that may apply.
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 
-from cursor_guardrail import ASK, AUDIT, DENY, WARN, Action, Finding, printable, spellings
+from cursor_guardrail import (
+    ASK,
+    AUDIT,
+    DENY,
+    PROJECT_POLICY,
+    WARN,
+    Action,
+    Finding,
+    printable,
+    spellings,
+)
 from fg_rules.policy import BadPolicy, Policy, likely_patterns
 from fg_rules.policy_files import folder_of, workspace_of
 
@@ -27,6 +38,7 @@ STEPS = {
     ASK: "Ask the user, or do the job without it.",
     WARN: "",
 }
+SWEEPING = ("find", "clean", "stash")
 LEAVE_IT_OUT = "Name a narrower folder or the files that you need, or leave that path out."
 OTHER_BRANCH = "Work on another branch (`git switch -c NAME`), or tell the user."
 
@@ -49,12 +61,13 @@ def policy_findings(action: Action, files: Mapping[str, str]) -> list[Finding]:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    return printable(text, limit).replace("\n", " ")
+    """What only running a line would tell is shown as dots."""
+    return printable(text.replace("\ufffd", "..."), limit).replace("\n", " ")
 
 
 def may_name_a_host(policy: Policy, line: str) -> bool:
     """A command's words hold its host's clue, unless they encode it or name a remote of git."""
-    may_hide = "%" in line or any(word in line for word in ("push", "fetch", "pull", "ls-remote"))
+    may_hide = "%" in line or any(word in line for word in ("push", "fetch", "pull", "remote"))
     return may_hide or bool(policy.candidates("host", line))
 
 
@@ -82,11 +95,20 @@ class Judge:
 
         return list(touches(self.action))
 
+    def may_reach(self, policy: Policy) -> bool:
+        """Might it change the policy's file in a way that the guard's own rule does not see?"""
+        if os.path.islink(policy.path):
+            return True
+        words = [word for command in self.commands for word in command.words]
+        return any(word in SWEEPING or word.endswith(PROJECT_POLICY) for word in words)
+
     def findings(self, policy: Policy) -> Iterator[Finding]:
         if policy.clues.keys() & {"read", "change"}:
             yield from self.of_paths(policy)
-        if policy.ignore_files:
-            yield from self.of_ignore_files(policy)
+        if policy.ignore_files or self.may_reach(policy):
+            from fg_rules.policy_keeping import threats_to
+
+            yield from threats_to(policy, self.touches, self.commands, self.workspace)
         if policy.governs(self.workspace):
             yield from self.of_names(policy, "tool", [self.action.tool], "use the tool")
             if "host" in policy.clues and self.action.kind in ("fetch", "mcp", "tool"):
@@ -172,12 +194,3 @@ class Judge:
                     step = "" if path in spellings(touch.path) else LEAVE_IT_OUT
                     finding = self.finding(policy, rule, f"{touch.key} {path}{where}", step, path)
                     yield finding.but(command=touch.command)
-
-    def of_ignore_files(self, policy: Policy) -> Iterator[Finding]:
-        """An agent that could change one of them could shorten the policy."""
-        named = [path.lower() for path in policy.ignore_paths(self.workspace)]
-        for touch in self.touches:
-            for path in spellings(touch.path):
-                if touch.key == "change" and path.lower() in named:
-                    rule = {"effect": DENY, "line": 0}
-                    yield self.finding(policy, rule, f"change the ignore file {path}", path=path)

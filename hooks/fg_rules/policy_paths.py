@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import time
 from functools import partial
 
-from cursor_guardrail import HOME, fold, inside, spellings
+from cursor_guardrail import HOME, TooLarge, fold, inside, spellings
 from fg_rules.policy import likely_patterns
 from fg_rules.policy_keys import ALLOW
 from fg_workspace.git import repository_of
-from fg_workspace.wildcards import ANYWHERE, AT_HOME, SLASH, TOP, fits, is_covered, path_pattern
+from fg_workspace.wildcards import ANYWHERE, AT_HOME, SLASH, TOP, is_covered, path_pattern, wildcard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,10 +20,30 @@ if TYPE_CHECKING:
     from fg_rules.policy_touches import Touch
 
 ANY_NAME = "\0"  # Only a pattern for all that is in a folder matches this.
+# The processor time that one policy's patterns may take in one look, and more for each file in it
+MATCH_SECONDS, SECONDS_PER_FILE = 0.3, 0.0001
 
 
 def names_of(path: str) -> list[str]:
     return [name for name in fold(path).split("/") if name]
+
+
+class Pace:
+    """Times the matching that is done inside it. Many intricate patterns end a look early."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.left = MATCH_SECONDS
+
+    def __enter__(self) -> None:
+        self.started = time.process_time()
+
+    def __exit__(self, *error: object) -> None:
+        self.left -= time.process_time() - self.started
+
+    def check(self) -> None:
+        if time.process_time() - self.started > self.left:
+            raise TooLarge(f"the patterns of {self.policy.path} take too long to match")
 
 
 class PathMatcher:
@@ -32,6 +53,7 @@ class PathMatcher:
         self.policy = policy
         self.workspace = workspace
         self.repositories: dict[str, str] = {}
+        self.pace = Pace(policy)
 
     def tops(self, path: str) -> list[str]:
         """A policy that belongs to no repository serves the workspace, and any repository."""
@@ -64,24 +86,39 @@ class PathMatcher:
         rules = self.policy.candidates(key, path)
         return [rule for rule in rules if rule["effect"] != ALLOW and self.covers(rule, key, path)]
 
+    def rules_on_listed(self, key: str, path: str) -> list[Row]:
+        with self.pace:
+            self.pace.check()
+            return self.rules_on(key, path)
+
     def likely_names(self, key: str, folder: str, names: list[str]) -> list[str]:
         """Those of a folder's files that a rule may cover. This is far quicker than to try each."""
+        self.pace.left += SECONDS_PER_FILE * (len(names) + 1)
+        likely: set[str] = set()
+        with self.pace:
+            for end in self.last_names(key, folder, names):
+                self.pace.check()
+                likely.update(filter(wildcard(end).fits, names))
+            self.pace.check()
+        return [name for name in names if name in likely]
+
+    def last_names(self, key: str, folder: str, names: list[str]) -> set[str]:
+        """How the patterns end that may match one of a folder's files."""
         text = "\n".join([folder, *names])
         lines = []
         for rule in self.policy.candidates(key, text):
             if rule["effect"] != ALLOW and self.covers(rule, key, folder):
-                return names
+                return {"*"}
             lines += likely_patterns(rule, key, text)
         if not lines:
-            return []
+            return set()
         above = names_of(folder)
         starts = self.starts(f"{folder}/{ANY_NAME}")
-        ends = {
+        return {
             pattern.names[-1]
             for pattern in map(path_pattern, lines)
             if pattern.may_match_below(above, starts)
         }
-        return [name for name in names if any(fits(name, end) for end in ends)]
 
     def may_cover_below(self, key: str, folder: str) -> bool:
         if any(inside(top, folder) for top in (*self.tops(folder), *spellings(HOME)) if top):
@@ -106,7 +143,8 @@ def hits(policy: Policy, touch: Touch, workspace: Sequence[str]) -> Iterator[tup
 
         below = Below(touch, partial(matcher.may_cover_below, touch.key))
         for listed, path in below.files(partial(matcher.likely_names, touch.key)):
-            rules = [rule for rule in matcher.rules_on(touch.key, path) if id(rule) not in found]
+            rules = matcher.rules_on_listed(touch.key, path)
+            rules = [rule for rule in rules if id(rule) not in found]
             if rules and below.is_taken(listed):
                 found.update({id(rule): (rule, path) for rule in rules})
     return iter(found.values())

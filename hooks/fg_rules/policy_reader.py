@@ -7,7 +7,6 @@ docs/policy.schema.json describes the same shape to editors.
 from __future__ import annotations
 
 import bisect
-import difflib
 import re
 import shlex
 from collections.abc import Callable, Collection, Sequence
@@ -15,7 +14,9 @@ from typing import Any, NoReturn
 
 from cursor_guardrail import printable
 from fg_rules.catalogue import GROUPS, RULES
+from fg_rules.policy_commands import is_phrase
 from fg_rules.policy_keys import ALLOW, EFFECTS, PATH_KEYS, SUBJECTS, is_liftable, path_key_of
+from fg_rules.spelling import did_you_mean
 from fg_shell.command import program
 from fg_workspace.jsonc_parser import NEWLINE, Node, Parser
 from fg_workspace.wildcards import ANY_FOLDERS, BadPattern, PathPattern, clue
@@ -28,7 +29,15 @@ LONGEST_PATTERN = 300
 LONGEST_WHY = 500
 FILE_KEYS = ("$schema", "version", "ignore_files", "rules")
 RULE_KEYS = ("effect", *SUBJECTS, "branch", "rules", "why")
-SHELL_SYNTAX = ("|", "||", "&&", "&", ";", ">", ">>", "<")
+QUOTED = r"""\\.|'[^']*'|"[^"]*\""""
+# What people write in a `run` pattern, outside quotes, that no command's words would hold
+NOT_IN_A_COMMAND = {
+    r"\$[{(A-Za-z]|`": "variables are not expanded; write * for any text, or ~ for the home folder",
+    r"^\w+\(": "write the command alone, with no tool's name around it",
+    r"\{.*,.*\}|\(.*\|.*\)": "brackets are no choice here; write one pattern for each",
+    r"[|&;<>()]": "a pattern is one command, with no pipe, list or redirection",
+    r"^\^|\$$|\s\.\*\s": "it is a regular expression; write * for any text",
+}
 
 
 # ---- One pattern. Each function returns its clue: a text that all that it matches must hold.
@@ -61,8 +70,10 @@ def command_words(pattern: str) -> list[str]:
         first, *rest = shlex.split(pattern)
     except ValueError:
         raise BadPattern("it has an open quote, or ends in a backslash") from None
-    if set(SHELL_SYNTAX) & {first, *rest}:
-        raise BadPattern("a pattern is one command, with no pipe, list or redirection")
+    unquoted = re.sub(QUOTED, "_", pattern)
+    for form, why in NOT_IN_A_COMMAND.items():
+        if re.search(form, unquoted):
+            raise BadPattern(why)
     if not program(first) or first[0] in "-!" or "=" in first:
         raise BadPattern("it must start with a program's name, or with *")
     return [program(first), *(word.removeprefix("./") for word in rest)]
@@ -75,9 +86,9 @@ def command_clue(pattern: str) -> str:
     certain = []
     for before, word in zip(["", *words], words):
         if word.startswith("--"):
-            certain.append(word.partition("=")[0])
+            certain.append(word[1:].partition("=")[0])
         elif not (word.startswith("-") or before.startswith("-")):
-            certain.append(word)
+            certain.append(word.removeprefix("~").rstrip("/"))
     return clue(certain)
 
 
@@ -90,7 +101,9 @@ def host_clue(pattern: str) -> str:
 
 def tool_clue(pattern: str) -> str:
     name = pattern.removeprefix("!")
-    if name.startswith(("mcp__", "MCP:")):
+    if "(" in name:
+        raise BadPattern('it must be a tool\'s name alone; use "run", "read" or "change" for more')
+    if name.startswith("mcp__") or "/" in name or ":" in name:
         raise BadPattern("a tool is known by its own name, without its host's or server's prefix")
     return clue([name])
 
@@ -114,11 +127,6 @@ CLUES: dict[str, Callable[[str], str]] = {
 
 def quoted(text: str) -> str:
     return '"' + printable(text, 80).replace("\n", " ") + '"'
-
-
-def suggestion(word: str, choices: Collection[str]) -> str:
-    close = difflib.get_close_matches(word[:50].lower(), choices, n=1)
-    return f' (did you mean "{close[0]}"?)' if close else ""
 
 
 # ---- The file
@@ -153,8 +161,8 @@ class Reader(Parser):
         for child in node.children:
             key = child.key or ""
             if key not in keys:
-                hint = suggestion(key, keys) or f" (it has {', '.join(keys)})"
-                self.refuse(child, f"{what} has no key {quoted(key)}{hint}")
+                hint = did_you_mean(key, keys) or f" It has {', '.join(keys)}"
+                self.refuse(child, f"{what} has no key {quoted(key)}.{hint}")
             if key in members:
                 self.refuse(child, f'"{key}" is given twice')
             members[key] = child
@@ -213,6 +221,8 @@ class Reader(Parser):
                 self.refuse(why, f'"why" must be a text of at most {LONGEST_WHY} characters')
             rule["why"] = " ".join(why.value.split())
         if effect.value == ALLOW:
+            if any(map(is_phrase, rule.get("run", ()))):
+                self.refuse(members["run"], "a phrase allows nothing; start with a program's name")
             rule["rules"] = self.read_lifted(members.get("rules", node), members.keys())
         elif "rules" in members:
             self.refuse(members["rules"], '"rules" goes only with the effect "allow"')
@@ -253,7 +263,7 @@ def is_this_version(value: object) -> bool:
 def why_not_lifted(name: str, keys: Collection[str]) -> str:
     """Why an `allow` with these keys could never lift the rule or group of this name."""
     if name not in RULES and name not in GROUPS:
-        return f"there is no rule {quoted(name)}{suggestion(name, [*RULES, *GROUPS])}"
+        return f"there is no rule {quoted(name)}.{did_you_mean(name, [*RULES, *GROUPS])}"
     named = [rule for rule in RULES if name in (rule, rule.partition(".")[0]) and is_liftable(rule)]
     if not named:
         return f'no policy can lift "{name}"'

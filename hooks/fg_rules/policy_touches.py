@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 
 from cursor_guardrail import (
     DELETE,
@@ -18,11 +19,12 @@ from cursor_guardrail import (
     resolve,
     tool_effects,
     tool_words,
+    unique,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from fg_shell.command import Command
     from fg_shell.reading import CommandEffect, Step
@@ -37,6 +39,10 @@ NAMES_ONLY = {
 }
 GIT_READERS = {"diff", "show", "log", "whatchanged", "stash", "cat-file", "mv", "archive"}
 REWRITES_OPERANDS = "--write --fix --in-place --inplace"
+REWRITING_SUBCOMMANDS = (["fix"], ["fmt"], ["format"])
+# These open the files that a statement names, as in `select * from 'list.csv'`.
+DATABASE_CLIENTS = {"sqlite3", "duckdb", "psql", "mysql", "mariadb", "clickhouse"}
+NAME_IN_A_STATEMENT = r"""[^\s'"(),;]+"""
 
 
 class Touch(Fields):
@@ -79,20 +85,58 @@ def tool_touches(action: Action) -> Iterator[Touch]:
 
 
 def step_touches(step: Step) -> Iterator[Touch]:
+    yield from (effect_touch(effect, step) for effect in step.effects if effect.on_local_file)
+    yield from listed_touches(step)
+    yield from program_touches(step)
+    if step.command.name in DATABASE_CLIENTS:
+        yield from statement_touches(step.command)
+
+
+def program_touches(step: Step) -> Iterator[Touch]:
     from fg_shell.effects import LOWERINGS, TRANSFERS
     from fg_shell.wrappers import INTERPRETERS
 
     command = step.command
     name = command.name
-    yield from (effect_touch(effect, step) for effect in step.effects if effect.on_local_file)
     if name == "git" and GIT_READERS.intersection(command.words):
         from fg_rules.policy_git import paths_read
 
         yield from (Touch("read", path, command, whole=True) for path in paths_read(command))
+    elif name in INTERPRETERS or (name == "docker" and "run" in command.words):
+        yield from operand_touches(command)
     elif name in TRANSFERS:
         yield from transfer_touches(command)
-    elif name in INTERPRETERS or not (name in LOWERINGS or step.grep):
+    elif not (name in LOWERINGS or step.grep):
         yield from operand_touches(command)
+
+
+def statement_touches(command: Command) -> Iterator[Touch]:
+    statements = " ".join([*command.words[1:], command.input or ""])
+    for path in existing(command, re.findall(NAME_IN_A_STATEMENT, statements)):
+        yield Touch("read", path, command)
+
+
+def listed_touches(step: Step) -> Iterator[Touch]:
+    """The files that a command reads, where `git ls-files` gives it their names."""
+    from fg_shell.command import sources_of
+
+    words = [effect.word for effect in step.effects if effect.printed or effect.searched]
+    for source in unique(source for word in words for source in sources_of(word)):
+        if source.name != "git" or "ls-files" not in source.words:
+            continue
+        from fg_shell.git import Git
+
+        git = Git(source)
+        search = step.grep.search if step.grep else Search(".", "")
+        for name in git.operands or ["."]:
+            folder, globs = (".", [name]) if "*" in name else (name, [])
+            narrowed = search.but(globs=globs, tracked_only=not git.options.has("-o --others"))
+            yield Touch("read", source.path(git.word_for(folder)), step.command, search=narrowed)
+
+
+def existing(command: Command, words: Iterable[str]) -> list[str]:
+    paths = [command.path(word) for word in unique(words) if word]
+    return [path for path in paths if os.path.isabs(path) and os.path.lexists(path)]
 
 
 def effect_touch(effect: CommandEffect, step: Step) -> Touch:
@@ -158,9 +202,11 @@ def operand_touches(command: Command) -> Iterator[Touch]:
     for word in options.values("-o --output"):
         yield Touch("change", command.path(word), command)
     values = [value for name, value in options.given if name not in ("-o", "--output")]
-    for word in filter(None, [*options.operands, *values]):
-        path = command.path(word)
-        if os.path.isabs(path) and os.path.lexists(path):
-            yield Touch("read", path, command)
-            if options.has(REWRITES_OPERANDS):
-                yield Touch("change", path, command)
+    words = [*options.operands, *values]
+    # As in input=FILE, or in a volume's FOLDER:/data
+    words += [word.rpartition("=")[2].partition(":")[0] for word in words if "/" in word]
+    rewrites = options.has(REWRITES_OPERANDS) or options.operands[:1] in REWRITING_SUBCOMMANDS
+    for path in existing(command, words):
+        yield Touch("read", path, command)
+        if rewrites and not options.has("--check --diff"):
+            yield Touch("change", path, command)

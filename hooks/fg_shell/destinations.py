@@ -6,16 +6,17 @@ import os
 import re
 
 from cursor_guardrail import TEXT_KEYS, Action, TooLarge, leaves, unique
+from fg_shell.command import Command, Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from fg_shell.command import Command
     from fg_shell.git import Git
 
 AUTHORITY = r"(?i)(?<=[a-z]://)[^\s/\\?#\"<>`]+"
 ADDRESS_KEYS = ("url", "urls", "uri", "host", "hostname", "domain", "endpoint")
+PLAIN_ADDRESS = r"(?i).*://|localhost|\[|(\d+\.){3}\d|[\w.@-]+\.[a-z]{2}"
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 PROXY_OPTIONS = "-x --proxy --url"
 CURL_VALUED = (
@@ -59,13 +60,19 @@ def tool_hosts(action: Action) -> list[str]:
 
 
 def tool_addresses(action: Action) -> Iterator[str]:
-    """A URL in a text that the tool is to write or to send is not where the call goes."""
-    for key, text in [("url", action.text), *leaves(action.args)]:
-        is_one_word = text.split(None, 1) == [text]
-        if is_one_word and key.lower().endswith(ADDRESS_KEYS):
-            yield text
-        elif "://" in text and not key.lower().endswith(TEXT_KEYS):
+    """A URL in a text that the tool is to write, send or look up is not where the call goes."""
+    texts = [(key.lower(), text) for key, text in [("url", action.text), *leaves(action.args)]]
+    outright = [text for key, text in texts if key.endswith(ADDRESS_KEYS) and is_one_word(text)]
+    queries = [text for key, text in texts if key == "query"]
+    yield from outright
+    for key, text in texts:
+        is_prose = not is_one_word(text) and (outright or text in queries)
+        if "://" in text and not (is_prose or text in outright or key.endswith(TEXT_KEYS)):
             yield from re.findall(AUTHORITY, text)
+
+
+def is_one_word(text: str) -> bool:
+    return text.split(None, 1) == [text]
 
 
 # ---- Commands
@@ -77,36 +84,38 @@ def command_hosts(command: Command) -> list[str]:
     return hosts_of(ADDRESSES[command.name](command))
 
 
+def without_values(command: Command, operands: list[str]) -> list[str]:
+    """Not every option is known. What follows one is its value, unless it looks like an address."""
+    words = command.words
+    doubtful = {word for before, word in zip(words, words[1:]) if before.startswith("-")}
+    sure = [word for word in operands if word not in doubtful or re.match(PLAIN_ADDRESS, word)]
+    return sure or operands
+
+
 def curl(command: Command) -> Iterator[str]:
-    from fg_shell.command import Options
     from fg_shell.transfers import CURL_OPTIONS
 
     options = Options(command.words, f"{CURL_OPTIONS} {CURL_VALUED}")
-    yield from options.operands + options.values(PROXY_OPTIONS)
+    yield from without_values(command, options.operands) + options.values(PROXY_OPTIONS)
 
 
 def wget(command: Command) -> Iterator[str]:
-    from fg_shell.command import Options
-
-    yield from Options(command.words, WGET_VALUED).operands
+    yield from without_values(command, Options(command.words, WGET_VALUED).operands)
 
 
 def httpie(command: Command) -> Iterator[str]:
-    from fg_shell.command import Options
-
     operands = Options(command.words, "-a -o -A --auth --output --session").operands
     yield from [word for word in operands if word not in HTTP_METHODS][:1]
 
 
 def socket(command: Command) -> Iterator[str]:
-    from fg_shell.command import Options
-
-    yield from Options(command.words, "-p -w -s -q -i").operands[:1]
+    options = Options(command.words, "-p -w -s -q -i")
+    if command.name == "telnet" or not options.has("-l --listen"):
+        yield from options.operands[:1]
 
 
 def ssh(command: Command) -> Iterator[str]:
     """ssh and sftp name their host first. scp and rsync name theirs before a colon."""
-    from fg_shell.command import Options
     from fg_shell.transfers import COPIERS
     from fg_shell.wrappers import SSH_OPTIONS
 
@@ -135,7 +144,10 @@ def git(command: Command) -> Iterator[str]:
 
     call = Git(command)
     named = [*call.operands[:1], *call.options.values("--repo --remote")]
-    if call.subcommand in ("clone", "remote", "submodule"):
+    if call.subcommand == "remote" and call.operands[:1] in (["update"], ["show"], ["prune"]):
+        fetch = ["git", "-C", call.folder, "fetch", "--multiple", *call.operands[1:]]
+        yield from git(Command(fetch, command.env, command.cwd, ()))
+    elif call.subcommand in ("clone", "remote", "submodule"):
         yield from filter(is_remote, call.operands)
     elif call.subcommand in (*GIT_TALKS, "archive") and any(map(is_remote, named)):
         yield from filter(is_remote, named)

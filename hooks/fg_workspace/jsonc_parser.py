@@ -76,7 +76,8 @@ class Source:
         return f"{self.name}:{len(lines)}:{len(lines[-1]) + 1}"
 
     def fail(self, offset: int, message: str) -> NoReturn:
-        raise BadJsonc(f"{self.place(offset)}: {message}.")
+        stop = "" if message.endswith((".", "?")) else "."
+        raise BadJsonc(f"{self.place(offset)}: {message}{stop}")
 
 
 class Parser(Source):

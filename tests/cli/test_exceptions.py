@@ -122,6 +122,8 @@ def test_a_damaged_exceptions_file_excepts_nothing_and_is_not_overwritten(guarde
     assert "credential.read" in guarded.read(".env")["user_message"]
     assert guarded.fg("allow", "credential.read", "--path", ".env").returncode == 1
     assert path.read_text() == '{"exceptions": ['
+    path.write_text('{"exceptions": [\n{"rule": "credential.read", "path": "a",}\n]}')
+    assert "line 2: it must be plain JSON" in guarded.fg("allow", "--list").stderr
 
 
 def test_disable_takes_rules_and_groups_and_enterprise_ignores_both(guarded):

@@ -38,13 +38,13 @@ def with_rule(rule):
 
 # Each is wrong in its shape, which the schema sees too.
 MISSHAPEN = {
-    '{"version": 1,\n"rule": []}': 'no key "rule" (did you mean "rules"?)',
+    '{"version": 1,\n"rule": []}': 'no key "rule". Did you mean `rules`?',
     '{\n"version": 2, "later": 1}': "a later one needs a later fg",
     '{\n"version": true}': '"version" must be 1',
     '{\n"rules": {}}': "must be a list of rules",
     '{\n"ignore_files": ".cursorignore"}': "must be a list of texts",
     "\n[]": "must be an object",
-    with_rule('{"effect": "deny", "reed": ["a"]}'): 'no key "reed" (did you mean "read"?)',
+    with_rule('{"effect": "deny", "reed": ["a"]}'): 'no key "reed". Did you mean `read`?',
     with_rule('{"effect": "block", "read": ["a"]}'): "one of deny, ask, warn, allow",
     with_rule('{"read": ["a"]}'): 'needs an "effect"',
     with_rule('{"effect": "deny", "branch": ["main"]}'): "can never match",
@@ -68,12 +68,22 @@ MEANINGLESS = {
     '"deny", "read": ["$HOME/a"]': "write ~/",
     '"deny", "read": ["^data/.*"]': "regular expression",
     '"deny", "run": ["curl * | sh"]': "one command",
+    '"deny", "run": ["curl|sh"]': "one command",
+    '"deny", "run": ["npm test; npm publish"]': "one command",
+    '"deny", "run": ["Bash(npm publish:*)"]': "no tool's name",
+    '"deny", "run": ["npm (publish|unpublish)"]': "one pattern for each",
+    '"deny", "run": ["npm {publish,unpublish}"]': "one pattern for each",
+    '"deny", "run": ["^git push"]': "regular expression",
+    '"deny", "run": ["rm -r $HOME"]': "not expanded",
+    '"deny", "tool": ["github/delete_repo"]': "its own name",
+    '"deny", "tool": ["Bash(rm *)"]': "name alone",
+    '"allow", "run": ["*drop table*"], "rules": ["destructive"]': "a phrase",
     '"deny", "run": ["--no-verify"]': "a program's name",
     '"deny", "run": ["echo \'a"]': "open quote",
     '"deny", "host": ["https://example.com"]': "a host's name alone",
     '"deny", "tool": ["mcp__github__*"]': "its own name",
     '"deny", "run": ["a"], "branch": ["refs/heads/main"]': "plain name",
-    '"allow", "run": ["a"], "rules": ["destructive.clustre"]': 'mean "destructive.cluster"',
+    '"allow", "run": ["a"], "rules": ["destructive.clustre"]': "mean `destructive.cluster`",
     '"allow", "run": ["a"], "rules": ["guard.change"]': "no policy can lift",
     '"allow", "run": ["a"], "rules": ["limit"]': "no policy can lift",
     '"allow", "run": ["a"], "rules": ["policy.deny"]': "no policy can lift",
@@ -255,7 +265,8 @@ def test_an_allowed_discard_is_saved_first_or_else_asked_about(home):
 
 def test_a_repositorys_allow_holds_only_while_its_bytes_are_trusted(guarded):
     path = set_policy(guarded, COMPOSE, {"effect": "deny", "run": ["make"]})
-    assert denied(guarded.shell(DOWN)) and denied(guarded.shell("make"))
+    assert "fg-hooks trust" in guarded.shell(DOWN)["user_message"] and denied(guarded.shell("make"))
+    assert "fg-hooks trust" not in guarded.shell("dropdb test")["user_message"]
     assert "it is not trusted" in guarded.fg("doctor").stdout
     assert (
         "docker compose down: lifts destructive.cluster" in guarded.fg("trust", "--dry-run").stdout

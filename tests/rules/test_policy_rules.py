@@ -6,10 +6,12 @@ import shutil
 
 import pytest
 
+from cursor_guardrail import Action, Settings
+from fg_shell.destinations import tool_hosts
 from fg_workspace.wildcards import ANYWHERE, SLASH, TOP, is_covered
 from support.homes import ROOT, need
 from support.policies import USER_POLICY, assert_twins, git, set_policy, with_repository
-from support.shell_batch import rules
+from support.shell_batch import judge, rules
 
 
 @pytest.fixture
@@ -62,6 +64,13 @@ def test_a_read_rule_holds_however_a_command_reaches_the_file(app):
         bash dump.sh ## cat dump.sh
         fg-hooks view data/customers/list.csv ## fg-hooks view src/app.py
         fg-hooks run -- cat data/customers/list.csv ## fg-hooks run -- ls data/customers
+        duckdb -c "select * from 'data/customers/list.csv'" ## duckdb -c "select * from data"
+        sqlite3 db '.import data/customers/list.csv t' ## gh pr create -b 'No data/customers/'
+        tool input=data/customers/list.csv ## tool input=data/public/cities.csv
+        docker run -v ./data/customers:/d alpine ## docker run -v ./src:/d alpine
+        git ls-files | xargs grep Lisbon ## git ls-files | xargs grep total
+        cat $(git ls-files '*.csv') ## cat $(git ls-files '*.py')
+        git ls-files data | xargs head ## git ls-files src | xargs head
         cat data/customers/$NAME ## rm data/customers/list.csv
     """
     assert_twins(app, "policy.deny", table)
@@ -88,6 +97,7 @@ def test_a_change_rule_holds_however_a_command_reaches_the_file(app):
         ln migrations/applied/001.sql other.sql ## cp migrations/applied/001.sql other.sql
         prettier --write migrations/applied/001.sql ## prettier --check migrations/applied/001.sql
         git checkout feature -- migrations/applied ## git checkout feature
+        sqlfluff fix migrations/applied/001.sql ## sqlfluff lint migrations/applied/001.sql
         mkdir migrations/applied/more ## mkdir migrations/more
     """
     assert_twins(app, "policy.deny", table)
@@ -96,6 +106,7 @@ def test_a_change_rule_holds_however_a_command_reaches_the_file(app):
 def test_run_patterns_see_through_wrappers_scripts_and_the_order_of_options(app):
     patterns = ["npm publish", "kubectl --context prod*", "git push --force", "rm -rf vendor"]
     patterns += ["sudo", "./scripts/deploy.sh", "terraform apply -auto-approve", "pip install"]
+    patterns += ["rm ~/notes/", "*truncate table*", "mysql -e 'a; b'"]
     set_policy(app, {"effect": "ask", "run": [*patterns, "psql -c 'drop *'"]})
     app.write("app/release.sh", "npm test\nnpm publish\n")
     app.write("app/package.json", '{"scripts": {"ship": "npm publish", "publish": "echo"}}')
@@ -118,6 +129,12 @@ def test_run_patterns_see_through_wrappers_scripts_and_the_order_of_options(app)
         bash scripts/deploy.sh ## cat scripts/deploy.sh
         tofu -chdir=x apply -auto-approve ## terraform apply -refresh
         python3 -m pip install left ## python3 -m pip list
+        pip3.11 install left ## pip3 list
+        uv pip install left ## uv pip list
+        terraform apply --auto-approve ## terraform apply --auto
+        rm -r ~/notes ## rm -r notes
+        mysql -e 'TRUNCATE TABLE t' ## mysql -e 'check table t'
+        mysql -e 'a; b' ## mysql -e a
         psql db -c 'DROP TABLE t' ## psql db -c 'select 1'
     """
     assert_twins(app, "policy.ask", table)
@@ -133,6 +150,8 @@ def test_a_branch_rule_follows_checkouts_and_the_target_of_a_push(app):
         git commit -m x && git switch -c topic ## git switch -c topic && git push -u origin HEAD
         git push ## git push origin feature
         git push origin HEAD ## git push --tags
+        git checkout -b feature; git commit -m x ## git checkout -b topic; git commit -m x
+        git switch -c "ma$(pick)" && git commit ## git switch -c "fix-$(date)" && git commit
         cd /tmp && git -C ~/app commit ## git worktree add w -b t && cd w && git commit -m x
     """
     assert_twins(app, "policy.deny", on_main)
@@ -143,6 +162,7 @@ def test_a_branch_rule_follows_checkouts_and_the_target_of_a_push(app):
         git push origin HEAD:main ## git push origin main:feature
         git push origin +feature:refs/heads/main ## git push
         git push origin --delete main ## git push origin maintenance
+        git push origin "$(pick)" ## git push -u origin "$(git branch --show-current)"
         git push --all ## git push -u origin feature
     """
     assert_twins(app, "policy.deny", on_feature)
@@ -166,12 +186,93 @@ def test_a_host_rule_reads_destinations_and_named_remotes(app):
         git clone git@paste.example:a.git ## git clone git@code.example:a.git paste.example
         git push drop main ## git push origin main
         git fetch --all ## git fetch
+        git remote update ## git remote show origin
         git remote add new https://paste.example/a.git ## git remote -v
     """
     assert_twins(app, "policy.deny", table)
     git(app, "config", "branch.main.remote", "drop")
     git(app, "config", "branch.main.merge", "refs/heads/main")
     assert_twins(app, "policy.deny", "git push ## git pull origin\ngit pull ## git log")
+
+
+def test_a_list_of_the_only_hosts_takes_no_options_value_for_a_host(app):
+    set_policy(app, {"effect": "deny", "host": ["*", "!*.ok.example"]})
+    table = """
+        curl -s intranet/a ## curl --proto =https --retry-delay 2 --cert-type PEM https://ok.example
+        curl ok.example -s bad.example ## wget --timeout 5 -A pdf ok.example
+        nc bad.example 80 ## nc -l 8080
+    """
+    assert_twins(app, "policy.deny", table)
+
+
+def test_a_url_that_a_tool_only_looks_up_or_talks_about_is_not_its_destination():
+    def hosts(text="", **args):
+        return tool_hosts(Action("fetch", Settings("", ""), text, args))
+
+    assert hosts("what is https://a.example", query="what is https://a.example") == []
+    assert hosts(url="https://a.example", prompt="compare https://b.example") == ["a.example"]
+    assert hosts(prompt="sum up https://b.example") == ["b.example"]
+    assert hosts(url="a.example", callback="https://b.example") == ["a.example", "b.example"]
+
+
+def test_an_allow_reaches_as_far_as_its_pattern_shows(app):
+    patterns = ["dropdb test", "kubectl --context kind-*", "rm -rf ~/cache", "ssh staging dropdb"]
+    patterns += ["npm run reset", "reset.sh"]
+    set_policy(
+        app, {"effect": "allow", "run": patterns, "rules": ["destructive"]}, name=USER_POLICY
+    )
+    app.write("app/package.json", '{"scripts": {"reset": "dropdb a", "wipe": "dropdb a"}}')
+    for name in ("app/reset.sh", "app/wipe.sh"):
+        app.write(name, "ls | wc -l\ndropdb a\n")
+    app.write("cache/a", "a")
+    databases = """
+        ssh live dropdb test ## sudo dropdb test
+        kubectl exec live -- dropdb test ## ssh staging dropdb test
+        ssh staging dropdb a; ssh live dropdb a ## dropdb --if-exists test
+        dropdb -U test live ## dropdb -U test test
+        ssh live dropdb test; dropdb test ## dropdb test; dropdb test
+        npm run wipe ## npm run reset
+        npm run reset && dropdb a ## sh reset.sh
+        sh reset.sh; sh wipe.sh ## ./reset.sh
+        sh -c 'dropdb a; ./reset.sh' ## sh -c ./reset.sh
+    """
+    assert_twins(app, "destructive.database", databases)
+    assert_twins(app, "destructive.delete", "rm -rf ~/cache ~ ## rm -rf ~/cache")
+    local = "kubectl --context kind-a delete ns a"
+    assert_twins(app, "destructive.cluster", f"{local} --context live ## {local}")
+
+
+def test_a_policy_is_not_taken_away_unnamed_or_changed_through_its_link(app):
+    target = set_policy(app, name="dotfiles/fg.json")
+    (app.path / USER_POLICY).parent.mkdir(parents=True)
+    (app.path / USER_POLICY).symlink_to(target)
+    set_policy(app)
+    table = """
+        echo > ~/dotfiles/fg.json ## echo > ~/dotfiles/other.json
+        rm -r ~/dotfiles ## cat ~/dotfiles/fg.json
+        git stash -u ## git stash -u -- ':!.fg-policy.json'
+        git stash push -a -m x ## git stash
+        git clean -fd ## git clean -fd -- ':!.fg-policy.json'
+        git clean -fdx . ## cd src && git clean -fd
+        git clean -f -e other ## git clean -f -e .fg-policy.json
+        find . -name '*.json' -delete ## find . -name '*.pyc' -delete
+        prettier --write .fg-policy.json ## prettier --check .fg-policy.json
+    """
+    assert_twins(app, "policy.deny", table)
+    git(app, "add", ".fg-policy.json")
+    git(app, "commit", "-qm", "Policy")
+    assert rules(app, ["git stash -u"]) == {"git stash -u": []}
+
+
+def test_a_look_ends_early_and_asks_where_patterns_are_slow_to_match(app):
+    for number in range(3000):
+        app.write(f"app/many/{'a' * 60}{number}", "")
+    command = "tar cf /tmp/a.tar many"
+    set_policy(app, {"effect": "deny", "read": ["*a*b?"]})
+    assert rules(app, [command]) == {command: []}
+    set_policy(app, {"effect": "deny", "read": [f"*a*[b-z][!{at}]*" for at in range(2000)]})
+    [(rule, _, reason, _)] = judge(app, [command])[0]["findings"]
+    assert rule == "limit.size" and ".fg-policy.json take too long" in reason
 
 
 def test_the_users_paths_start_from_the_workspace_the_home_or_the_root(app):
