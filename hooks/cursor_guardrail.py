@@ -3457,12 +3457,12 @@ def audit_line(action: Action, verdict: Verdict, started: float) -> Json:
         "host": action.host,
         "event": printable(action.event, 60),
         "kind": action.kind,
-        "tool": printable(action.tool, 80),
+        "tool": printable(action.tool, 80, action.known),
         "decision": verdict.decision,
         "rule": first.rule,
         "rules": unique(finding.rule for finding in verdict.findings),
         "path": printable(first.path, 300, action.known),
-        "workspace": printable(action.workspace, 300),
+        "workspace": printable(action.workspace, 300, action.known),
         "chat": digest(action.host, action.chat)[:12],
         "secrets": unique(finding.label for finding in verdict.findings if finding.label)[:50],
         "trace": verdict.trace,
@@ -4490,6 +4490,8 @@ def secret_findings(
 
 def shown_text(action: Action, path: str) -> str:
     """The text of a file that is about to be shown. A huge one needs its output masked."""
+    if action.past:
+        return ""
     try:
         return peek(path)
     except TooLarge:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # What a verdict may depend on
 WORK, SEARCHED, STAGED, TEXT, BRANCH = "work", "searched", "staged", "text", "branch"
-BY_TODAYS_TEXT = ("secret.file", "credential.replace", "credential.search")
+BY_TODAYS_TEXT = ("credential.replace", "credential.search")
 
 
 def past_stakes(action: Action) -> Stakes:
