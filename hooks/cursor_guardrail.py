@@ -3486,9 +3486,12 @@ def rotate_log() -> None:
         if os.path.getsize(AUDIT_LOG) <= AUDIT_FILE_SIZE:
             return  # Another hook was first.
         names = [AUDIT_LOG, *(f"{AUDIT_LOG}.{number}" for number in range(1, AUDIT_FILES))]
-        for newer, older in reversed(list(zip(names, names[1:]))):
-            if os.path.exists(newer):
-                os.replace(newer, older)
+        # Windows renames no open file. A try that fails leaves a gap, and the next only fills that.
+        gap = next(
+            (at for at, name in enumerate(names) if not os.path.exists(name)), len(names) - 1
+        )
+        for at in range(gap, 0, -1):
+            os.replace(names[at - 1], names[at])
 
 
 def audit(action: Action, verdict: Verdict, started: float) -> None:
@@ -3497,7 +3500,9 @@ def audit(action: Action, verdict: Verdict, started: float) -> None:
         return
     line = json.dumps(audit_line(action, verdict, started)).encode() + b"\n"
     try:
-        with open(open_state(AUDIT_LOG, os.O_APPEND), "r+b", buffering=0) as log:
+        # Windows appends by a seek and then a write, so there hooks must take turns.
+        turn = Record("rotation") if sys.platform == "win32" else Record()
+        with turn, open(open_state(AUDIT_LOG, os.O_APPEND), "r+b", buffering=0) as log:
             size = log.seek(0, os.SEEK_END)
             log.write(b"\n" + line if ends_mid_line(log, size) else line)
         if size > AUDIT_FILE_SIZE:
@@ -4072,17 +4077,66 @@ def dialog_command(text: str, seconds: float) -> tuple[list[str], bytes]:
     return [which("kdialog"), "--title=fg", "--default=Deny", *menu], b"Allow"
 
 
+if sys.platform == "win32":
+
+    def message_box_allows(text: str, seconds: float) -> bool:
+        """A timer presses No. The box's own message loop runs it, so nothing outlasts the call."""
+        import ctypes
+        from ctypes.wintypes import BOOL, DWORD, HWND, LPARAM, UINT, WPARAM
+
+        user = ctypes.windll.user32
+        yes, no, wm_command = 6, 7, 0x111
+        style = 0x4 | 0x30 | 0x100 | 0x1000  # Yes and No, a warning, No as the default, on top
+
+        def press_no(window: int, unused: int) -> bool:
+            user.PostMessageW(HWND(window), wm_command, WPARAM(no), LPARAM(0))
+            return True
+
+        def time_is_up(*unused: object) -> None:
+            for_each = ctypes.WINFUNCTYPE(BOOL, HWND, LPARAM)(press_no)
+            user.EnumThreadWindows(_thread.get_native_id(), for_each, LPARAM(0))
+
+        on_timer = ctypes.WINFUNCTYPE(None, HWND, UINT, WPARAM, DWORD)(time_is_up)
+        if not (timer := user.SetTimer(None, WPARAM(0), int(seconds * 1000), on_timer)):
+            return False
+        try:
+            return bool(user.MessageBoxW(None, text, "fg", style) == yes)
+        finally:
+            user.KillTimer(None, WPARAM(timer))
+
+    def set_windows_clipboard(text: str) -> bool:
+        """clip.exe would have to guess the text's encoding, and may be late."""
+        import ctypes
+        from ctypes.wintypes import HANDLE
+
+        user, kernel = ctypes.WinDLL("user32"), ctypes.WinDLL("kernel32")
+        user.CreateWindowExW.restype = kernel.GlobalAlloc.restype = HANDLE
+        kernel.GlobalLock.restype = HANDLE
+        movable, unicode_text = 0x2, 13
+        data = (re.sub(r"\r?\n", "\r\n", text) + "\0").encode("utf-16-le", "replace")
+        # Only a window can own the clipboard. This one is never shown.
+        owner = HANDLE(
+            user.CreateWindowExW(0, "STATIC", None, 0, 0, 0, 0, 0, None, None, None, None)
+        )
+        try:
+            if not user.OpenClipboard(owner):
+                return False
+            memory = HANDLE(kernel.GlobalAlloc(movable, ctypes.c_size_t(len(data))))
+            ctypes.memmove(kernel.GlobalLock(memory), data, len(data))
+            kernel.GlobalUnlock(memory)
+            return bool(user.EmptyClipboard() and user.SetClipboardData(unicode_text, memory))
+        finally:
+            user.CloseClipboard()
+            user.DestroyWindow(owner)
+
+
 def human_allows(text: str, seconds: float) -> bool:
     """Show the dialog. Only a choice of Allow returns True. The text is never read as markup."""
     import subprocess
 
     text = re.sub(r"(\S{80})(?=\S)", "\\1\n", text)  # A long word pushes the buttons out of sight.
     if sys.platform == "win32":
-        import ctypes
-
-        style = 0x4 | 0x30 | 0x100 | 0x1000  # Yes and No, a warning, No as the default, on top
-        show = ctypes.windll.user32.MessageBoxTimeoutW
-        return bool(show(None, text, "fg", style, 0, int(seconds * 1000)) == 6)
+        return message_box_allows(text, seconds)
     command, allow = dialog_command(text, seconds)
     env = {**os.environ, "LC_ALL": "C.UTF-8"}  # zenity refuses text outside its locale's alphabet.
     try:
@@ -4107,10 +4161,11 @@ def notify(text: str) -> None:
 
 
 def copy_to_clipboard(text: str) -> bool:
-    own, encoding = ("clip", "utf-16-le") if sys.platform == "win32" else ("pbcopy", "utf-8")
+    if sys.platform == "win32":
+        return set_windows_clipboard(text)
     others = [command for command, display in UNIX_CLIPBOARDS.items() if os.environ.get(display)]
-    data, give_up = text.encode(encoding, "replace"), time.monotonic() + CLIPBOARD_SECONDS
-    for name, *flags in [(own,), *others]:
+    data, give_up = text.encode("utf-8", "replace"), time.monotonic() + CLIPBOARD_SECONDS
+    for name, *flags in [("pbcopy",), *others]:
         left, program = give_up - time.monotonic(), which(name)
         if left > 0 and program and launch([program, *flags], data, left, LC_CTYPE="UTF-8"):
             return True
