@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 NETRC_WORD = r'"((?:[^"\\\n]|\\.)*)"(?!\S)|(\S+)'
 NETRC_KEYS = ("machine", "login", "account", "password")
-PGPASS_LINE = r"(?m)^(?!#)(?:(?:[^:\\\n]|\\.)*:){4}([^\r\n]*)"
+POSTGRES_LINE = r"(?m)^(?!#)(?:(?:[^:\\\n]|\\.)*:){4}([^\r\n]*)"
 
 
 def without_backslashes(text: str) -> str:
@@ -30,7 +30,7 @@ def netrc(text: str) -> Iterator[Piece]:
 
 
 def pgpass(text: str) -> Iterator[Piece]:
-    for line in re.finditer(PGPASS_LINE, text):
+    for line in re.finditer(POSTGRES_LINE, text):
         yield Piece(VALUE, "PGPASSWORD", without_backslashes(line[1]), *line.span(1))
 
 

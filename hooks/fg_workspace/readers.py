@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 ENV, INI, JSON, YAML, TOML = WITH_A_VIEW = "env", "ini", "json", "yaml", "toml"
 # These are also the names of their readers in read_logins.py.
-NETRC, PGPASS, GIT_URLS, TOKEN = "netrc", "pgpass", "git_urls", "token"
+NETRC, POSTGRES, GIT_URLS, TOKEN = "netrc", "pgpass", "git_urls", "token"
 # How a path ends, in lower case. The first format that fits counts.
 ENDINGS = {
     GIT_URLS: ("/.git-credentials", "/git/credentials", ".git/config", "/.gitconfig"),
     NETRC: ("/.netrc", "/_netrc", "/.authinfo"),
-    PGPASS: ("/.pgpass", "/pgpass.conf"),
+    POSTGRES: ("/.pgpass", "/pgpass.conf"),
     TOKEN: ("token", ".vault_pass", ".vault-pass"),
     JSON: (".json", ".jsonc", ".tfstate", "/.dockercfg"),
     YAML: (".yml", ".yaml", "kubeconfig", "/.kube/config", "/.config/hub", "gem/credentials"),

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.homes import PYTHON, ROOT
-from support.installing import answer, own, release, said, text, tree
+from support.installing import answer, first_release, own, release, said, text, tree
 
 BEFORE = (
     '{\n  "version": 1,\n  "hooks": {\n    "stop": [{ "command": "./mine.sh" }] // mine\n  }\n}\n'
@@ -153,10 +153,18 @@ def test_a_failed_install_after_a_killed_upgrade_keeps_the_stage_that_is_in_use(
     assert_guarded(older)
 
 
+def test_a_projects_entry_works_while_its_own_copy_gives_way_to_the_shared_one(home, tmp_path):
+    old = first_release(tmp_path / "old")
+    said(home.run([PYTHON, old / "fg", "install", "--local", "--project"]))
+    file = home.workspace / ".cursor/hooks.json"
+    for _ in writes(home, "install", "--project"):
+        assert "(credential.read)" in answer(home, own(file)[0]["command"])["user_message"]
+
+
 def test_a_projects_entry_works_during_an_upgrade(home, tmp_path):
     file = home.install("--project").workspace / ".cursor/hooks.json"
     for _, path in writes(
-        home, "install", "--project", source=with_check(tmp_path / "new", "added")
+        home, "install", "--project", folder="/.fg/", source=with_check(tmp_path / "new", "added")
     ):
         if ".fg-next-" not in path:
             assert "(credential.read)" in answer(home, own(file)[0]["command"])["user_message"]

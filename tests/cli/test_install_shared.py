@@ -141,6 +141,10 @@ def test_git_and_ripgrep_pass_over_it_and_the_users_files_are_untouched(origin):
     assert git(origin, "status", "--porcelain") == ""
 
 
+def test_the_guard_finds_no_secret_in_its_own_copy(origin):
+    said(origin.fg("scan", "."))
+
+
 def test_cursors_rule_is_the_briefing_and_displaces_nothing(mate):
     rule = mate.workspace / RULES
     written = text(rule)
@@ -309,6 +313,14 @@ def test_an_upgrade_removes_the_old_copies_and_nothing_else(home, origin, earlie
     git(home, "checkout", "-q", "before")
     for name in THREE:
         assert_guards(home, name, file=Path(loaded[name]))
+
+
+def test_an_upgrade_that_fails_leaves_the_old_copies_as_they_were(home):
+    with_the_first_release(home)
+    before = tree(home.workspace)
+    home.program("python3", "exit 49")
+    assert "nothing was changed" in said(home.fg("install", "--project"), 1)
+    assert tree(home.workspace) == before and not (home.workspace / ".fg").exists()
 
 
 def test_the_copy_stays_until_the_last_host_goes(mate):
