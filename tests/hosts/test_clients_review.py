@@ -53,7 +53,13 @@ def review(home):
 
 
 def stopped(report):
-    return {rule["rule"]: rule["actions"] for rule in report["replay"]["rules"]}
+    rules = report["replay"]["rules"]
+    return {rule["rule"]: rule["actions"] for rule in rules if rule["rule"] != "secret.output"}
+
+
+def masked_outputs(report):
+    (rule,) = [rule for rule in report["replay"]["rules"] if rule["rule"] == "secret.output"]
+    return rule["examples"]
 
 
 @pytest.fixture
@@ -99,6 +105,7 @@ def test_it_lists_just_the_secrets_that_the_model_got(app, host):
     assert secrets[PRINTED]["source"] == f"cat {PRINTED}.txt"
     assert secrets[DELEGATED]["places"] == [{"host": host, "project": str(app.workspace)}]
     assert stopped(report) == {"secret.prompt": 1, "destructive.git-push": 1, "credential.read": 1}
+    assert f"cat {PRINTED}.txt" in masked_outputs(report)
     (store,) = [store for store in report["stores"] if store["chats"]]
     assert store["folder"].startswith(str(app.path / "moved"))
     assert (store["broken_lines"], store["unknown_records"]) == (0, 0)
