@@ -169,6 +169,7 @@ class Action(Fields):
     masks_output: bool = False  # What it prints is masked before the model sees it.
     local_only: bool = False  # Neither FireGuard nor the human is asked.
     host_asks: bool = False  # The host would stop and ask the human, if it were told to.
+    may_go_unanswered: bool = False  # It may turn that question into a denial for the model.
     known: Known | None = None  # the user's own secrets, once the checks have given them
     masked_findings: Sequence[Finding] | None = None  # a proxy's, in place of the hook's rules
 
@@ -1374,7 +1375,10 @@ def is_guard(path: str, verb: str, settings: Settings) -> bool:
     as_folder = low.rstrip("/") + "/"
     if as_folder.startswith(places.owned) or in_hooks_folder(low, places.here):
         return True
-    if low.rpartition("/")[2] == PROJECT_POLICY or is_cursors_list(path, low):
+    # A policy beside any host's system install serves this one too.
+    if low.endswith(("/" + PROJECT_POLICY, "/hooks/" + SYSTEM_POLICY)) or is_cursors_list(
+        path, low
+    ):
         return True
     if is_projects_own(path, as_folder, verb):
         return True
@@ -4632,6 +4636,8 @@ class Exceptions:
             return True
         limit = spellings(row["workspace"])[-1]
         roots = [spellings(root)[-1] for root in self.action.roots or [self.action.cwd]]
+        if "trace" in row and "path" not in row:
+            return limit in roots  # as `allow TRACE` showed it, and no project below
         # A path is the same one where the agent was started in a folder above.
         return any(inside(root, limit) or ("path" in row and inside(limit, root)) for root in roots)
 
@@ -4782,7 +4788,9 @@ def exception_rows(findings: Sequence[Finding], settings: Settings) -> list[dict
 def deed_key(action: Action) -> str:
     """Names exactly this action in this workspace. It may hold a password, so the hash is slow."""
     if action.kind in ("shell", "prompt", "subagent"):
-        deed: Any = [action.text.strip(), action.kind == "shell" and action.cwd]
+        # A script that is edited afterwards is another action.
+        scripted = [each.words for line in action.lines for each in line.commands if each.in_file]
+        deed: Any = [action.text.strip(), action.kind == "shell" and action.cwd, scripted]
     elif action.kind in ("read", "write"):
         deed = [
             (each.verb, resolve(each.path, action.cwd), each.verb != READ and (each.text, each.old))
@@ -5010,6 +5018,28 @@ def deed_text(action: Action) -> str:
     return printable(deed.replace("\n", " \u21b5 "), 900, action.known)
 
 
+def for_the_user(findings: Sequence[Finding], action: Action, shown: str) -> list[str]:
+    """Reasons without the agent's steps. Each names its command, if `shown` does not hold that."""
+    worded = []
+    for finding in findings:
+        words = " ".join(finding.command.words) if finding.command else ""
+        is_unseen = words not in shown.replace("'", "").replace('"', "") and not action.withheld
+        worded.append(finding.but(step=f"The command: {words}" if is_unseen else ""))
+    return reasons(worded, 20, action.known)
+
+
+def question(action: Action, verdict: Verdict) -> str:
+    """For the host's own prompt, which shows the action itself."""
+    blocking = blocking_of(verdict.findings)
+    asked = "fg asks first " + "\n".join(for_the_user(blocking, action, action.text))
+    if not action.may_go_unanswered:
+        return f"{asked}\nYes allows it once. Trace {verdict.trace}."
+    advice = way_out(action, blocking, verdict.trace)
+    return (
+        f"{asked}\nIf nobody can be asked, it is blocked. Trace {verdict.trace}. {advice}".strip()
+    )
+
+
 def dialog_text(action: Action, findings: Sequence[Finding], why: str) -> str:
     if findings[0].rule == LIMIT_SIZE.id:
         deed = f"{action.kind} {action.tool} {action.text}"
@@ -5040,7 +5070,7 @@ def keep_denial(action: Action, verdict: Verdict) -> None:
         }
         if install["allowable"]:
             kept.update(key=deed_key(action), what=deed_text(action))
-            install["reasons"] = reasons([each.but(step="") for each in blocking], 20, action.known)
+            install["reasons"] = for_the_user(blocking, action, kept["what"])
             install["exceptions"] = exception_rows(blocking, action.settings)
 
 
@@ -5137,8 +5167,8 @@ def denied(action: Action, verdict: Verdict) -> Verdict:
 
 
 def left_to_host(action: Action, verdict: Verdict) -> Verdict:
-    """A host with nobody to ask shows the model this message, so it is worded as a denial."""
-    return denied(action, verdict).but(decision="ask")
+    keep_denial(action, verdict)
+    return verdict.but(decision="ask", message=question(action, verdict))
 
 
 def masked(action: Action, verdict: Verdict) -> Verdict:
@@ -5988,6 +6018,8 @@ __all__ = [
     # Local findings
     "Exceptions",
     "examine",
+    "Checks",
+    "rule_findings",
     # Allowing once
     "GRANTS",
     "DENIAL_VERSION",

@@ -21,6 +21,7 @@ from cursor_guardrail import (
     SAVE,
     WARN,
     Action,
+    Checks,
     Effect,
     Finding,
     Settings,
@@ -28,12 +29,15 @@ from cursor_guardrail import (
     fingerprint,
     printable,
     resolve,
+    rule_findings,
+    unique,
 )
 from fg_cli.errors import UsageError
 from fg_cli.exception_advice import way_out
 from fg_cli.options import add_config_flag, load_settings
 from fg_cli.terminal import GREEN, RED, YELLOW, paint
 from fg_rules.catalogue import RULES
+from fg_rules.policy_files import policy_files
 from fg_workspace.roots import project_root
 
 OUTCOMES = {DENY: "denied", ASK: "denied, unless the user allows it once"}
@@ -114,6 +118,23 @@ def show_pass(words: list[str]) -> None:
         print("It was judged as a command. To judge a read of that file, use --path.")
 
 
+def policy_lifts(action: Action) -> list[str]:
+    """What would object but for a policy's `allow`, and where that is written."""
+    if action.settings.problem or not (files := policy_files(action)):
+        return []
+    from fg_rules.policy_allow import allowances
+
+    in_force = [allowance for allowance in allowances(action, files) if allowance.is_in_force]
+    if not in_force:
+        return []
+    findings = [*rule_findings(action), *Checks(action.settings).findings(action)]
+    return unique(
+        f"{finding.rule} is lifted by {allowance.policy.source(allowance.rule)}."
+        for allowance in in_force
+        for finding in filter(allowance.lifts, findings)
+    )
+
+
 def show_denial(action: Action, blocking: list[Finding], advice: str) -> None:
     for finding in blocking:
         level = DENY if action.kind == "prompt" else finding.level  # A prompt gets no dialog.
@@ -139,6 +160,8 @@ def run(args: argparse.Namespace) -> int:
         show_denial(action, blocking, advice)
     else:
         show_pass(args.words)
+        for line in policy_lifts(action):
+            print(printable(line))
         for finding in findings:
             if finding.level == SAVE:
                 print(printable(finding.reason))

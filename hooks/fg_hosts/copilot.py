@@ -7,6 +7,7 @@ import os
 
 from cursor_guardrail import (
     Action,
+    Settings,
     Verdict,
     as_dict,
     read_edit,
@@ -79,6 +80,9 @@ class Copilot(Staged):
         # Only the interactive screen sets this. Its autopilot turns a question into a denial.
         # An event's name marks a call to Claude Code's hooks.
         return "COPILOT_LOADER_PID" in os.environ and "hook_event_name" not in payload
+
+    def place(self, payload: Json, settings: Settings) -> Action:
+        return super().place(payload, settings).but(may_go_unanswered=True)
 
     def mcp_tool(self, tool: str, payload: Json) -> str:
         return tool.partition("-")[2]  # SERVER-TOOL; no built-in tool has a hyphen

@@ -50,6 +50,21 @@ def test_once_means_that_action_in_that_workspace_one_time(guarded):
     assert not (guarded.hooks / "fg_exceptions.json").exists()
 
 
+def test_a_scripts_command_is_shown_and_an_edited_script_is_another_action(guarded):
+    guarded.write("app/job.sh", "dropdb test\n")
+    assert "The command: dropdb test" in allow(guarded, guarded.shell("sh job.sh"), "--for", "1h")
+    assert not denied(guarded.shell("sh job.sh"))
+    guarded.write("app/job.sh", "dropdb live\n")
+    assert denied(guarded.shell("sh job.sh"))
+
+
+def test_always_in_the_home_folder_allows_nothing_in_a_project_below_it(guarded):
+    at_home = {"cwd": str(guarded.path), "workspace_roots": [str(guarded.path)]}
+    allow(guarded, guarded.shell("dropdb test", **at_home), "--always")
+    assert not denied(guarded.shell("dropdb test", **at_home))
+    assert denied(guarded.shell("dropdb test"))
+
+
 def test_every_host_names_a_trace_that_works(home):
     home.install("--agent", ",".join(FILES))
     for host in FILES:

@@ -68,6 +68,7 @@ def test_the_screen_stops_and_asks_despite_allow_rules(home, host, flags):
     ]
     _, screens = sit_at(home, host, steps, [shell(host, DROP), shell(host, RESET)], flags.split())
     assert all("Do you want to" in screen for screen in screens[1:])
+    assert all("fg asks first" in screen and "Blocked" not in screen for screen in screens[1:])
     assert ran(home) == [DROP]
     assert decisions(home) == ["ask", "ask"]
 

@@ -157,6 +157,11 @@ def test_an_agent_can_change_no_policy_and_trust_none(guarded):
 # ---- Tools, hosts and proxies
 
 
+def test_an_agent_can_write_no_policy_into_another_hosts_system_folder(home):
+    table = "cp a /etc/codex/hooks/fg_policy.json ## cp a deploy/fg_policy.json"
+    assert_twins(home, "guard.change", table)
+
+
 def test_rules_hold_for_cursors_tools(home):
     with_repository(home).install()
     fixed = {"effect": "deny", "change": ["migrations/applied/"]}
@@ -274,7 +279,9 @@ def test_a_repositorys_allow_holds_only_while_its_bytes_are_trusted(guarded):
     assert denied(guarded.shell(DOWN))
     assert guarded.fg("trust", cwd=guarded.workspace / "src").returncode == 0
     assert not denied(guarded.shell(DOWN))
+    assert f"destructive.cluster is lifted by {path}:4." in guarded.fg("check", DOWN).stdout
     assert denied(guarded.shell(f"cd /tmp && {DOWN}"))
+    assert denied(guarded.shell(f"cd /tmp && {DOWN}; cd ~/app && {DOWN}"))
     trusted = path.read_text()
     path.write_text(trusted + "\n")
     assert denied(guarded.shell(DOWN))
