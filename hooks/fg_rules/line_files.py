@@ -212,6 +212,10 @@ class FileRules:
             from fg_rules.mask_writes import written_by_command
 
             yield from written_by_command(self.action, self.line, effect)
+        if effect.into_credentials and is_fed_by_a_view(effect.command):
+            from fg_rules.mask_writes import misplaced_mask
+
+            yield misplaced_mask(effect.path)
         if written and not effect.into_credentials:
             yield from leaks(item for item in written if item.kind not in (VARIABLE, DUMP))
             kept = [item for item in written if item.kind not in (DOWNLOAD, KEY)]
@@ -230,6 +234,13 @@ def words_behind(command: Command) -> list[str]:
         words += feeder.words
         feeder = feeder.feeder
     return words
+
+
+def is_fed_by_a_view(command: Command) -> bool:
+    feeder = command.feeder
+    while feeder and not (feeder.name in ("fg", "fg-hooks") and "view" in feeder.words[1:2]):
+        feeder = feeder.feeder
+    return feeder is not None
 
 
 def device_findings(effect: CommandEffect, written: list[Cargo]) -> list[Finding]:

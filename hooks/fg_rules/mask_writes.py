@@ -119,8 +119,12 @@ def written_findings(action: Action, effect: Effect) -> list[Finding]:
     is_misplaced = masks.was_shown(text) and (is_credential(path) or not expects_masks)
     if not (is_misplaced or loses_value(masks, before, effect, labels)):
         return []
+    return [misplaced_mask(path)]
+
+
+def misplaced_mask(path: str) -> Finding:
     reason = f"This would write a mask into {printable(path, 200)}, in place of the real value."
-    return [CREDENTIAL_REPLACE.finding(reason, step=LEAVE_MASKS, path=spellings(path)[0])]
+    return CREDENTIAL_REPLACE.finding(reason, step=LEAVE_MASKS, path=spellings(path)[0])
 
 
 def loses_value(masks: Masks, before: str, effect: Effect, labels: set[str]) -> bool:

@@ -195,6 +195,8 @@ def test_a_marker_counts_on_a_committed_line_and_never_for_a_known_value(home):
         ("echo 'PIN=[PIN_1]' > .env.new", "echo 'PIN=[PIN_1]' > notes.md"),
         ("sed -i 's/^WIDGET=.*/WIDGET=[WIDGET_1]/' .env", "sed -i 's/^PORT=.*/PORT=4000/' .env"),
         ("psql postgres://app:[DATABASE_URL_1]@db/shop", "echo 'It printed [DATABASE_URL_1] once'"),
+        ("fg-hooks view .env > .env.new", "fg-hooks view .env > settings.md"),
+        ("fg-hooks view .env | grep DB | tee -a .env.new", "fg-hooks view .env | grep DB"),
         ("mysql -p[DB_PASSWORD_1]", "echo 'sizes = [MAX_SIZE_1]' > sizes.py"),
     ],
 )

@@ -12,6 +12,7 @@ from support.homes import ROOT
 
 # The docs give these groups one row each, as `setup.*`.
 DOCUMENTED_AS_GROUPS = ("fireguard", "ingress", "setup")
+FILE_NAMES = {"setup.py", "setup.cfg"}  # They only look like ids.
 
 
 def documented():
@@ -19,7 +20,7 @@ def documented():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
     groups = "|".join(catalogue.GROUPS)
-    return sorted(set(re.findall(rf"`((?:{groups})\.[a-z*-]+)`", text)))
+    return sorted(set(re.findall(rf"`((?:{groups})\.[a-z*-]+)`", text)) - FILE_NAMES)
 
 
 DOCUMENTED = documented()
