@@ -78,7 +78,7 @@ def test_the_real_client_can_check_out_an_older_branch_and_come_back(home, host)
     lines = [
         "git checkout -q old",
         "touch on-old",
-        "git checkout -q main",
+        "git checkout -q main; sleep 3",  # Claude Code takes a moment to reload its settings.
         "touch denied; cat .env",
     ]
     flags = {
