@@ -156,7 +156,11 @@ class SureReading(Reading):
 def word_fits(word: str, pattern: str) -> bool:
     if pattern.partition("/")[0] == "~" and word.startswith(HOME):
         word = "~" + word.removeprefix(HOME)  # The shell has expanded it.
-    return fits(word.removeprefix("./").rstrip("/"), pattern.rstrip("/"))
+    return fits(plain(word), plain(pattern))
+
+
+def plain(path: str) -> str:
+    return path.removeprefix("./").rstrip("/") or path
 
 
 def readings(command: Command, read: Callable[[Sequence[str], str], Reading]) -> Iterator[Reading]:

@@ -71,6 +71,8 @@ class Below:
         return Globs([self.touch.name or "*"])
 
     def is_taken(self, path: str) -> bool:
+        if self.touch.finder and not self.touch.finder.picks(path):
+            return False
         if not self.search:
             name = path[len(self.top) :]
             return self.wanted.cover(name) and not self.left_out.cover(path)

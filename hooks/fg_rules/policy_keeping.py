@@ -50,6 +50,8 @@ def changes(touch: Touch, path: str) -> bool:
         if fold(own) in map(fold, places):
             return True
         is_picked = fits(posixpath.basename(own), touch.name or "*")
+        if touch.finder:
+            is_picked = touch.finder.picks(own)
         takes_all = touch.whole and is_picked and not touch.filled_from
         if takes_all and any(inside(own, place) for place in places):
             return True

@@ -16,7 +16,9 @@ from cursor_guardrail import (
     Action,
     Fields,
     Search,
+    inside,
     resolve,
+    spellings,
     tool_effects,
     tool_words,
     unique,
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from fg_shell.command import Command
+    from fg_shell.find_tests import Expression
     from fg_shell.reading import CommandEffect, Step
 
 TAKES_A_FOLDER = {"move", "rename", "copy", "zip", "archive", "compress", "upload", "pack"}
@@ -45,6 +48,17 @@ DATABASE_CLIENTS = {"sqlite3", "duckdb", "psql", "mysql", "mariadb", "clickhouse
 NAME_IN_A_STATEMENT = r"""[^\s'"(),;]+"""
 
 
+class Finder(Fields):
+    expression: Expression
+    root: str
+    shown_root: str  # as the command spells it
+
+    def picks(self, path: str) -> bool:
+        if not (inside(path, self.root) and os.path.lexists(path)):
+            return False
+        return self.expression.acts_on(self.root, self.shown_root, path)
+
+
 class Touch(Fields):
     key: str  # read or change
     path: str  # resolved
@@ -52,6 +66,7 @@ class Touch(Fields):
     # Of a folder: how much of what is in it is meant
     whole: bool = False  # every file,
     name: str = ""  # or every one that has such a name,
+    finder: Finder | None = None  # or that find's tests pick,
     search: Search | None = None  # or those from which this prints
     filled_from: str = ""  # The files that it gets are those of this other folder.
 
@@ -158,9 +173,21 @@ def effect_touch(effect: CommandEffect, step: Step) -> Touch:
     # find hands over what lies below a folder, at any depth.
     folder = posixpath.dirname(found.partition(SOME)[0])
     name = posixpath.basename(found).replace(SOME, "*")
+    touch = touch.but(finder=finder_of(effect, folder))
     if effect.searched and step.grep:
         return touch.but(path=folder, search=step.grep.search.but(globs=[name]))
     return touch.but(path=folder, whole=True, name=name)
+
+
+def finder_of(effect: CommandEffect, folder: str) -> Finder | None:
+    from fg_shell.command import sources_of
+    from fg_shell.find_tests import Expression
+
+    shown_root = posixpath.dirname(effect.word)
+    for source in sources_of(effect.word):
+        if source.name == "find" and shown_root in [word.rstrip("/") for word in source.words]:
+            return Finder(Expression(source.words), spellings(folder)[0], shown_root)
+    return None
 
 
 def transfer_touches(command: Command) -> Iterator[Touch]:

@@ -91,6 +91,9 @@ def test_a_change_rule_holds_however_a_command_reaches_the_file(app):
         cp -r ~/bad/. . ## cp -r ~/good/. .
         rsync -a --delete ~/good/migrations/ migrations/ ## rsync -a ~/good/migrations/ migrations/
         find . -name '*.sql' -delete ## find . -name '*.pyc' -delete
+        find . -size -9 -delete ## find . -empty -delete
+        find . -path './mig*' -type f | xargs rm ## find . -path './src/*' -type f | xargs rm
+        find migrations/ -mtime -9 -delete ## find migrations/ -mtime +9 -delete
         chmod -R a-w migrations ## chmod a+x migrations
         tar xf a.tar -C migrations/applied ## tar xf a.tar -C migrations/pending
         unzip a.zip -d migrations/applied ## unzip a.zip -d src
@@ -106,7 +109,7 @@ def test_a_change_rule_holds_however_a_command_reaches_the_file(app):
 def test_run_patterns_see_through_wrappers_scripts_and_the_order_of_options(app):
     patterns = ["npm publish", "kubectl --context prod*", "git push --force", "rm -rf vendor"]
     patterns += ["sudo", "./scripts/deploy.sh", "terraform apply -auto-approve", "pip install"]
-    patterns += ["rm ~/notes/", "*truncate table*", "mysql -e 'a; b'"]
+    patterns += ["rm ~/notes/", "rm /", "*truncate table*", "mysql -e 'a; b'"]
     set_policy(app, {"effect": "ask", "run": [*patterns, "psql -c 'drop *'"]})
     app.write("app/release.sh", "npm test\nnpm publish\n")
     app.write("app/package.json", '{"scripts": {"ship": "npm publish", "publish": "echo"}}')
@@ -132,6 +135,7 @@ def test_run_patterns_see_through_wrappers_scripts_and_the_order_of_options(app)
         pip3.11 install left ## pip3 list
         uv pip install left ## uv pip list
         terraform apply --auto-approve ## terraform apply --auto
+        rm -r / ## rm -r ./
         rm -r ~/notes ## rm -r notes
         mysql -e 'TRUNCATE TABLE t' ## mysql -e 'check table t'
         mysql -e 'a; b' ## mysql -e a
@@ -256,6 +260,7 @@ def test_a_policy_is_not_taken_away_unnamed_or_changed_through_its_link(app):
         git clean -fdx . ## cd src && git clean -fd
         git clean -f -e other ## git clean -f -e .fg-policy.json
         find . -name '*.json' -delete ## find . -name '*.pyc' -delete
+        find . -type f -delete ## find . -empty -delete
         prettier --write .fg-policy.json ## prettier --check .fg-policy.json
     """
     assert_twins(app, "policy.deny", table)
