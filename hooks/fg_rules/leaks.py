@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 
 from cursor_guardrail import (
     ALWAYS,
@@ -23,6 +24,7 @@ WHOLE_FILE = "CREDENTIAL_FILE"  # the label of one in which no single value can 
 UTF8 = "utf-8-sig"
 OVERLAP = 1 << 15  # characters that two pieces of a long text share. No secret is half as long.
 SNIFFED = 8000  # bytes in which git, too, looks for a NUL to know a binary file
+PLAIN_UTF16 = rb"(?:[^\0]\0)+"  # Latin text as some Windows programs save it, with no mark
 LARGEST_BINARY = 1 << 20  # that is searched for keys
 
 
@@ -39,6 +41,8 @@ def encoding_of(start: bytes) -> str:
         return "utf-32"
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
+    if re.fullmatch(PLAIN_UTF16, start[:SNIFFED]):
+        return "utf-16-le"
     return UTF8
 
 

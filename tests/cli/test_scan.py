@@ -68,10 +68,10 @@ def test_staged_reads_the_index_and_leaves_out_what_the_history_has(yard):
 def test_lines_are_right_however_a_file_is_saved_and_however_long_it_is(yard):
     folder = yard.project("one")
     text = f"one\r\ntwo\r\ntoken = '{KEY}'\r\n"
-    for encoding in ("utf-8-sig", "utf-16", "latin-1"):
+    for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "latin-1"):
         (folder / encoding).write_bytes(("é" + text).encode(encoding))
     filler = "a line of text.\n"
-    expected = ["latin-1:3", "utf-16:3", "utf-8-sig:3"]
+    expected = ["latin-1:3", "utf-16:3", "utf-16-le:3", "utf-8-sig:3"]
     for number, before in enumerate((CHUNK - 160, CHUNK - OVERLAP // 2, CHUNK - OVERLAP)):
         lines = before // len(filler)
         key = fake("{{rsa_private_key}}\n")
