@@ -56,14 +56,16 @@ def named_secrets(path: str, text: str) -> dict[str, str]:
             # A password has its own variable's name, even if a URL above repeats it.
             if secret == value or secret not in found:
                 found[secret] = label_of(name)
+    harmless = given_away(path, given, set(found))
+    return {secret: label for secret, label in found.items() if secret not in harmless}
+
+
+def given_away(path: str, given: Settings, found: set[str]) -> set[str]:
+    """Those that the file itself gives away, as an everyday word or under a public name."""
     everyday = everyday_texts(path, given)
     public = {value for name, value in given if meaning_of(name) == PUBLIC}
-    return {
-        secret: label
-        for secret, label in found.items()
-        if is_generated(secret) or secret.upper() not in everyday
-        if not (secret in public and is_for_clients(given, secret))
-    }
+    words = {each for each in found if each.upper() in everyday and not is_generated(each)}
+    return words | {each for each in found & public if is_for_clients(given, each)}
 
 
 def other_readings(given: Settings, form: str) -> Iterator[tuple[str, str]]:
