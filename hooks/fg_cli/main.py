@@ -15,6 +15,7 @@ import os
 import sys
 
 HELP = ("help", "--help", "-h")
+CUT_SHORT = 141  # as from SIGPIPE. With 0, `scan | head` would pass a file that holds a secret.
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -92,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
         return code
     except BrokenPipeError:  # as after `fg log | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return CUT_SHORT
     except Problem as problem:
         complain(problem)
         return problem.exit_code

@@ -1,12 +1,14 @@
 """What all commands share: the status, help, version, suggestions, colour and a quick start."""
 
+import os
 import re
 import shlex
+import subprocess
 
 import pytest
 
 from fg_cli import main, usage
-from support.homes import PYTHON, ROOT
+from support.homes import PYTHON, ROOT, fake
 from support.installing import on_terminal, said, text
 
 
@@ -83,3 +85,14 @@ def test_the_everyday_commands_load_nothing_heavy(guarded_once, line):
     loaded = set(re.findall(r"\| +(\S+)$", result.stderr, re.M))
     assert "fg_cli.usage" in loaded and "Traceback" not in result.stderr
     assert not loaded & {"dataclasses", "typing", "pathlib", "tempfile", "shutil", "urllib.request"}
+
+
+def test_a_command_whose_reader_has_left_does_not_report_success(home):
+    home.write("app/key.txt", fake("{{github_pat}}"))
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [PYTHON, ROOT / "fg", "scan"]
+    options = {"cwd": home.workspace, "env": home.env, "stderr": subprocess.PIPE}
+    result = subprocess.run(command, stdout=writer, **options)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")
