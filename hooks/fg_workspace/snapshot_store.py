@@ -27,6 +27,7 @@ SAFE_FOR = 7 * DAY
 BLOCK = 4096  # the least that a file takes on most disks
 WHOLE, PARTIAL, UNDOING = ".snapshot", ".partial", ".undoing"
 LEFTOVER_LIFE = {PARTIAL: 3600, UNDOING: LIFE}
+SHARING_VIOLATION = 32  # an error code of Windows
 
 
 class Part(Fields):
@@ -160,7 +161,17 @@ class Draft:
         if not has(self.trace, self.cover):
             make_room(size, spared)
             name = f"{self.trace}.{self.microseconds}.{size}.{self.cover}{WHOLE}"
-            os.replace(self.path, f"{folder()}/{name}")
+            self.rename(f"{folder()}/{name}", deadline)
+
+    def rename(self, target: str, deadline: Deadline) -> None:
+        """Windows renames no open file, and git or a virus scanner may hold it a moment longer."""
+        while True:
+            try:
+                return os.replace(self.path, target)
+            except OSError as error:
+                if getattr(error, "winerror", 0) != SHARING_VIOLATION:
+                    raise
+            time.sleep(min(0.01, deadline.left()))
 
     def __exit__(self, *error: object) -> None:
         os.close(self.lock_fd)
