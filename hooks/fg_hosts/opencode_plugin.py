@@ -10,6 +10,8 @@ import { fileURLToPath } from "node:url"
 const entries = new URL("../hooks/fg.json", import.meta.url)
 const above = fileURLToPath(new URL("../..", import.meta.url)) // where a project's command starts
 const MEND = "The user can run `fg-hooks doctor` to see how to mend it."
+// Plugins run in turn. A second install must judge what the model wrote, not the first one's masks.
+const originals = (globalThis[Symbol.for("fg.originals")] ??= new WeakMap())
 
 function run(handler, payload) {
   let [shell, ...words] = ["/bin/sh", "-c", handler.command]
@@ -40,7 +42,8 @@ export const fg = async ({ client, directory }) => {
     }
     if (reply.systemMessage) {
       const body = { message: reply.systemMessage, variant: "warning", duration: 20000 }
-      client.tui.showToast({ body }).catch(() => {})
+      // The screen holds one notice, and OpenCode's own about a stopped prompt gives no reason.
+      setTimeout(() => client.tui.showToast({ body }).catch(() => {}), 1000)
     }
     if (reply.decision === "block") throw new Error(reply.reason)
     return reply
@@ -49,7 +52,7 @@ export const fg = async ({ client, directory }) => {
   return {
     "experimental.chat.system.transform": async (input, { system }) => {
       briefing ??= (await ask("SessionStart", input)).briefing
-      if (briefing) system.push(briefing)
+      if (briefing && !system.includes(briefing)) system.push(briefing)
     },
     "chat.message": async (input, { parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
@@ -59,7 +62,9 @@ export const fg = async ({ client, directory }) => {
       if (modifiedPrompt) typed.forEach((part, at) => (part.text = at ? "" : modifiedPrompt))
     },
     "tool.execute.before": async (input, { args }) => {
-      Object.assign(args, (await ask("PreToolUse", input, { tool_input: args })).updatedInput)
+      const original = originals.get(args) ?? { ...args }
+      const { updatedInput } = await ask("PreToolUse", input, { tool_input: original })
+      if (updatedInput) originals.set(Object.assign(args, updatedInput), original)
     },
     "tool.execute.after": async (input, result) => {
       if (!result) return // a subagent that failed

@@ -142,7 +142,7 @@ def test_a_secret_in_a_prompt_never_reaches_the_model(app, host):
     if host == "opencode":
         assert "deploy with [LINEAR_KEY_1] today" in run.received
     else:
-        assert run.requests == [] and "Blocked by fg (secret.prompt)" in run.screen
+        assert run.requests == [] and rules(app, "deny") == ["secret.prompt"]
 
 
 @each_host
@@ -193,6 +193,7 @@ def test_opencode_under_two_installs_judges_once_and_redacts_a_patch(app):
     calls = [shell("opencode", "touch harmless"), ("apply_patch", {"patchText": patch})]
     run = drive(app, "opencode", calls=calls, flags=["--model", "s/gpt-5-scripted"])
     assert (app.workspace / "key.ts").read_text() == "const key = '[NPM_TOKEN_1]'\n"
+    assert json.dumps(run.requests[-1]).count("fg guards this session") == 1
     assert "fg replaced 1 sensitive value" in run.received
     assert [line["decision"] for line in app.log() if line["kind"] == "shell"] == ["allow"]
 
@@ -200,5 +201,9 @@ def test_opencode_under_two_installs_judges_once_and_redacts_a_patch(app):
 def test_review_reads_a_chat_that_qwen_stored(app):
     call = Calls(app, "qwen")
     drive(app, "qwen", calls=[shell("qwen", "./report"), call.read("credentials.json")])
-    text = said(app.fg("review", "--json"))
-    assert "LINEAR_KEY" in text and "credential.read" in text and TOKEN not in text
+    report = json.loads(said(app.fg("review", "--json")))
+    (secret,) = [secret for secret in report["secrets"] if secret["kind"] == "LINEAR_KEY"]
+    assert secret["source"] == "./report"
+    assert secret["places"] == [{"host": "qwen", "project": str(app.workspace)}]
+    assert [rule["rule"] for rule in report["replay"]["rules"]] == ["credential.read"]
+    assert not any(store["unknown_records"] for store in report["stores"])
