@@ -19,7 +19,8 @@ def lines_of(path: Path) -> list[str]:
 
 
 def is_ours(path: Path, text: str) -> bool:
-    return text.splitlines()[0] in lines_of(path)
+    """A rule's front matter opens with a line that every rule has."""
+    return text.removeprefix("---\n").splitlines()[0] in lines_of(path)
 
 
 def stale(install: Install) -> dict[Path, str]:

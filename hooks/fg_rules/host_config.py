@@ -20,6 +20,7 @@ from cursor_guardrail import (
     unpacked,
     user_level,
 )
+from fg_rules import opencode_config
 from fg_rules.catalogue import GUARD_PLUGIN
 
 MANAGED_FOLDERS = (
@@ -33,6 +34,8 @@ MANAGED_FOLDERS = (
     "devin",
     "github-copilot",
     "copilot",
+    "qwen-code",
+    "qwencode",
 )
 FOLDERS = tuple(
     "/" + name for name in (*HOST_FOLDERS, *MANAGED_FOLDERS, "policy.d", "managed-settings.d")
@@ -52,6 +55,8 @@ NAMES = (
 PLUGIN_FOLDERS = (
     "/.claude/plugins/",
     "/.gemini/extensions/",
+    "/.qwen/extensions/",
+    *opencode_config.PLUGIN_FOLDERS,
     "/.codex/plugins/",
     "/.copilot/installed-plugins/",
     "/.cursor/plugins/",
@@ -75,6 +80,10 @@ def config_findings(action: Action, effect: Effect) -> list[Finding]:
     text = action.text if effect.text is None else effect.text
     if any(harms_guard(place, effect, text) for place in places):
         return [guard_change(places[0])]
+    if any(opencode_config.holds_guard(place, effect) for place in places):
+        return [guard_change(places[0])]
+    if any(opencode_config.names_plugin(place, effect, text) for place in places):
+        return [plugin_finding(places[0])]
     if any(adds_plugin(place, effect, text) for place in places):
         return [plugin_finding(places[0])]
     return []

@@ -21,6 +21,8 @@ HOSTS = ("claude", "codex", "gemini", "copilot", "cursor-agent", "devin")
 SETTING_OPTIONS = "-c --config --settings"
 CHANGES_GUARD = Forms(
     "pip|pip3|pipx|uv|python ... uninstall|install|upgrade ... fg-hooks*|fg_hooks*",
+    "opencode --pure",
+    "qwen --safe-mode|--bare",
     "gemini hooks disable*|uninstall",
     "codex features disable hooks|codex_hooks",
     "codex --disable ... hooks|codex_hooks",
@@ -31,7 +33,8 @@ CHANGES_GUARD = Forms(
 ADDS_PLUGIN = Forms(
     "claude|codex|copilot|cursor-agent|devin ... plugin|plugins install|i|add|enable|update|link",
     "claude|codex|copilot|cursor-agent|devin ... plugin|plugins marketplace add|update",
-    "gemini ... extension|extensions install|enable|update|link",
+    "opencode plugin|plug",
+    "gemini|qwen ... extension|extensions install|enable|update|link",
     "claude|copilot --plugin-dir|--plugin-url",
 )
 

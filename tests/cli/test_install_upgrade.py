@@ -168,7 +168,8 @@ def test_a_projects_entries_are_replaced_where_they_stand(home, old):
     assert "on a branch that lacks its script" in home.fg("doctor").stdout
     said(home.fg("install", "--project"))
     assert "on a branch that lacks its script" not in home.fg("doctor").stdout
-    for name, host in HOSTS.items():
+    for name in FILES:
+        host = HOSTS[name]
         file = home.workspace / host.file("project", str(home.workspace))
         assert len(commands_in(file, name)) == len(host.events)
         assert_guards(home, name, file=file)

@@ -205,5 +205,6 @@ def test_review_reads_a_chat_that_qwen_stored(app):
     (secret,) = [secret for secret in report["secrets"] if secret["kind"] == "LINEAR_KEY"]
     assert secret["source"] == "./report"
     assert secret["places"] == [{"host": "qwen", "project": str(app.workspace)}]
-    assert [rule["rule"] for rule in report["replay"]["rules"]] == ["credential.read"]
+    stopped = sorted(rule["rule"] for rule in report["replay"]["rules"])
+    assert stopped == ["credential.read", "secret.output"]
     assert not any(store["unknown_records"] for store in report["stores"])
