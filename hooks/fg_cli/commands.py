@@ -7,7 +7,9 @@ import sys
 from pathlib import PureWindowsPath
 from typing import Any
 
+from fg_cli.errors import Problem
 from fg_cli.interpreter import ask
+from fg_cli.ownership import own_handlers
 from fg_cli.places import Install
 from fg_hosts.starts import IF_PRESENT, ISOLATED, double_quote
 
@@ -24,10 +26,30 @@ def posix_command(install: Install, python: str) -> str:
     return " ".join([quote(python), ISOLATED, *scripts])
 
 
+def windows_paths(install: Install, python: str) -> tuple[str, str]:
+    script = install.live_folder / install.host.script
+    return PureWindowsPath(python).as_posix(), script.as_posix()
+
+
 def windows_command(install: Install, python: str, has_py: bool) -> str:
-    program = PureWindowsPath(python).as_posix()
-    script = (install.live_folder / install.host.script).as_posix()
-    return install.host.windows_command(install.scope, program, script, has_py)
+    return install.host.windows_command(install.scope, *windows_paths(install, python), has_py)
+
+
+def named_python_command(install: Install, python: str) -> str:
+    if command := install.host.named_python_command(*windows_paths(install, python)):
+        return command
+    raise Problem(
+        f"{install.host.title} may run its hooks in one of several shells, and no way to quote "
+        f"{python} suits them all. Name a Python whose path has no space or other sign, "
+        "or leave --python out."
+    )
+
+
+def names_python(install: Install, config: Any, python: str) -> bool:
+    """Do the entries in a parsed file already have the command that `--python` gives on Windows?"""
+    named = install.host.named_python_command(*windows_paths(install, python))
+    present = [install.host.command(handler.body) for handler in own_handlers(install, config)]
+    return bool(named) and any(command.startswith(named) for command in present)
 
 
 def absence_notice(install: Install, event: str) -> str:
@@ -51,8 +73,10 @@ def project_command(install: Install, event: str, program: str) -> str:
     return " ".join([program, ISOLATED, "-c", f'"{code}"', *paths])
 
 
-def handler(install: Install, event: str, python: str, deadline: float) -> dict[str, Any]:
-    """The object that registers the hook for an event."""
+def handler(
+    install: Install, event: str, python: str, deadline: float, named: bool = False
+) -> dict[str, Any]:
+    """The object that registers the hook for an event. `named`: the user chose this Python."""
     host = install.host
     tail = "".join(" " + word for word in host.arguments(event))
     windows = ""
@@ -60,6 +84,8 @@ def handler(install: Install, event: str, python: str, deadline: float) -> dict[
         posix = project_command(install, event, "python3") + tail
         if host.windows_key:
             windows = project_command(install, event, "py -3") + tail
+    elif sys.platform == "win32" and named:
+        posix = windows = named_python_command(install, python) + tail
     elif sys.platform == "win32":
         windows = windows_command(install, python, has_py=bool(ask("py", "-3"))) + tail
         posix = windows

@@ -55,6 +55,7 @@ class Plan:
         self.settings = settings_file.as_settings(self.config, install.config)
 
         self.python = python or self.choose_python()
+        self.named = bool(python) or commands.names_python(install, self.file.get(), self.python)
         self.register()
 
     @property
@@ -155,7 +156,7 @@ class Plan:
             home.require_text(install.live_folder)
             self.receipt.python = self.python
         handlers = {
-            event: commands.handler(install, event, self.python, self.settings.deadline)
+            event: commands.handler(install, event, self.python, self.settings.deadline, self.named)
             for event in install.host.events
         }
         self.file.register(handlers, self.receipt)

@@ -18,7 +18,7 @@ from fg_hosts.configs import (
 )
 from fg_hosts.host import HOOKS_NOT_AN_OBJECT, Host
 from fg_hosts.probes import Event, Outcome, Output, Probe, json_outcome
-from fg_hosts.starts import ISOLATED, POWERSHELL_STARTER, STARTER, Start
+from fg_hosts.starts import ISOLATED, POWERSHELL_STARTER, STARTER, Start, powershell_program
 from fg_hosts.strict_json import NotJson, strict, without_comments
 
 TYPE_CHECKING = False
@@ -171,6 +171,9 @@ class CursorHost(Host):
         if scope == "system":
             return f"py -3 {ISOLATED} hooks/{self.script}"
         return f"py -3 hooks/{self.script}"
+
+    def named_python_command(self, python: str, script: str) -> str:
+        return f"{powershell_program(python)} {ISOLATED} hooks/{STARTER} hooks/{self.script}"
 
     def notice(self, event: str, text: str) -> Json | str:
         return {"permission": "allow", "user_message": text, "additional_context": text}

@@ -11,7 +11,7 @@ import sys
 from cursor_guardrail import Fields, as_dict, which
 from fg_hosts.activity import Inactive, Session
 from fg_hosts.probes import Event, Outcome, Output, Probe, json_outcome
-from fg_hosts.starts import ISOLATED, Start, double_quote
+from fg_hosts.starts import ISOLATED, Start, double_quote, powershell_program
 from fg_hosts.strict_json import NUMBER, strict, without_comments
 
 TYPE_CHECKING = False
@@ -146,6 +146,12 @@ class Host:
         else:
             program = "python"
         return f"{program} {ISOLATED} {double_quote(script)}"
+
+    def named_python_command(self, python: str, script: str) -> str:
+        """The Windows command for `--python`, or nothing if no form suits each shell it may meet."""
+        if self.windows_key != "powershell" and double_quote(python) != python:
+            return ""
+        return f"{powershell_program(python)} {ISOLATED} {double_quote(script)}"
 
     def notice(self, event: str, text: str) -> Json | str:
         """The reply that lets an event pass and tells the user something."""

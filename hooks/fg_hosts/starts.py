@@ -53,6 +53,14 @@ def double_quote(path: str) -> str:
     return f'"{path}"'
 
 
+def powershell_program(path: str) -> str:
+    """PowerShell runs a quoted path only after &, and takes curly quotes for straight ones."""
+    if double_quote(path) == path:
+        return path
+    doubled = re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", path)
+    return f"& '{doubled}'"
+
+
 def has_drive(path: str) -> bool:
     return path[1:3] == ":/"
 
