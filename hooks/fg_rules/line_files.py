@@ -208,6 +208,13 @@ class FileRules:
                 yield finding
             elif not effect.command.unlikely:
                 yield finding.but(step=LEAVE_IT_THERE) if effect.verb == DELETE else finding
+        yield from self.written_masks(effect)
+        if written and not effect.into_credentials:
+            yield from leaks(item for item in written if item.kind not in (VARIABLE, DUMP))
+            kept = [item for item in written if item.kind not in (DOWNLOAD, KEY)]
+            self.stored[effect.place] = [item.but(excerpt=None) for item in kept]
+
+    def written_masks(self, effect: CommandEffect) -> Iterator[Finding]:
         if self.has_masks and effect.verb != DELETE:
             from fg_rules.mask_writes import written_by_command
 
@@ -216,10 +223,6 @@ class FileRules:
             from fg_rules.mask_writes import misplaced_mask
 
             yield misplaced_mask(effect.path)
-        if written and not effect.into_credentials:
-            yield from leaks(item for item in written if item.kind not in (VARIABLE, DUMP))
-            kept = [item for item in written if item.kind not in (DOWNLOAD, KEY)]
-            self.stored[effect.place] = [item.but(excerpt=None) for item in kept]
 
 
 def is_shown_whole(command: Command) -> bool:
