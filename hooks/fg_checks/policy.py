@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cursor_guardrail import Action, Finding
-from fg_rules.policy_files import policy_files
+from fg_workspace.policy_files import policy_files
 
 
 def check(action: Action) -> list[Finding]:

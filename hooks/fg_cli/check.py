@@ -37,7 +37,7 @@ from fg_cli.exception_advice import way_out
 from fg_cli.options import add_config_flag, load_settings
 from fg_cli.terminal import GREEN, RED, YELLOW, paint
 from fg_rules.catalogue import RULES
-from fg_rules.policy_files import policy_files
+from fg_workspace.policy_files import policy_files
 from fg_workspace.roots import project_root
 
 OUTCOMES = {DENY: "denied", ASK: "denied, unless the user allows it once"}

@@ -7,8 +7,8 @@ import shlex
 
 from cursor_guardrail import Action, Settings, resolve
 from fg_rules.policy import Policy, is_locked
-from fg_rules.policy_files import policy_files
 from fg_rules.policy_keys import SUBJECTS
+from fg_workspace.policy_files import policy_files
 from fg_workspace.roots import project_root
 
 TYPE_CHECKING = False

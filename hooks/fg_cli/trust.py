@@ -14,7 +14,7 @@ from fg_cli.options import load_settings
 from fg_cli.policies import LOCKED, WHY_IDLE, in_words
 from fg_cli.terminal import BOLD, say
 from fg_rules.policy import TRUST_FILE, TRUST_VERSION, BadPolicy, Policy, is_locked
-from fg_rules.policy_files import REPOSITORY
+from fg_workspace.policy_files import REPOSITORY
 from fg_workspace.roots import project_root
 
 EXAMPLES = ("fg-hooks trust --dry-run", "fg-hooks trust", "fg-hooks trust --remove ~/app")

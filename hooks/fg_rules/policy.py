@@ -23,7 +23,7 @@ from cursor_guardrail import (
     resolve,
     unpacked,
 )
-from fg_rules.policy_files import (
+from fg_workspace.policy_files import (
     ON_TRIAL,
     REPOSITORY,
     SYSTEM,
@@ -35,6 +35,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any
+
+    from fg_shell.command import Command
 
     Table = dict[str, Any]
     # A rule as it is written, with its `line`, and its patterns' `clues`. `run` is in words.
@@ -159,6 +161,15 @@ def likely_patterns(rule: Row, key: str, text: str) -> list[Any]:
     """Those of a rule's patterns whose clues are in a text. No other can match anything in it."""
     text = text.lower()
     return [pattern for pattern, clue in zip(rule[key], rule["clues"][key]) if clue in text]
+
+
+def folder_of(command: Command) -> str:
+    """Where a command does its work."""
+    if command.name != "git":
+        return command.cwd
+    from fg_shell.git import Git
+
+    return command.path(Git(command).folder or ".")
 
 
 def is_locked(settings: Settings) -> bool:

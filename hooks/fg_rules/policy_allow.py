@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cursor_guardrail import ASK, DENY, READ, Action, Finding, resolve, spellings
-from fg_rules.policy import BadPolicy, Policy, is_locked
-from fg_rules.policy_files import folder_of, workspace_of
+from fg_rules.policy import BadPolicy, Policy, folder_of, is_locked
 from fg_rules.policy_keys import is_liftable, path_key_of
+from fg_workspace.policy_files import workspace_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

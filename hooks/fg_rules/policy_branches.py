@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import Action, inside, peek, resolve, spellings
-from fg_rules.policy_files import folder_of
+from fg_rules.policy import folder_of
 from fg_shell.command import UNKNOWN, Command, sources_of
 from fg_shell.forms import Call
 from fg_shell.git import Git

@@ -20,8 +20,8 @@ from cursor_guardrail import (
     printable,
     spellings,
 )
-from fg_rules.policy import BadPolicy, Policy, likely_patterns
-from fg_rules.policy_files import folder_of, workspace_of
+from fg_rules.policy import BadPolicy, Policy, folder_of, likely_patterns
+from fg_workspace.policy_files import workspace_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +62,9 @@ def policy_findings(action: Action, files: Mapping[str, str]) -> list[Finding]:
 
 def one_line(text: str, limit: int = 200) -> str:
     """What only running a line would tell is shown as dots."""
-    return printable(text.replace("\ufffd", "..."), limit).replace("\n", " ")
+    from fg_shell.command import UNKNOWN
+
+    return printable(text.replace(UNKNOWN, "..."), limit).replace("\n", " ")
 
 
 def may_name_a_host(policy: Policy, line: str) -> bool:

@@ -11,7 +11,7 @@ import posixpath
 
 from cursor_guardrail import Finding, TooLarge, fold, inside, spellings
 from fg_rules.catalogue import POLICY_DENY
-from fg_rules.policy_files import folder_of
+from fg_rules.policy import folder_of
 from fg_shell.git import Git
 from fg_workspace.git import git
 from fg_workspace.wildcards import fits

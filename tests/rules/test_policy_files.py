@@ -8,9 +8,9 @@ import jsonschema
 import pytest
 
 from fg_hosts.catalogue import HOSTS
-from fg_rules.policy_files import HOST_HOMES
 from fg_rules.policy_reader import policy_table
 from fg_workspace.jsonc_parser import BadJsonc, Parser
+from fg_workspace.policy_files import HOST_HOMES
 from support.homes import PYTHON, ROOT, denied, fake
 from support.hostkit import FILES, Agent
 from support.policies import (

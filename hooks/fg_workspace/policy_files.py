@@ -1,10 +1,14 @@
-"""Find the policy files that bear on an action. This runs at every event, and opens no file."""
+"""Find the policy files that bear on an action, and open none.
+
+This runs at every event, so it lies in a folder that is loaded by then.
+"""
 
 from __future__ import annotations
 
 import os
 import posixpath
 import sys
+from functools import lru_cache
 
 from cursor_guardrail import (
     PROJECT_POLICY,
@@ -19,8 +23,6 @@ from cursor_guardrail import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-
-    from fg_shell.command import Command
 
 SYSTEM, USER, REPOSITORY, TRIAL = "system", "user", "repository", "trial"
 USER_POLICY = USER_FOLDER + "/policy.json"
@@ -56,12 +58,22 @@ SYSTEM_FOLDERS = [home + "/hooks" for home in HOST_HOMES.get(sys.platform, HOST_
 
 def policy_files(action: Action) -> dict[str, str]:
     """The scope of each file, by its path. A link that leads nowhere counts, and is a fault."""
-    places = dict.fromkeys(system_places(action.settings), SYSTEM)
-    places[USER_POLICY] = USER
-    files = {path: scope for path, scope in places.items() if os.path.lexists(path)}
+    files = dict(replayed_files(action.settings)) if action.past else own_files(action.settings)
     files.update(dict.fromkeys(repository_files(action), REPOSITORY))
     files.update(dict.fromkeys(ON_TRIAL, TRIAL))
     return files
+
+
+def own_files(settings: Settings) -> dict[str, str]:
+    """The system's and the user's."""
+    places = dict.fromkeys(system_places(settings), SYSTEM)
+    places[USER_POLICY] = USER
+    return {path: scope for path, scope in places.items() if os.path.lexists(path)}
+
+
+# A replay of past actions looks once for all of them.
+replayed_files = lru_cache(maxsize=1)(own_files)
+replayed_lexists = lru_cache(maxsize=1 << 12)(os.path.lexists)
 
 
 def staging_root(settings: Settings) -> str | None:
@@ -86,19 +98,14 @@ def workspace_of(action: Action) -> list[str]:
     return [spellings(resolve(root))[-1] for root in action.roots or [action.cwd] if root]
 
 
-def folder_of(command: Command) -> str:
-    """Where a command does its work."""
-    if command.name != "git":
-        return command.cwd
-    from fg_shell.git import Git
-
-    return command.path(Git(command).folder or ".")
-
-
 def reached(action: Action) -> set[str]:
     """The folders that an action works in, and the paths that it names."""
     paths = {resolve(effect.path, action.cwd) for effect in action.effects}
-    paths |= {folder_of(command) for line in action.lines for command in line.commands}
+    for command in (command for line in action.lines for command in line.commands):
+        paths.add(folder := command.cwd)
+        for option, value in zip(command.words, command.words[1:]):
+            if option == "-C":  # as in git and make
+                paths.add(folder := resolve(value, folder))
     return {resolve(action.cwd), *paths}
 
 
@@ -117,10 +124,11 @@ def folders_around(paths: Iterable[str]) -> Iterator[str]:
 def repository_files(action: Action) -> list[str]:
     """Those at the root of the workspace, and of each repository around what the action reaches."""
     roots = workspace_of(action)
+    lexists = replayed_lexists if action.past else os.path.lexists
     files = set()
     for folder in folders_around({*roots, *reached(action)}):
-        if os.path.lexists(f"{folder}/{PROJECT_POLICY}"):
+        if lexists(f"{folder}/{PROJECT_POLICY}"):
             real = spellings(folder)[-1]
-            if real in roots or os.path.lexists(real + "/.git"):
+            if real in roots or lexists(real + "/.git"):
                 files.add(f"{real}/{PROJECT_POLICY}")
     return sorted(files)
