@@ -6,9 +6,9 @@ import argparse
 import os
 import sys
 
-from cursor_guardrail import printable
-from fg_cli.spelling import did_you_mean
+from cursor_guardrail import as_typed, printable
 from fg_cli.terminal import BOLD, CYAN, complain, paint
+from fg_rules.spelling import did_you_mean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def overview() -> str:
 
 def fail(problem: str, command: str) -> NoReturn:
     complain(problem)
-    print(f"Run `{command} --help` for the usage.", file=sys.stderr)
+    print(as_typed(f"Run `{command} --help` for the usage."), file=sys.stderr)
     sys.exit(2)
 
 
