@@ -91,9 +91,8 @@ class PartReader:
         if isinstance(event, Seen):
             self.take_text(event, project)
             return
-        self.gathered.outcomes[self.key_of(event)] = self.replayer.outcome(
-            self.chat, event, project
-        )
+        outcome = self.replayer.outcome(self.chat, event, project)
+        self.gathered.outcomes[self.key_of(event)] = outcome
         if isinstance(event, Prompt):
             self.scan(Seen(PROMPT, event.text), project)
             return
@@ -102,6 +101,7 @@ class PartReader:
                 self.scan(Seen(REPLY, text, name_of(event)), project, key)
 
     def take_text(self, seen: Seen, project: Project) -> None:
+        """A secret in an output may change the outcome of its call."""
         call, outcomes = seen.source, self.gathered.outcomes
         if self.scan(seen, project) and isinstance(call, Call) and self.key_of(call) in outcomes:
             outcome = self.replayer.after_output(self.chat, call, project, seen.text)

@@ -24,7 +24,7 @@ STATES = {
     WORK: "deleted or discarded files, and would be stopped only if older unsaved work was there",
     SEARCHED: "searched or copied a folder, and would be stopped only if that reached a secret",
     STAGED: "staged, committed or pushed, and would be stopped only if that took a secret along",
-    TEXT: "used a file, and would be stopped only if it held the secret that it holds today",
+    TEXT: "used a credential file, and would be stopped only if it held what it holds today",
     BRANCH: "matched a policy, and would be stopped only on certain branches",
 }
 
