@@ -798,11 +798,15 @@ def resolve(path: str, cwd: str = "") -> str:
     if not path.isascii():
         # Python spells a name's stray bytes as U+DC80 to U+DCFF. No name holds another surrogate.
         path = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", path)
+    if sys.platform == "win32" and path[:1] == "\\" and path[1:2] not in ("\\", "/"):
+        path = os.path.splitdrive(resolve(cwd))[0] + path  # It starts at the root of cwd's drive.
     path = path.replace("\0", "").replace("\\", "/").removeprefix("//?/")
     if path[:1] == "/" and path[2:3] == ":":
         path = path[1:]
     if path == "~" or path.startswith("~/"):
         path = os.path.expanduser(path).replace("\\", "/")
+    if sys.platform == "win32" and path[1:2] == ":":
+        path = path[0].upper() + path[1:]  # Cursor gives the drive in either case.
     if not cwd or path[:1] == "/" or path[1:2] == ":":
         return path
     return f"{resolve(cwd).rstrip('/')}/{path}"
@@ -822,7 +826,8 @@ def real_path(path: str) -> str:
 def spellings(path: str) -> tuple[str, ...]:
     """A resolved path as it is written, then where it leads. The process's folder plays no part."""
     written = posixpath.normpath(path)
-    if os.path.isabs(path) and len(path) < 4096 and (real := real_path(path)) != written:
+    rooted = path[:1] == "/" or os.path.isabs(path)  # On Windows, Python 3.13 wants a drive too.
+    if rooted and len(path) < 4096 and (real := real_path(path)) != written:
         return written, real
     return (written,)
 
