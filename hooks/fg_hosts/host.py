@@ -148,7 +148,7 @@ class Host:
         return f"{program} {ISOLATED} {double_quote(script)}"
 
     def named_python_command(self, python: str, script: str) -> str:
-        """The Windows command for `--python`, or nothing if no form suits each shell it may meet."""
+        """The Windows command for `--python`, or nothing if no form suits all its shells."""
         if self.windows_key != "powershell" and double_quote(python) != python:
             return ""
         return f"{powershell_program(python)} {ISOLATED} {double_quote(script)}"
