@@ -97,7 +97,9 @@ def add_action(chat, source, chance):
 
 def add_notes(chat, records, size):
     """Real ones are mostly short fields, which are slower to parse than one long text."""
-    fields = {f"field_{number}": f"the value {number:020}" for number in range(size // records // 46)}
+    fields = {
+        f"field_{number}": f"the value {number:020}" for number in range(size // records // 46)
+    }
     for _ in range(records):
         chat.add(type=WEIGHTS[type(chat)].notes, data=fields)
 
