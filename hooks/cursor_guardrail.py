@@ -1381,9 +1381,8 @@ def is_guard(path: str, verb: str, settings: Settings) -> bool:
     if as_folder.startswith(places.owned) or in_hooks_folder(low, places.here):
         return True
     # A policy beside any host's system install serves this one too.
-    if low.endswith(("/" + PROJECT_POLICY, "/hooks/" + SYSTEM_POLICY)) or is_cursors_list(
-        path, low
-    ):
+    is_policy = low.endswith(("/" + PROJECT_POLICY, "/hooks/" + SYSTEM_POLICY))
+    if is_policy or is_cursors_list(path, low):
         return True
     if is_projects_own(path, as_folder, verb):
         return True
@@ -3496,9 +3495,8 @@ def rotate_log() -> None:
             return  # Another hook was first.
         names = [AUDIT_LOG, *(f"{AUDIT_LOG}.{number}" for number in range(1, AUDIT_FILES))]
         # Windows renames no open file. A try that fails leaves a gap, and the next only fills that.
-        gap = next(
-            (at for at, name in enumerate(names) if not os.path.exists(name)), len(names) - 1
-        )
+        gaps = [at for at, name in enumerate(names) if not os.path.exists(name)]
+        gap = min(gaps, default=len(names) - 1)
         for at in range(gap, 0, -1):
             os.replace(names[at - 1], names[at])
 
@@ -5040,9 +5038,8 @@ def question(action: Action, verdict: Verdict) -> str:
     if not action.may_go_unanswered:
         return f"{asked}\nYes allows it once. Trace {verdict.trace}."
     advice = way_out(action, blocking, verdict.trace)
-    return (
-        f"{asked}\nIf nobody can be asked, it is blocked. Trace {verdict.trace}. {advice}".strip()
-    )
+    closing = f"If nobody can be asked, it is blocked. Trace {verdict.trace}. {advice}"
+    return f"{asked}\n{closing}".strip()
 
 
 def dialog_text(action: Action, findings: Sequence[Finding], why: str) -> str:

@@ -8,8 +8,7 @@ from cursor_guardrail import which
 from fg_cli import files
 from fg_cli.installs import exists, installed, shared_installs
 from fg_cli.places import Install
-from fg_hosts import plugin
-from fg_hosts.catalogue import HOSTS
+from fg_hosts.catalogue import HOSTS, plugin
 from fg_hosts.host import Host
 
 
@@ -43,6 +42,6 @@ def unguarded(scope: str, root: str) -> list[Install]:
         return []  # A stage is for other machines.
     guarded = [install.host for install in (*installed(), *shared_installs())]
     if plugin.is_enabled():
-        guarded.append(HOSTS["claude"])
+        guarded.append(plugin.HOST)
     hosts = [host for host in found() if host not in guarded]
     return [nearest_install(host, scope, root) for host in hosts]

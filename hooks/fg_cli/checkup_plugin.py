@@ -12,13 +12,13 @@ from fg_cli import checkup, checkup_settings, installs, targets, trials
 from fg_cli.places import Install
 from fg_cli.probes import prober
 from fg_cli.results import OK, PROBLEM, WARNING, Result
-from fg_hosts import plugin
-from fg_hosts.claude_setup import HOST
+from fg_hosts.catalogue import plugin
 from fg_hosts.configs import load
 from fg_hosts.probes import PASSED
 
 CHECK = "plugin"
-REINSTALL = f"Run `claude plugin uninstall {plugin.ID}`, then `claude plugin install {plugin.ID}`."
+HOST = plugin.HOST
+REINSTALL = f"Run {plugin.command('uninstall')}, then {plugin.command('install')}."
 
 
 class PluginInstall(Install):
@@ -30,7 +30,7 @@ class PluginInstall(Install):
 
     @property
     def file(self) -> Path:
-        return Path(plugin.installed_root(), ".claude-plugin", "hooks.json")
+        return Path(plugin.hooks_file())
 
     @property
     def folder(self) -> Path:
@@ -55,7 +55,7 @@ def results(install: Install) -> Iterator[Result]:
     if not plugin.is_enabled():
         if not is_spare:
             message = "The plugin is installed, but not enabled in this folder."
-            yield Result(CHECK, WARNING, message, f"Run `claude plugin enable {plugin.ID}`.")
+            yield Result(CHECK, WARNING, message, f"Run {plugin.command('enable')}.")
         return
     if is_spare:
         yield Result(CHECK, OK, "The plugin is enabled too. Each action is judged once.")

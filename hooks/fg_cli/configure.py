@@ -25,7 +25,7 @@ from fg_cli.registration import Registration
 from fg_cli.rule_names import RuleNames
 from fg_cli.saving import save
 from fg_cli.terminal import BOLD, complain, say
-from fg_hosts import plugin
+from fg_hosts.catalogue import plugin
 
 NOT_AS_ARGUMENT = (
     "The key is never taken as an argument, where the shell's history and other users could see "

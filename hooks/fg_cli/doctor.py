@@ -26,7 +26,7 @@ from fg_cli.auditlog import Line, read_log
 from fg_cli.places import Install
 from fg_cli.results import OK, PROBLEM, WARNING, Result, reinstall
 from fg_cli.terminal import GREEN, RED, YELLOW, paint, say
-from fg_hosts import plugin
+from fg_hosts.catalogue import plugin
 
 LABELS = {OK: "ok  ", WARNING: "warn", PROBLEM: "FAIL"}
 COLOURS = {OK: GREEN, WARNING: YELLOW, PROBLEM: RED}

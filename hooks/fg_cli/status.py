@@ -10,7 +10,7 @@ from fg_cli.errors import Problem
 from fg_cli.places import Install
 from fg_cli.terminal import BOLD, GREEN, RED, YELLOW, say
 from fg_cli.versions import installed_version
-from fg_hosts import plugin
+from fg_hosts.catalogue import plugin
 from fg_hosts.configs import live_handlers
 
 MEND = "Run `fg-hooks doctor`."

@@ -28,7 +28,7 @@ from fg_cli.registration import Registration
 from fg_cli.saving import backup_base, preview_edit, save
 from fg_cli.terminal import complain, say
 from fg_cli.undo import say_snapshots_are_kept
-from fg_hosts import plugin
+from fg_hosts.catalogue import plugin
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -157,7 +157,7 @@ def run(args: argparse.Namespace) -> int:
         command = other.command("uninstall")
         say(f"{other.title} still has the guard. To remove that one, run {command}.")
     if scope == "user" and plugin.installed_root():
-        say(f"{plugin.TITLE} stays. To remove it, run `claude plugin uninstall {plugin.ID}`.")
+        say(f"{plugin.TITLE} stays. To remove it, run {plugin.command('uninstall')}.")
     if args.dry_run:
         say("This was a dry run. Nothing was written.")
     elif present and sound:

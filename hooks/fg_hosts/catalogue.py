@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from importlib import import_module
 
+from fg_hosts import claude_marketplace as plugin  # fg as a host's plugin, with no install
 from fg_hosts.host import Host
+
+__all__ = ["DEFAULT_HOST", "HOSTS", "NAMES", "plugin"]
 
 NAMES = (
     "cursor",

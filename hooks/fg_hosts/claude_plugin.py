@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import HERE, LAUNCHER, Action, Settings, Verdict
-from fg_hosts import plugin
+from fg_hosts import claude_marketplace as plugin
 from fg_hosts.claude import Claude
 from fg_hosts.claude_setup import HOST
 from fg_hosts.stages import START

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import RECEIPT, Settings, as_dict, peek, unique, unpacked
-from fg_hosts import plugin
-from fg_hosts.catalogue import HOSTS
+from fg_hosts.catalogue import HOSTS, plugin
 from fg_hosts.configs import load, script_path
 from fg_hosts.host import Host
 from fg_hosts.starts import STARTER, is_fg_hook, lies_in, started
@@ -70,7 +69,7 @@ def config_in_use(config: str | os.PathLike[str] | None, local: bool) -> str:
 
 
 def is_only_the_plugins(config: str) -> bool:
-    return config == plugin.own_config() and not has_files(HOSTS["claude"], os.path.dirname(config))
+    return config == plugin.own_config() and not has_files(plugin.HOST, os.path.dirname(config))
 
 
 def settings_in_use(config: str | os.PathLike[str] | None, local: bool) -> Settings:

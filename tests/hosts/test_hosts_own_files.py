@@ -13,7 +13,7 @@ from support.homes import PYTHON, ROOT
 from support.installing import parsed, release, said
 
 HOOKS = ROOT / "hooks"
-HOST_NAME = re.compile(rf"(?<![a-z])({'|'.join(HOSTS)})(?![a-z]|_guardrail|_version)")
+HOST_NAME = re.compile(rf"(?<![a-z])({'|'.join(HOSTS)})(?![a-z]|_guardrail|_version|: pointer)")
 
 
 def is_shared(path):

@@ -19,15 +19,24 @@ from cursor_guardrail import (
     Settings,
     peek,
 )
+from fg_hosts import claude_setup
 from fg_hosts.activity import Session, look_up
-from fg_hosts.claude_setup import HOST
 
+HOST = claude_setup.HOST
 NAME = "fg"  # of the plugin, and of its marketplace
 ID = f"{NAME}@{NAME}"
 TITLE = f"{HOST.title} (plugin)"
 # The files in which Claude Code lists what it has fetched.
 PLUGINS = "installed_plugins.json"
 MARKETPLACES = "known_marketplaces.json"
+
+
+def command(verb: str) -> str:
+    return f"`claude plugin {verb} {ID}`"
+
+
+def hooks_file() -> str:
+    return os.path.join(installed_root(), ".claude-plugin", "hooks.json")
 
 
 def in_store(*names: str) -> str:
