@@ -12,8 +12,8 @@ from fg_cli.auditlog import plain
 def user_name() -> str:
     try:
         return plain(getpass.getuser())
-    except (KeyError, OSError):  # A container may run under a number that has no account.
-        return str(os.getuid())
+    except (KeyError, OSError, ImportError):  # A container's user may have no account.
+        return plain(os.path.basename(os.path.expanduser("~")))
 
 
 def machine_name() -> str:
