@@ -7,6 +7,7 @@ import sys
 from pathlib import PureWindowsPath
 from typing import Any
 
+from cursor_guardrail import which
 from fg_cli.errors import Problem
 from fg_cli.interpreter import ask
 from fg_cli.ownership import own_handlers
@@ -87,7 +88,7 @@ def handler(
     elif sys.platform == "win32" and named:
         posix = windows = named_python_command(install, python) + tail
     elif sys.platform == "win32":
-        windows = windows_command(install, python, has_py=bool(ask("py", "-3"))) + tail
+        windows = windows_command(install, python, has_py=bool(ask(which("py"), "-3"))) + tail
         posix = windows
     else:
         posix = posix_command(install, python) + tail

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cursor_guardrail import PROBE_CHAT, Rule
+from cursor_guardrail import PROBE_CHAT, Rule, which
 from fg_cli.commands import quote
 from fg_cli.ownership import own_handlers
 from fg_cli.places import Install
@@ -96,7 +96,8 @@ class Prober:
     def shell(self, command: str) -> list[str]:
         if sys.platform == "win32":
             line = f"$input | {command}; exit $LASTEXITCODE"
-            return ["powershell", "-NoProfile", "-NonInteractive", "-Command", line]
+            # Windows would look for a bare name in the working folder too.
+            return [which("powershell"), "-NoProfile", "-NonInteractive", "-Command", line]
         if login := login_shell(self.install, self.env):
             return [login, "-lc", self.staged(command)]
         return ["/bin/sh", "-c", self.staged(command)]
