@@ -184,7 +184,7 @@ def test_a_denied_call_that_is_then_allowed_raises_no_alarm(guarded):
     guarded.run(["/bin/sh", "-c", re.search("`(fg-hooks allow .*?)`", call()["user_message"])[1]])
     assert not denied(call())
     guarded.event("afterShellExecution", command="gh auth token", output="", tool_use_id="")
-    assert [line["decision"] for line in guarded.log()] == ["deny", "allow"]
+    assert [line["decision"] for line in guarded.log()] == ["deny", "override"]
 
 
 def test_expired_records_go_after_a_pass_and_never_before_a_block(guarded):

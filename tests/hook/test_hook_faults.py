@@ -190,7 +190,7 @@ def test_damaged_state_changes_no_verdict(connected, fireguard, damage):
         damage(path)
     assert connected.shell("ls") == ALLOW
     fireguard.verdict = {"is_safe": False}
-    assert connected.shell("pwd")["user_message"] == "Blocked by Fireraven FireGuard."
+    assert connected.shell("pwd")["user_message"].startswith("Blocked by Fireraven FireGuard.\n")
     assert connected.fg("log").returncode == 0
 
 

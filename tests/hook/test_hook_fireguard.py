@@ -12,6 +12,17 @@ from support.standins import FireGuard, Server, self_signed
 
 ALLOW = {"permission": "allow"}
 BLOCK = "Blocked by Fireraven FireGuard."
+
+
+def before_advice(reply):
+    """A block that the user may override ends with the way to do so."""
+    if "user_message" not in reply:
+        return None
+    message, _, advice = reply["user_message"].rpartition("\nTrace ")
+    assert advice.endswith(f"`fg-hooks allow {advice[:8]}`")
+    return message
+
+
 PERSONAL = {
     "is_safe": False,
     "pii_guardrail_results": {"is_safe": False, "masked_text": "Ask [PERSON_NAME]"},
@@ -51,6 +62,8 @@ def test_a_lost_conversation_is_opened_again(connected, fireguard):
 def test_a_block_with_no_message_is_answered_exactly(connected, fireguard):
     fireguard.verdict = {"is_safe": False}
     assert connected.prompt("hi") == {"continue": False, "user_message": BLOCK}
+    assert before_advice(connected.shell("pwd")) == BLOCK
+    fireguard.verdict = {"is_safe": False, "override": False}
     assert connected.shell("ls") == {
         "permission": "deny",
         "user_message": BLOCK,
@@ -102,7 +115,7 @@ def test_a_block_with_no_message_is_answered_exactly(connected, fireguard):
 )
 def test_only_failed_parts_block_and_speak(connected, fireguard, verdict, message):
     fireguard.verdict = verdict
-    assert connected.shell("ls").get("user_message") == (message and f"{BLOCK} {message}")
+    assert before_advice(connected.shell("ls")) == (message and f"{BLOCK} {message}")
 
 
 def test_personal_data_alone(connected, fireguard):
@@ -189,7 +202,7 @@ def test_a_dripping_reply_times_out_and_two_in_a_row_pause_calls(connected, fire
     fireguard.verdict = {"is_safe": False}
     assert connected.shell("three") == ALLOW
     connected.set(FIRERAVEN_FAIL_MODE="closed", FIRERAVEN_REQUEST_TIMEOUT_SEC=15)
-    assert connected.shell("four")["user_message"] == BLOCK
+    assert before_advice(connected.shell("four")) == BLOCK
     connected.set(FIRERAVEN_FAIL_MODE="open")
     assert denied(connected.shell("five"))
     assert [line["fireguard"] for line in connected.log()] == [
@@ -431,7 +444,7 @@ def test_a_failed_policy_without_a_message_is_named(connected, fireguard):
         "is_safe": False,
         "policies_guardrail_results": {"is_safe": False, "policies": policies},
     }
-    assert connected.shell("ls")["user_message"] == f'{BLOCK} It breaks the policy "No uploads".'
+    assert before_advice(connected.shell("ls")) == f'{BLOCK} It breaks the policy "No uploads".'
 
 
 @pytest.mark.parametrize(("override", "stopped"), [({}, True), ({"override": True}, False)])
