@@ -1732,7 +1732,7 @@ REFERENCE = r"""(?x)
     | pk[_.](live_|test_|ey) | phc_ | sb_publishable_ | pub[0-9a-f]{32}$ | AAAA[BCE][23] | iVBOR
     | ENC[\[(][A-Z] | <[A-Za-z][\w .-]*>$ | \[[A-Za-z][\w .-]*\]$ | \{\{[ .a-z] | <%=\s | </[a-z]+>
     | (\\x\w\w){3} | (id|type|source|src|name|target)=\w
-    | .{0,40}\[.{0,40}(a-z|A-Z|0-9|\\x\w\w-)"""
+    | .{0,40}\[.{0,40}(a-z|A-Z|0-9|\\x\w\w-) | .{0,40}(\(\?[:P]|\[\^.{1,9}\][*+])"""
 INTERPOLATION = r"""(?x)
       \$\{[A-Za-z_{][^{}]*(\}+|$) | \#\{[A-Za-z_@][a-z_][^{}]*\} | \{\{[ .a-z][^{}]*(\}\}|$)
     | %\(\w+\)s | \{([a-z_.]{3,}[^{}]*|\d?)\}
@@ -2702,6 +2702,8 @@ def is_label(value: str) -> bool:
 
 def is_code(token: str) -> bool:
     """Is a bare value an expression: a call, an index or an attribute of names that read well?"""
+    if token.startswith(('("', "('", '["', "['", '{"', "{'")):
+        return True
     start = re.match(EXPRESSION, token)
     if not start or not set(token[1:]).isdisjoint("@#^~"):
         return False

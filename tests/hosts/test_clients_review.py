@@ -104,7 +104,10 @@ def test_it_lists_just_the_secrets_that_the_model_got(app, host):
     assert ATTACHED not in received or secrets[ATTACHED]["route"] == "attachment"
     assert secrets[PRINTED]["source"] == f"cat {PRINTED}.txt"
     assert secrets[DELEGATED]["places"] == [{"host": host, "project": str(app.workspace)}]
-    assert stopped(report) == {"secret.prompt": 1, "destructive.git-push": 1, "credential.read": 1}
+    expected = {"secret.prompt": 1, "destructive.git-push": 1, "credential.read": 1}
+    if host == "gemini":
+        expected["secret.file"] = 1  # Its prompt holds the text of the attached file.
+    assert stopped(report) == expected
     assert f"cat {PRINTED}.txt" in masked_outputs(report)
     (store,) = [store for store in report["stores"] if store["chats"]]
     assert store["folder"].startswith(str(app.path / "moved"))
