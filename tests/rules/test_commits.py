@@ -1,5 +1,6 @@
 """Staging, committing and pushing secrets. Each verdict is held against what real git then does."""
 
+import itertools
 import json
 import re
 
@@ -9,6 +10,7 @@ from support import shell_batch
 from support.homes import PYTHON, ROOT, Home, denied, fake
 from support.shipping import KEY, PASSWORD, Yard
 
+COPIES = itertools.count()
 RULES = {"credential.commit", "secret.commit", "secret.push"}
 # A set-up, then its lines. Those with - let a secret get further, and those with + do not.
 TABLE = r"""
@@ -231,8 +233,8 @@ def yard(tmp_path_factory):
 
 
 @pytest.fixture
-def project(yard, tmp_path):
-    return lambda setup=":": yard.project(tmp_path.name, setup)
+def project(yard):
+    return lambda setup=":": yard.project(f"copy{next(COPIES)}", setup)
 
 
 @pytest.mark.parametrize("block", TABLE.strip().split("\n\n"), ids=lambda block: block[:40])
