@@ -2090,11 +2090,16 @@ def stretches(shape: bytes, length: int) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
+def as_bytes(text: str) -> bytes:
+    """One byte for each character, so that offsets carry over."""
+    return text.encode("ascii", "replace")
+
+
 class Searchable:
-    """A text as one byte for each character, so that offsets carry over, and its long tokens.
+    """A text, with its bytes and its long tokens.
 
     Any short pattern turns up in an image sooner or later, and a mask there would corrupt it. So
-    each blob of base64 is filled with ~.
+    in `plain` each blob of base64 is filled with ~.
     """
 
     seen = 0  # characters, by this process
@@ -2102,7 +2107,7 @@ class Searchable:
     def __init__(self, text: str) -> None:
         Searchable.seen += len(text)
         self.text = text
-        self.plain = plain = text.encode("ascii", "replace")
+        self.whole = self.plain = plain = as_bytes(text)
         self.runs = list(stretches(plain.translate(TOKEN_BYTES), SHORTEST_KEY))
         pieces, copied = [], 0
         for start, end in self.blobs():
@@ -2868,8 +2873,8 @@ class Needles:
             self.strings[string] = None
             self.unsorted.append(string)
 
-    def rare_part(self, text: str) -> bytes:
-        return text.encode("ascii", "replace").translate(None, self.COMMON)
+    def rare_part(self, text: str, data: bytes = b"") -> bytes:
+        return (data or as_bytes(text)).translate(None, self.COMMON)
 
     def sort(self) -> None:
         while self.unsorted:
@@ -2880,19 +2885,20 @@ class Needles:
             else:
                 self.too_common.append(string)
 
-    def likely(self, text: str) -> list[str]:
+    def likely(self, text: str, data: bytes) -> list[str]:
         self.sought += len(text) + 100
         if len(self.strings) <= self.FEW or self.sought < self.SHORT_TEXT:
             return list(self.strings)
         self.sort()
-        rare = self.rare_part(text)
+        rare = self.rare_part(text, data)
         found = self.too_common + [string for sieve in self.sieves for string in sieve.sift(rare)]
         if len(found) * len(rare) > 4 * self.SOME * len(text):
             return found
         return [string for string in found if self.rare_part(string) in rare]
 
-    def places(self, text: str) -> Iterator[tuple[int, str]]:
-        strings = self.likely(text)
+    def places(self, text: str, data: bytes = b"") -> Iterator[tuple[int, str]]:
+        """`data` is the text as bytes, if the caller has made that already."""
+        strings = self.likely(text, data)
         if len(strings) > self.SOME and len(text) >= self.SHORT_TEXT:
             yield from self.through_pieces(set(strings), text)
             return
@@ -3001,7 +3007,7 @@ def encodings_in(text: str) -> Encodings:
     """The forms that a text may hold. For a short one, making the others would be most work."""
     if len(text) >= Needles.SHORT_TEXT:
         return ENCODINGS
-    has_run = b"x" * 9 in text.encode("ascii", "replace").translate(BLOB_BYTES)
+    has_run = b"x" * 9 in as_bytes(text).translate(BLOB_BYTES)
     signs = True, "%" in text or "+" in text, "\\" in text, "&" in text and ";" in text, has_run
     return tuple(forms for forms, is_there in zip(ENCODINGS, signs) if is_there)
 
@@ -3038,12 +3044,12 @@ class Known:
         """Every form of every value."""
         return self.search_for(ENCODINGS)[1]
 
-    def secrets_in(self, text: str) -> list[Secret]:
-        return list(self.search(text)) if self.masks else []
+    def secrets_in(self, text: str, data: bytes = b"") -> list[Secret]:
+        return list(self.search(text, data)) if self.masks else []
 
-    def search(self, text: str) -> Iterator[Secret]:
+    def search(self, text: str, data: bytes) -> Iterator[Secret]:
         needles, meanings = self.search_for(encodings_in(text))
-        for start, form in needles.places(text):
+        for start, form in needles.places(text, data):
             value, is_base64 = meanings[form]
             end = start + len(form)
             if is_base64:
@@ -3068,7 +3074,7 @@ def wrapped_base64(source: Searchable) -> Iterator[tuple[int, int]]:
 def known_secrets(source: Searchable, known: Known | None) -> list[Secret]:
     if not (known and known.masks):
         return []
-    found = known.secrets_in(source.text)
+    found = known.secrets_in(source.text, source.whole)
     for start, end in wrapped_base64(source):
         joined = Without(r"\r?\n", source.text[start:end])
         for secret in joined.placed(known.secrets_in(joined.text)):

@@ -19,9 +19,9 @@ class SharedKnown(Known):
         self.edition = edition
         self.turn = threading.Lock()
 
-    def secrets_in(self, text: str) -> list[Secret]:
+    def secrets_in(self, text: str, data: bytes = b"") -> list[Secret]:
         with self.turn:
-            return super().secrets_in(text)
+            return super().secrets_in(text, data)
 
 
 class Lifetime:
