@@ -1734,7 +1734,7 @@ REFERENCE = r"""(?x)
     | (\\x\w\w){3} | (id|type|source|src|name|target)=\w
     | .{0,40}\[.{0,40}(a-z|A-Z|0-9|\\x\w\w-) | .{0,40}(\(\?[:P]|\[\^.{1,9}\][*+])"""
 INTERPOLATION = r"""(?x)
-      \$\{[A-Za-z_{][^{}]*(\}+|$) | \#\{[A-Za-z_@][a-z_][^{}]*\} | \{\{[ .a-z][^{}]*(\}\}|$)
+      \$\{[A-Za-z_{!][^{}]*(\}+|$) | \#\{[A-Za-z_@][a-z_][^{}]*\} | \{\{[ .a-z][^{}]*(\}\}|$)
     | %\(\w+\)s | \{([a-z_.]{3,}[^{}]*|\d?)\}
     | \$\([A-Za-z][a-z_]+(\)|\ [^)]*\)?|$) | \\\([a-z][^)]*\) | %[A-Z_]{3,}%
     | (?<![A-Za-z0-9])\$([a-z_]{4}[A-Za-z_]*\d?|[A-Z_]{4}[A-Z0-9_]*)$"""
@@ -2063,6 +2063,17 @@ def literal_part(value: str) -> str:
     if rest == value[:LONGEST_PASSWORD]:
         return value
     return rest if looks_generated(rest) else ""
+
+
+def unescaped(value: str) -> str:
+    """Bundlers and Java's property files spell the letters of other languages as escapes."""
+    if "\\" not in value:
+        return value
+    return re.sub(r"\\u([0-9A-Fa-f]{4})|\\x([C-Fc-f][0-9A-Fa-f])", escaped_character, value)
+
+
+def escaped_character(match: re.Match[str]) -> str:
+    return chr(int(match[1] or match[2], 16))
 
 
 def looks_like_password(value: str) -> bool:
@@ -2560,7 +2571,7 @@ class NamedValue:
         self.start = start
         self.end = end
         self.is_quoted = is_quoted
-        self.value = literal_part(self.text[start:end])
+        self.value = unescaped(literal_part(self.text[start:end]))
 
     def as_secret(self) -> Secret:
         """A block goes on, and so does a value that a backslash continues."""
@@ -2585,7 +2596,10 @@ class NamedValue:
         return found and not (self.is_public() or self.is_an_id() or self.is_cut_short())
 
     def is_code(self) -> bool:
-        if self.is_quoted or self.name.is_variable:
+        if self.is_quoted:  # In "bad token: "+name, the quote ends a string.
+            is_only_quote = self.name.match[0].count('"') == 1
+            return self.name.in_string and is_only_quote and self.value.startswith("+")
+        if self.name.is_variable:
             return False
         value = self.text[self.start : self.end]
         is_flag = value.startswith("--") and value.islower()
@@ -2701,7 +2715,7 @@ def is_label(value: str) -> bool:
     """One word of some language, as in the translation of a form"""
     if value.isascii():
         return value.isalpha() and value.istitle()
-    is_latin = sum(map(str.isascii, value)) > len(value) / 2
+    is_latin = all(char < "\u0370" or not char.isalpha() for char in value)
     return not (is_latin and (has_digit(value) or has_both_cases(value[1:])))
 
 
