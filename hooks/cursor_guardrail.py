@@ -6033,6 +6033,7 @@ __all__ = [
     "grant_path",
     # Wording
     "BRIEFING",
+    "ABOUT_MASKS",
     "PROJECT_COMMANDS",
     "as_typed",
     "cli_name",
@@ -6044,6 +6045,7 @@ __all__ = [
     "audit_edit",
     # Tools
     "FILE_KEYS",
+    "OLD_KEYS",
     "read_shell",
     "read_write",
     "read_edit",

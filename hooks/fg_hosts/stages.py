@@ -7,15 +7,20 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from cursor_guardrail import (
+    ABOUT_MASKS,
     BRIEFING,
+    MASK_FORM,
+    OLD_KEYS,
     UNNAMED_CHAT,
     Action,
     BadInput,
     Settings,
     TooLarge,
     Verdict,
+    as_dict,
     as_typed,
     audit_edit,
     carry_news,
@@ -51,6 +56,13 @@ def as_text(output: Any) -> str:
     if isinstance(output, str):
         return output
     return packed(without_media(output), ensure_ascii=False)
+
+
+def quotes_a_mask(payload: Json) -> bool:
+    """Is the call an edit whose old text has a mask, where the file has the value?"""
+    arguments = as_dict(unpacked(payload.get("tool_input", payload.get("toolArgs"))))
+    old = [arguments[key] for key in OLD_KEYS if key in arguments]
+    return bool(old) and bool(re.search(MASK_FORM, str(old)))
 
 
 def merged(event: str, answer: Json, change: Json) -> Json:
@@ -204,6 +216,8 @@ class Staged:
         if denied and stage == BEFORE:
             return self.deny(verdict.message)
         notice = verdict.message if denied else verdict.notice
+        if stage == FAILED and not denied and quotes_a_mask(payload):
+            notice = f"{notice}\nfg: {ABOUT_MASKS}".strip()
         for_model = self.context(event, self.for_model(payload, stage, notice))
         told = {**for_model, **self.for_human(notice)}
         return merged(event, told, self.change(payload, stage, verdict))

@@ -216,6 +216,15 @@ def test_a_tool_may_not_use_a_named_mask_as_a_value(app):
     assert not denied(app.tool("MCP:create_issue", {"body": "It is: [WIDGET_1]"}))
 
 
+def test_an_edit_that_failed_on_a_mask_is_explained(app):
+    def fail(old):
+        edit = {"file_path": "src/own.py", "old_string": old, "new_string": ""}
+        return Agent(app, "claude").tool("Edit", edit, "PostToolUseFailure", error="Not found.")
+
+    assert "cannot match" in fail("A = '[DB_PASSWORD_1]'").inner["additionalContext"]
+    assert fail("A = 1").neutral
+
+
 def test_an_edit_that_quotes_a_mask_is_explained(app):
     edits = [{"oldText": "PIN=[PIN_1]\n", "newText": ""}]
     messages = [
