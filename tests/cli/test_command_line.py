@@ -84,7 +84,10 @@ def test_the_everyday_commands_load_nothing_heavy(guarded_once, line):
     result = guarded_once.run([PYTHON, "-I", "-S", "-X", "importtime", entry, *line.split()])
     loaded = set(re.findall(r"\| +(\S+)$", result.stderr, re.M))
     assert "fg_cli.usage" in loaded and "Traceback" not in result.stderr
-    assert not loaded & {"dataclasses", "typing", "pathlib", "tempfile", "shutil", "urllib.request"}
+    heavy = {"dataclasses", "typing", "pathlib", "tempfile", "shutil", "urllib.request"}
+    if "_colorize" in loaded:
+        heavy.remove("dataclasses")  # From Python 3.14 on, argparse itself loads these two.
+    assert not loaded & heavy
 
 
 def test_a_command_whose_reader_has_left_does_not_report_success(home):
