@@ -30,6 +30,17 @@ CHANGES = ("sessionId", "$set", "$patch", "$rewindTo")  # A message that is take
 CLIENT_NOTES = ("<session_context>", "<state_snapshot>")
 
 
+def attachments(texts: list[str], file_start: str) -> Iterator[Seen]:
+    """Each attached file is a part that follows one with its name."""
+    for heading, file in zip(texts, texts[1:]):
+        if heading.startswith(file_start):
+            yield Seen(ATTACHMENT, file, heading[len(file_start) :].rstrip(":\n"))
+
+
+def output_of(response: Json) -> str:
+    return "\n".join(text for key, text in leaves(response.get("response"), "output") if key)
+
+
 class GeminiChat(Chat):
     name = "gemini"
     FOLDERS = ("tmp",)
@@ -61,9 +72,7 @@ class GeminiChat(Chat):
         parts = blocks_of(message.get("content"))
         yield from self.outputs(parts)
         texts = [text_field(part, "text") for part in parts]
-        for heading, file in zip(texts, texts[1:]):
-            if heading.startswith(FILE_START):
-                yield Seen(ATTACHMENT, file, heading[len(FILE_START) :].rstrip(":\n"))
+        yield from attachments(texts, FILE_START)
         if not (text := "".join(texts)):  # as its hook gets it
             return
         if self.is_subagent or text.startswith(CLIENT_NOTES):
@@ -86,8 +95,7 @@ class GeminiChat(Chat):
             response = as_dict(part.get("functionResponse"))
             host_id = text_field(response, "id")
             if response and self.is_new(host_id and "!" + host_id):
-                texts = [text for key, text in leaves(response.get("response"), "output") if key]
-                yield self.answered(host_id, "\n".join(texts))
+                yield self.answered(host_id, output_of(response))
 
     def is_new(self, key: str) -> bool:
         was_given = key in self.given

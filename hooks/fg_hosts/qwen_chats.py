@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from cursor_guardrail import as_dict, leaves, text_field
+from cursor_guardrail import as_dict, text_field
 from fg_hosts.chats import (
-    ATTACHMENT,
     CONTEXT,
     REPLY,
     Call,
@@ -20,6 +19,7 @@ from fg_hosts.chats import (
     text_of,
     unknown,
 )
+from fg_hosts.gemini_chats import attachments, output_of
 from fg_hosts.qwen import Qwen
 
 
@@ -46,9 +46,7 @@ class QwenChat(Chat):
             raise unknown()
 
     def sent(self, record: Json, texts: list[str]) -> Iterator[Event]:
-        for heading, file in zip(texts, texts[1:]):
-            if heading.startswith(Qwen.FILE_START):
-                yield Seen(ATTACHMENT, file, heading[len(Qwen.FILE_START) :].rstrip(":\n"))
+        yield from attachments(texts, Qwen.FILE_START)
         if record.get("isSidechain") or record.get("provenance", "real_user") != "real_user":
             yield Seen(CONTEXT, "".join(texts))
         else:
@@ -65,8 +63,7 @@ class QwenChat(Chat):
 
     def outputs(self, parts: list[Json]) -> Iterator[Event]:
         for response in filter(None, (as_dict(part.get("functionResponse")) for part in parts)):
-            texts = [text for key, text in leaves(response.get("response"), "output") if key]
-            yield self.answered(text_field(response, "id"), "\n".join(texts))
+            yield self.answered(text_field(response, "id"), output_of(response))
 
 
 CHAT = QwenChat
