@@ -9,12 +9,10 @@ from fg_workspace.policy_files import policy_files
 def check(action: Action) -> list[Finding]:
     if not (files := policy_files(action)):
         return []
-    from fg_checks.search import mcp_search
+    from fg_checks.search import search_of
     from fg_rules.policy_findings import policy_findings
 
-    if action.kind == "mcp" and not action.search:
-        action = action.but(search=mcp_search(action))
-    return policy_findings(action, files)
+    return policy_findings(action.but(search=search_of(action)), files)
 
 
 def revise(action: Action, findings: list[Finding]) -> list[Finding]:
