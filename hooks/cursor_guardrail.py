@@ -4942,6 +4942,10 @@ def project_cli() -> str:
     return f'py -3 "{entry}"' if sys.platform == "win32" else f"python3 {shlex.quote(entry)}"
 
 
+def has_cli() -> bool:
+    return os.path.exists(LAUNCHER) or bool(project_cli())
+
+
 def as_typed(advice: str) -> str:
     """fg's own advice, as a teammate with no fg-hooks can follow it."""
     if "`fg-hooks " not in advice or not (cli := project_cli()):
@@ -4966,7 +4970,7 @@ def way_out(action: Action, blocking: Sequence[Finding], trace: str) -> str:
     """What the user can do about a denial, which really works here."""
     if action.is_probe or not can_be_allowed(action, blocking):
         return ""
-    if os.path.exists(LAUNCHER) or project_cli():
+    if has_cli():
         command = f"{cli_name()} allow {trace}"
         return f"The user can allow it once, in their own terminal: `{command}`"
     if not all(can_be_excepted(finding, action.settings) for finding in blocking):
@@ -5083,7 +5087,7 @@ def denial_record(trace: str) -> Record:
 def keep_denial(action: Action, verdict: Verdict) -> None:
     """Note what `allow` must know. Each install that denies the action adds its part."""
     blocking = blocking_of(verdict.findings)
-    if action.hypothetical or action.is_probe or not (os.path.exists(LAUNCHER) or project_cli()):
+    if action.hypothetical or action.is_probe or not has_cli():
         return
     with denial_record(verdict.trace) as kept:
         kept.update(v=DENIAL_VERSION, time=time.time(), workspace=action.workspace)
