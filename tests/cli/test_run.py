@@ -3,6 +3,7 @@
 import os
 import pty
 import random
+import select
 import signal
 import subprocess
 from base64 import b64encode
@@ -131,8 +132,9 @@ def test_it_ends_by_the_signal_that_ended_the_command(app):
 @linux_only
 def test_in_a_terminal_the_command_reads_keys_and_gets_ctrl_c_once(app):
     program = (
-        "import signal, time\n"
-        "signal.signal(signal.SIGINT, lambda *_: print('interrupted', flush=True))\n"
+        "import os, signal, time\n"
+        # The signal may arrive inside a print, where a second print would raise an error.
+        "signal.signal(signal.SIGINT, lambda *_: os.write(1, b'interrupted'))\n"
         "print('hello', input('Name: '), flush=True)\n"
         "time.sleep(1)\n"
         "print('over')"
@@ -143,6 +145,7 @@ def test_in_a_terminal_the_command_reads_keys_and_gets_ctrl_c_once(app):
     screen = b""
     for awaited, typed in ((b"Name: ", b"Ann\n"), (b"hello Ann", b"\x03"), (b"over", b"")):
         while awaited not in screen:
+            assert select.select([terminal], [], [], 60)[0], screen
             screen += os.read(terminal, 100)
         os.write(terminal, typed)
     assert process.wait(30) == 0 and screen.count(b"interrupted") == 1
