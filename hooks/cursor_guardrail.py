@@ -171,6 +171,7 @@ class Action(Fields):
     host_asks: bool = False  # The host would stop and ask the human, if it were told to.
     may_go_unanswered: bool = False  # It may turn that question into a denial for the model.
     known: Known | None = None  # the user's own secrets, once the checks have given them
+    started: tuple[float, float] | None = None  # the clocks when its examination began
     masked_findings: Sequence[Finding] | None = None  # a proxy's, in place of the hook's rules
 
     # What reading its shell lines has shown
@@ -4734,6 +4735,11 @@ def with_subjects(action: Action, findings: list[Finding]) -> Iterator[Finding]:
             yield finding.but(subject=line)
 
 
+def clocks() -> tuple[float, float]:
+    """The time, and the CPU time of this process and of the programs that it has run."""
+    return time.monotonic(), sum(os.times()[:4])
+
+
 def examine(action: Action) -> tuple[Action, list[Finding]]:
     """Read an action in full. Return it with all that is objected to, less what is excepted."""
     if action.settings.problem:
@@ -4741,7 +4747,7 @@ def examine(action: Action) -> tuple[Action, list[Finding]]:
     if not action.past:
         forget_disk()
     try:
-        action, findings = all_findings(with_known(action))
+        action, findings = all_findings(with_known(action.but(started=clocks())))
     except TooLarge as limit:
         return action, [too_large(limit)]
     except CheckFailed as fault:
@@ -6012,6 +6018,7 @@ __all__ = [
     "tool_effects",
     # Checks
     "too_large",
+    "clocks",
     "laid_checks",
     "check_files",
     "known_of",
