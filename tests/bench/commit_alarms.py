@@ -1,16 +1,14 @@
-"""False alarms and speed of `git add -A && git commit` and of `scan`, on real code.
+"""False alarms of `git add -A && git commit` and of `scan`, on real code.
 
-python3 tests/bench/commits.py FOLDER...
+python3 tests/bench/commit_alarms.py FOLDER...
 
 Each child of a folder is taken for one change, in a repository that has none of it yet. With no
 folder, the standard library is used. Nothing is written to those folders.
 """
 
 import os
-import resource
 import sys
 import sysconfig
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -20,11 +18,6 @@ from cursor_guardrail import Action, Settings, examine
 from fg_cli.scan_files import scan_paths
 
 VALUES = {os.urandom(12).hex(): f"KEY_{number}" for number in range(20)}
-
-
-def cpu_seconds():
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def alarms(change):
@@ -37,14 +30,8 @@ def alarms(change):
 
 
 def measure(folder):
-    files = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
-    started, worked = time.monotonic(), cpu_seconds()
     outcome = scan_paths([str(folder)], VALUES)
-    waited, worked = time.monotonic() - started, cpu_seconds() - worked
-    skipped = set(outcome.skipped)
-    megabytes = sum(path.stat().st_size for path in files if str(path) not in skipped) / 1e6
-    print(f"{folder}: {outcome.searched} files, {megabytes:.0f} MB")
-    print(f"  scan: {megabytes / worked:.0f} MB/s for each core, {waited:.1f} s in all")
+    print(f"{folder}: {outcome.searched} files")
     print(f"  files with a finding: {len({path for path, _ in outcome.leaks})}")
     print(f"  kinds: {dict(Counter(leak.label for _, leak in outcome.leaks))}")
     changes = sorted(folder.iterdir())

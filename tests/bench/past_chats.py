@@ -1,37 +1,20 @@
-"""`fg-hooks review` over a large store: its speed for each core, and its memory.
-
-python3 tests/bench/review_speed.py [MEGABYTES]
+"""Made-up past chats, for timing `review`.
 
 Each host's chats have as many bytes and records as its real client wrote for a chat of 12 commands
 that each printed 4,000 characters. The rest is assumed: outputs are pieces of Python's standard
 library, 4 KB on average and no two alike; the model says 300 characters before every other action;
-and half of the commands are new each time. The make-up is printed, since the speed follows from it.
+and half of the commands are new each time.
 """
 
-import argparse
 import json
-import os
 import random
-import subprocess
-import sys
-import sysconfig
-import tempfile
-import time
-from collections import Counter
-from pathlib import Path
 from typing import NamedTuple
 
-TESTS = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
+import inputs
 
-from support.chat_stores import Claude, Codex, Copilot, Gemini  # noqa: E402
-from support.homes import PYTHON, ROOT, Home, fake  # noqa: E402
+from support.chat_stores import Claude, Codex, Copilot, Gemini
+from support.homes import fake
 
-# Workers that a fork server starts are left out of the command's own CPU time.
-START = (
-    "import multiprocessing, runpy, sys; multiprocessing.set_start_method('fork'); "
-    "del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
-)
 ACTIONS_IN_A_CHAT = 50
 
 
@@ -105,71 +88,26 @@ def add_notes(chat, records, size):
 
 
 def add_turn(chat, source, chance):
-    """One action, with all that a client writes around it. Returns the characters of new text."""
+    """One action, with all that a client writes around it."""
     weight, first = WEIGHTS[type(chat)], len(chat.records)
     text = add_action(chat, source, chance)
     written = sum(len(json.dumps(record)) for record in chat.records[first:])
     around = max(0, written - weight.copies * len(json.dumps(text)))
     add_notes(chat, max(1, weight.records - len(chat.records) + first), weight.size - around)
     if chance.random() < 0.5:
-        return len(text)
-    start = chance.randrange(len(source) - 300)
-    chat.reply(source[start : start + 300])
-    return len(text) + 300
+        start = chance.randrange(len(source) - 300)
+        chat.reply(source[start : start + 300])
 
 
-def fill(home, size, seed):
-    library, chance = Path(sysconfig.get_path("stdlib")), random.Random(seed)
-    source = "".join(path.read_text("utf-8") for path in sorted(library.glob("*.py")))
+def fill(home, size):
+    source, chance = inputs.source_code(), random.Random(size)
     for number in range(300):
         home.write(f"app/src/module_{number}.py", source[number * 8000 : (number + 1) * 8000])
-    made = Counter()
-    while made["bytes"] < size:
+    while size > 0:
         chat = chance.choice([Claude, Claude, Codex, Gemini, Copilot])(home.workspace)
         weight = WEIGHTS[type(chat)]
         chat.instruct(source[: weight.instructions])
         chat.add(type=weight.notes, text=source[: weight.opening - weight.instructions])
-        made["text"] += sum(add_turn(chat, source, chance) for _ in range(ACTIONS_IN_A_CHAT))
-        made.update(actions=ACTIONS_IN_A_CHAT, records=len(chat.records))
-        made["bytes"] += chat.save(home).stat().st_size
-    print(
-        f"For each action {made['bytes'] / made['actions']:,.0f} bytes in "
-        f"{made['records'] / made['actions']:.1f} records; {made['text'] / made['bytes']:.0%} "
-        "of the bytes are text that a model saw for the first time",
-        flush=True,
-    )
-
-
-def measure(home):
-    started = time.monotonic()
-    command = [PYTHON, "-c", START, ROOT / "fg", "review", "--json"]
-    process = subprocess.Popen(command, env=home.env, stdout=subprocess.PIPE)
-    report = json.load(process.stdout)
-    usage = os.wait4(process.pid, 0)[2]
-    seconds, worked = time.monotonic() - started, usage.ru_utime + usage.ru_stime
-    megabytes = sum(store["bytes"] for store in report["stores"]) / 1e6
-    print(
-        f"{megabytes:.0f} MB, {report['replay']['actions']:,} actions, "
-        f"{len(report['secrets'])} secrets: {seconds:.1f} s on {os.cpu_count()} cores, "
-        f"{worked:.1f} s of CPU, {megabytes / worked:.1f} MB/s for each core, "
-        f"and {usage.ru_maxrss / 1024:.0f} MiB in the largest process"
-    )
-
-
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("megabytes", nargs="?", type=int, default=1000)
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        home = Home(Path(folder) / "home").furnish()
-        for share in (0.1, 0.9):
-            # A child's peak memory starts at its parent's, so another process writes.
-            if (writer := os.fork()) == 0:
-                fill(home, args.megabytes * 1e6 * share, seed=share)
-                os._exit(0)
-            os.waitpid(writer, 0)
-            measure(home)
-
-
-if __name__ == "__main__":
-    main()
+        for _ in range(ACTIONS_IN_A_CHAT):
+            add_turn(chat, source, chance)
+        size -= chat.save(home).stat().st_size
