@@ -34,13 +34,19 @@ def read_patch(call: Action, args: Any) -> Action:
     return tools.read_patch(call, text_field(args, "patchText", required=True)).but(args=args)
 
 
+def attached_file(text: str) -> str:
+    """The file whose text follows, if this is the line that names it."""
+    if not text.startswith(FILE_START):
+        return ""
+    return text_field(as_dict(unpacked(text[len(FILE_START) :])), "filePath")
+
+
 def attachments(added: list[str]) -> list[Effect]:
     """Among the texts that OpenCode adds to a prompt, a file's follows a line that names it."""
     effects = []
     name = "attachment"
     for text in added:
-        if text.startswith(FILE_START):
-            name = text_field(as_dict(unpacked(text[len(FILE_START) :])), "filePath") or name
+        name = attached_file(text) or name
         effects.append(Effect(READ, name, text))
     return effects
 
