@@ -9,19 +9,23 @@ from cursor_guardrail import Action, Finding, as_dict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from fg_shell.command import Command
     from fg_shell.reading import Line, Step
 
-# No table of the rules is about these, which make up most of what agents run. A line of them alone
-# that touches no file need not wait for the rules to load. A test holds them against the tables.
+# No table of the rules is about these, which make up most of what agents run. They need not wait
+# for the tables to load, nor for any rule if they touch no file. A test holds them against those.
 EVERYDAY_PROGRAMS = {
-    *("ls", "cd", "pwd", "|", "mkdir", "which", "sleep", "true", "head", "tail", "wc", "sort"),
-    *("grep", "make", "pytest", "ruff", "mypy", "tsc", "eslint", "prettier", "jest", "vitest"),
+    *("ls", "cd", "pwd", "mkdir", "which", "sleep", "true", "echo", "printf", "date", "tree"),
+    *("cat", "head", "tail", "nl", "wc", "sort", "uniq", "cut", "tr", "sed", "jq", "diff"),
+    *("grep", "rg", "find", "xargs", "file", "stat", "du", "|", ">"),
+    *("make", "pytest", "ruff", "mypy", "tsc", "eslint", "prettier", "jest", "vitest"),
 }
 EVERYDAY_SUBCOMMANDS = {
     "git": ("status", "diff", "log", "show", "add", "commit", "fetch", "pull", "rev-parse"),
     "go": ("build", "test", "vet"),
     "cargo": ("build", "test", "check", "clippy", "fmt"),
     "npm": ("test", "run", "ci", "install"),
+    **dict.fromkeys(("pnpm", "yarn"), ("test", "run", "build", "lint", "install")),
 }
 # The arguments in which database servers take statements, in lower case and without any _.
 SQL_ARGUMENTS = (
@@ -45,19 +49,26 @@ def read_action(action: Action) -> Action:
     return withhold(action)
 
 
-def is_everyday(step: Step) -> bool:
-    command = step.command
-    if step.effects or step.limit:
-        return False
-    subcommand = "".join(command.words[1:2])
-    return command.name in EVERYDAY_PROGRAMS or subcommand in EVERYDAY_SUBCOMMANDS.get(
-        command.name, ()
-    )
+def is_everyday(command: Command) -> bool:
+    if command.name == "python":
+        return list(command.words[1:3]) == ["-m", "pytest"]
+    if command.name in EVERYDAY_SUBCOMMANDS:
+        return "".join(command.words[1:2]) in EVERYDAY_SUBCOMMANDS[command.name]
+    return command.name in EVERYDAY_PROGRAMS
+
+
+def may_meet_a_rule(step: Step) -> bool:
+    if step.limit or not is_everyday(step.command):
+        return True
+    if any(effect.path != "/dev/null" for effect in step.effects):
+        return True
+    echoed = step.command.words if step.command.name in ("echo", "printf") else ()
+    return any(getattr(word, "variables", ()) or "%" in word for word in echoed)
 
 
 def is_harmless(line: Line) -> bool:
     may_hold_a_mask = "[" in line.text
-    return not (may_hold_a_mask or line.unfinished) and all(map(is_everyday, line.steps))
+    return not (may_hold_a_mask or line.unfinished or any(map(may_meet_a_rule, line.steps)))
 
 
 def sql_findings(action: Action) -> list[Finding]:
@@ -81,4 +92,4 @@ def check(action: Action) -> list[Finding]:
         return findings
     from fg_rules.line import line_findings
 
-    return findings + line_findings(action)
+    return findings + line_findings(action, is_everyday)

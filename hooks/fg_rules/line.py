@@ -6,19 +6,14 @@ import re
 from functools import cached_property, lru_cache
 
 from cursor_guardrail import MASK_FORM, READ, Action, Finding, TooLarge, too_large
-from fg_rules.catalogue import DESTRUCTIVE_DOWNLOAD
-from fg_rules.destructive import destructive_findings
 from fg_rules.flow import DOWNLOAD, ECHOES, Cargo, Trail, leaks, shown_leaks
-from fg_rules.printed_secrets import ALL_VARIABLES, printed_credentials, printed_names
-from fg_rules.tampering import guard_findings
 from fg_shell.effects import PRINTERS, SCRIPTED
-from fg_shell.forms import Call
 from fg_shell.walk import PLUMBING
-from fg_shell.wrappers import SEARCHERS, names
+from fg_shell.wrappers import SEARCHERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from fg_rules.line_files import FileRules
     from fg_shell.command import Command
@@ -28,12 +23,6 @@ if TYPE_CHECKING:
     Findings = dict[tuple[object, ...], Finding]  # by rule, reason and command
 
 DOWNLOADERS = ("curl", "wget", "http", "https", "xh", "fetch")
-# The programs of dumps.py, which is loaded only for a line that names one
-DUMPERS = names(
-    "docker docker-compose kubectl helm terraform aws az azd gcloud firebase eb cf dokku heroku",
-    "railway netlify serverless sls stripe pm2 systemctl tmux ps git pip pip3 conda",
-    "php sail python manage.py django-admin wp",
-)
 # Programs that may be given a mask without storing it anywhere
 MAY_QUOTE_MASKS = {
     "test",
@@ -47,14 +36,16 @@ MAY_QUOTE_MASKS = {
     *SCRIPTED,
 }
 GIT_STORES_WORDS = ("config", "remote", "clone", "submodule")
-UNREAD = "This would run a download that nobody has read, with access to all of the user's files."
 
 
-def line_findings(action: Action) -> list[Finding]:
-    """The findings for all of an action's lines, each once, in the order of their commands."""
+def line_findings(action: Action, is_everyday: Callable[[Command], bool]) -> list[Finding]:
+    """The findings for all of an action's lines, each once, in the order of their commands.
+
+    `is_everyday` tells the commands that no table is about.
+    """
     findings: Findings = {}
     for line in action.lines:
-        findings.update(Judge(action, line).run())
+        findings.update(Judge(action, line, is_everyday).run())
     return list(findings.values())
 
 
@@ -64,18 +55,29 @@ def identity(command: Command | None) -> str:
     return "\0".join(command.words) if command else ""
 
 
-def may_quote_masks(call: Call) -> bool:
-    if call.name == "git":
-        return call.git.subcommand not in GIT_STORES_WORDS
-    return call.name in MAY_QUOTE_MASKS
+def may_quote_masks(command: Command) -> bool:
+    from fg_shell.git import Git
+
+    if command.name == "git":
+        return Git(command).subcommand not in GIT_STORES_WORDS
+    return command.name in MAY_QUOTE_MASKS
+
+
+def unread_download() -> Finding:
+    from fg_rules.catalogue import DESTRUCTIVE_DOWNLOAD
+
+    return DESTRUCTIVE_DOWNLOAD.finding(
+        "This would run a download that nobody has read, with access to all of the user's files."
+    )
 
 
 class Judge:
     """Goes through one line."""
 
-    def __init__(self, action: Action, line: Line) -> None:
+    def __init__(self, action: Action, line: Line, is_everyday: Callable[[Command], bool]) -> None:
         self.action = action
         self.line = line
+        self.is_everyday = is_everyday
         self.trail = Trail(line.budget, action.known)
         self.has_masks = "[" in line.text and bool(re.search(MASK_FORM, line.text))
         self.findings: Findings = {}
@@ -123,9 +125,7 @@ class Judge:
 
             own = without_values(step, own)
         if command.name not in PLUMBING:
-            call = Call(command)
-            self.judge_call(call)
-            own += self.made_by(call)
+            own += self.judge_call(command)
         # A leak is about the command that reads or makes the secret, wherever that ends up.
         own = [item.but(finding=self.with_command(item.finding)) for item in own]
         if piped or held or own:
@@ -159,7 +159,7 @@ class Judge:
             return []
         from fg_rules.downloads import copied_places, run_places, saved_places, written_places
 
-        finding = DESTRUCTIVE_DOWNLOAD.finding(UNREAD)
+        finding = unread_download()
         if self.downloads & run_places(step.command):
             self.report([finding])
         if is_downloader:
@@ -172,32 +172,22 @@ class Judge:
             return [Cargo(DOWNLOAD, finding)]
         return []
 
-    def judge_call(self, call: Call) -> None:
-        self.report(destructive_findings(call))
-        if call.name == "cmd":
-            from fg_rules.cmd_quotes import misquoted_findings
+    def judge_call(self, command: Command) -> list[Cargo]:
+        """Returns what the command prints that comes from no file."""
+        cargo = []
+        if not self.is_everyday(command):
+            from fg_rules.line_tables import made_by, table_findings
+            from fg_shell.forms import Call
 
-            self.report(misquoted_findings(call.command, self.line.text))
-        self.report(guard_findings(call))
-        if self.has_masks and not may_quote_masks(call):
+            call = Call(command)
+            self.report(table_findings(call, self.line))
+            cargo = made_by(call, self.action, self.trail)
+        if self.has_masks and not may_quote_masks(command):
             from fg_rules.mask_writes import sent_by_command
 
-            self.report(sent_by_command(self.action, call.command))
-
-    def made_by(self, call: Call) -> list[Cargo]:
-        """What a command prints that comes from no file."""
-        if call.name in DOWNLOADERS:
-            return [Cargo(DOWNLOAD, DESTRUCTIVE_DOWNLOAD.finding(UNREAD))]
-        cargo = printed_credentials(call)
-        if call.name in DUMPERS:
-            from fg_rules.dumps import dumped_settings
-
-            cargo += dumped_settings(call, self.action)
-        for name in printed_names(call):
-            if name == ALL_VARIABLES:
-                cargo += self.trail.in_environment(call.command)
-            else:
-                cargo += self.trail.in_named_variable(name, call.command)
+            self.report(sent_by_command(self.action, command))
+        if command.name in DOWNLOADERS:
+            return [Cargo(DOWNLOAD, unread_download())]
         return cargo
 
     def judge_input(self, command: Command, piped: list[Cargo], held: Held) -> None:

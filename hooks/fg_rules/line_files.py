@@ -25,11 +25,9 @@ from cursor_guardrail import (
     peek,
     printable,
 )
-from fg_rules.destructive import DISK, is_disk
 from fg_rules.flow import DOWNLOAD, DUMP, FILE, KEY, SCRAMBLERS, VARIABLE, Cargo, leaks
 from fg_shell.command import EVERY, SOME
 from fg_shell.expand import name_matches
-from fg_shell.forms import Call
 from fg_shell.verbs import is_folder, is_store
 
 TYPE_CHECKING = False
@@ -249,9 +247,12 @@ def is_fed_by_a_view(command: Command) -> bool:
 def device_findings(effect: CommandEffect, written: list[Cargo]) -> list[Finding]:
     if effect.path in TERMINALS or effect.path.startswith(SOCKETS):
         return leaks(written)
-    if effect.verb != EDIT and is_disk(effect.path):
-        return [DISK.finding(Call(effect.command))]
-    return []
+    if effect.verb == EDIT or effect.path == "/dev/null":
+        return []
+    from fg_rules.destructive import DISK, is_disk
+    from fg_shell.forms import Call
+
+    return [DISK.finding(Call(effect.command))] if is_disk(effect.path) else []
 
 
 def may_be_a_hosts(path: str) -> bool:

@@ -116,8 +116,8 @@ def socket(command: Command) -> Iterator[str]:
 
 def ssh(command: Command) -> Iterator[str]:
     """ssh and sftp name their host first. scp and rsync name theirs before a colon."""
+    from fg_shell.runners import SSH_OPTIONS
     from fg_shell.transfers import COPIERS
-    from fg_shell.wrappers import SSH_OPTIONS
 
     if command.name in COPIERS:
         options = Options(command.words, COPIERS[command.name])

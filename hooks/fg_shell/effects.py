@@ -17,8 +17,6 @@ from cursor_guardrail import (
     Fields,
 )
 from fg_shell.command import Command, Options
-from fg_shell.forms import Call, Forms
-from fg_shell.git import Git
 from fg_shell.verbs import (
     PRINT,
     WIPE,
@@ -29,11 +27,13 @@ from fg_shell.verbs import (
     was_found,
     without_host,
 )
-from fg_shell.wrappers import INTERPRETERS
+from fg_shell.wrappers import INTERPRETERS, may_be_given_code
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+
+    from fg_shell.git import Git
 
 # The programs of transfers.py, which is loaded only for a line that names one
 TRANSFERS = frozenset(
@@ -194,16 +194,20 @@ SIMPLE = {
     **dict.fromkeys(("wormhole", "croc", "ffsend", "transfer"), Simple(READ, "-o")),
 }
 # These put their last operand into a credential file that they know by themselves.
-STORES_SECRET = Forms(
-    "dotenv|dotenvx set",
-    "aws configure set",
-    "kubectl config set-credentials",
-    "htpasswd -b",
-)
+STORES_SECRET = {
+    **dict.fromkeys(("dotenv", "dotenvx"), "dotenv set"),
+    "aws": "aws configure set",
+    **dict.fromkeys(("kubectl", "oc"), "kubectl config set-credentials"),
+    "htpasswd": "htpasswd -b",
+}
 
 
 def stores_secret(command: Command) -> bool:
-    return Call(command).matches(STORES_SECRET)
+    if command.name not in STORES_SECRET:
+        return False
+    from fg_shell.forms import Call
+
+    return Call(command).has_form(STORES_SECRET[command.name])
 
 
 def simple(command: Command) -> Iterator[Use]:
@@ -257,6 +261,8 @@ def apply_patch(command: Command) -> Iterator[Use]:
 
 
 def inline(command: Command) -> Iterator[Use]:
+    if not may_be_given_code(command):
+        return
     from fg_shell.inline import Inline
 
     yield from Inline(command).uses
@@ -269,6 +275,8 @@ GIT_EXCLUSIONS = (":!", ":^", ":(exclude")
 
 
 def git_uses(command: Command) -> Iterator[Use]:
+    from fg_shell.git import Git
+
     git = Git(command)
     for verb, operand in subcommand_uses(command, git):
         yield verb, git.word_for(operand)
@@ -286,10 +294,18 @@ def subcommand_uses(command: Command, git: Git) -> Iterator[Use]:
         yield from each(DELETE, git.operands)
     elif subcommand in ("checkout", "restore") and not git_only_unstages(git):
         yield from each(EDIT, git.operands)
-    elif subcommand == "archive" and not Call(command).only_looks:
-        for operand in git.operands:
-            if not is_folder(command, git.word_for(operand)):
-                yield READ, without_host(operand)
+    elif subcommand == "archive":
+        yield from archived(command, git)
+
+
+def archived(command: Command, git: Git) -> Iterator[Use]:
+    from fg_shell.forms import Call
+
+    if Call(command).only_looks:
+        return
+    for operand in git.operands:
+        if not is_folder(command, git.word_for(operand)):
+            yield READ, without_host(operand)
 
 
 def git_prints_files(git: Git) -> bool:

@@ -23,7 +23,6 @@ from cursor_guardrail import (
 )
 from fg_shell.command import UNKNOWN, Command
 from fg_shell.effects import stores_secret, uses
-from fg_shell.git import Git
 from fg_shell.verbs import PRINT, WIPE, RemotePath
 from fg_shell.walk import walks
 from fg_shell.walker import Walker
@@ -79,6 +78,14 @@ class CommandEffect(Effect):
         return not self.path.startswith("/proc/self/fd/")
 
 
+def is_search(command: Command) -> bool:
+    if command.name != "git":
+        return command.name in SEARCHERS
+    from fg_shell.git import Git
+
+    return Git(command).subcommand == "grep"
+
+
 class Step:
     """One command of a line, with its effects in order. These include devices and remote paths."""
 
@@ -94,9 +101,7 @@ class Step:
                 self.add(verb, word)
         except TooLarge as limit:
             self.limit = limit
-        if command.name in SEARCHERS or (
-            command.name == "git" and Git(command).subcommand == "grep"
-        ):
+        if is_search(command):
             self.add_search()
 
     def add(self, verb: str, word: str) -> None:

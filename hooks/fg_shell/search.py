@@ -7,7 +7,6 @@ from functools import cached_property
 
 from cursor_guardrail import Search
 from fg_shell.command import UNKNOWN, Command, Options
-from fg_shell.git import Git
 
 CONTEXT = "-A -B -C --context --after-context --before-context"
 VALUED = (
@@ -44,7 +43,11 @@ class Grep:
     def __init__(self, command: Command) -> None:
         self.command = command
         self.name = command.name
-        self.git = Git(command) if self.name == "git" else None
+        self.git = None
+        if self.name == "git":
+            from fg_shell.git import Git
+
+            self.git = Git(command)
         self.options = self.read_options()
         self.patterns = self.options.values("-e --regexp")
         self.paths = self.options.operands
@@ -182,6 +185,8 @@ def grouped(pattern: str) -> str:
 
 
 def from_basic(pattern: str) -> str:
+    if set(pattern).isdisjoint("|(){}+?<>"):  # Most patterns are spared compiling this one.
+        return pattern
     return re.sub(BASIC_SPECIAL, as_extended, pattern)
 
 

@@ -1,35 +1,32 @@
 """Follow a program into the commands that it starts.
 
-A new wrapper or runner is a row in wrappers.py. A new way of starting commands is a function and
-a row of STARTERS here, and its programs join wrappers.STARTS_OTHERS.
+A new way of starting commands is a function and a row of STARTERS here, and its programs join
+wrappers.STARTS_OTHERS.
 """
 
 from __future__ import annotations
 
-from cursor_guardrail import Fields, resolve
+from cursor_guardrail import Fields
 from fg_shell.command import UNKNOWN, Arg, Command, Options, derived, program, sources_of
 from fg_shell.scope import Scope
 from fg_shell.wrappers import (
     CLI_NAMES,
-    CLUSTER_CLIENTS,
-    CONTAINER_PROGRAMS,
+    COMMAND_OPTIONS,
     FINDERS,
     FOR_EACH_ITEM,
     IN_THIS_SHELL,
     INTERPRETERS,
     MAKES,
     PACKAGE_MANAGERS,
+    PACKAGE_RUNS,
     RUNNER_PROGRAMS,
-    RUNNERS,
     SCRIPT_READERS,
     SHELLS,
     TAKES_SHELL_CODE,
     WINDOWS_SHELLS,
     WITH_A_COMMAND_OPTION,
-    WRAPPERS,
-    Runner,
-    Wrapper,
     is_local_program,
+    may_be_given_code,
     may_wrap,
 )
 
@@ -40,12 +37,6 @@ if TYPE_CHECKING:
     from fg_shell.walking import Flow, Walking
 
 SHELL_OPTIONS = "-o -O"
-COMMAND_OPTIONS = "-c --command --run"
-LEADING_OPTIONS = "-f --file --account"  # before a runner's subcommand
-RUN_ONE_WORD_IN_A_SHELL = ("sops exec-env", "sops exec-file", "bws run", "phase run", "heroku run")
-DOCKER_OPTIONS = (
-    "-f -p -H -c --file --project-name --env-file --profile --context --host --project-directory"
-)
 XARGS_OPTIONS = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
 
 
@@ -72,51 +63,6 @@ def along_with(walker: Walking, command: Command, flow: Flow, scope: Scope) -> S
     if not flow:
         return None
     return Started(walker.join([command, flow], scope))
-
-
-def inner_words(options: Options, outer: Wrapper | Runner) -> list[str]:
-    """The command that follows a program's own options. More may stand after its operand."""
-    if outer.has_operand:
-        return Options(options.operands, outer.valued, leading=True).operands
-    return options.operands
-
-
-# ==== Wrappers ====================================================================================
-
-
-class Wrapped(Fields):
-    words: Sequence[str]
-    env: dict[str, str]
-    scope: Scope
-
-
-def unwrap(name: str, words: Sequence[str], env: dict[str, str], scope: Scope) -> Wrapped | None:
-    """The command that a wrapper runs in its own place, if it does."""
-    wrapper = WRAPPERS[name]
-    options = Options(words, wrapper.valued, leading=True)
-    if options.has(wrapper.runs_nothing) or shell_code(name, words) is not None:
-        return None
-    inner = options.value(wrapper.more_words).split() + inner_words(options, wrapper)
-    if inner and inner[0] in wrapper.subcommands:
-        return None
-    env = dict(env)
-    for at, word in enumerate(inner):
-        if "=" not in word[1:]:
-            return Wrapped(inner[at:], env, wrapped_scope(wrapper, options, scope))
-        variable, _, value = word.partition("=")
-        env[variable] = derived(value, [word])
-    return None
-
-
-def wrapped_scope(wrapper: Wrapper, options: Options, scope: Scope) -> Scope:
-    if wrapper.env_files:
-        files = options.values(wrapper.env_files) or [".env"]
-        scope = scope.fork()
-        scope.loaded = [resolve(file, scope.cwd) for file in files]
-    elif folder := options.value(wrapper.folder):
-        scope = scope.fork()
-        scope.cwd = resolve(folder, scope.cwd)
-    return scope
 
 
 # ==== Shells ======================================================================================
@@ -292,58 +238,11 @@ def filled(word: str, mark: str, item: Arg) -> str:
 # ==== Runners =====================================================================================
 
 
-class Run(Fields):
-    """The command that a runner starts."""
-
-    runner: Runner
-    words: Sequence[str]
-    remote: str  # as in a Command
-    env_files: Sequence[str] = ()
-
-
-def run_in_cluster(words: Sequence[str]) -> Run | None:
-    if "exec" not in words and "run" not in words:
-        return None
-    return Run(Runner(adds_secrets="exec" in words), Options(words).after_dashes, "container")
-
-
-def run_by(name: str, words: Sequence[str]) -> Run | None:
-    if name in CLUSTER_CLIENTS:
-        return run_in_cluster(words)
-    in_container = name in CONTAINER_PROGRAMS
-    name = CONTAINER_PROGRAMS.get(name, name)
-    own: list[tuple[str, str]] = []  # the options that stand before the command
-    while name not in RUNNERS:
-        options = Options(words, DOCKER_OPTIONS if in_container else LEADING_OPTIONS, leading=True)
-        own += options.given
-        words = options.operands
-        if not words or name.count(" ") > 1:
-            return None
-        if not (name == "docker" and words[0] == "container"):
-            name = f"{name} {words[0]}"
-    runner = RUNNERS[name]
-    options = Options(words, runner.valued, leading=True)
-    files = [value for option, value in own + options.given if option in runner.env_files.split()]
-    remote = "container" if in_container else runner.remote
-    return Run(runner, started_words(name, options), remote, files or runner.loads.split())
-
-
-def started_words(name: str, options: Options) -> list[str]:
-    runner = RUNNERS[name]
-    if code := options.value(runner.code):
-        return ["sh", "-c", code]
-    inner = inner_words(options, runner)
-    if name == "chamber exec" and "--" in inner:  # It takes any number of services.
-        return inner[inner.index("--") + 1 :]
-    if len(inner) == 1 and name in RUN_ONE_WORD_IN_A_SHELL:
-        decrypted = f"{UNKNOWN}/.env" if name == "sops exec-file" else "{}"
-        return ["sh", "-c", derived(inner[0].replace("{}", decrypted), inner)]
-    if inner and "@" in program(inner[0])[1:]:
-        inner[0] = inner[0].rpartition("@")[0]  # npx rimraf@5
-    return inner
-
-
 def follow_runner(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    if command.name in PACKAGE_MANAGERS and PACKAGE_RUNS.isdisjoint(command.words):
+        return None
+    from fg_shell.runners import run_by, runner_scope
+
     run = run_by(command.name, command.words)
     stdin = command.feeder
     is_ssh = command.name == "ssh"
@@ -357,20 +256,6 @@ def follow_runner(walker: Walking, command: Command, scope: Scope) -> Started | 
     else:
         flow = walker.run(["sh"], {}, scope, stdin)
     return along_with(walker, command, flow, scope)
-
-
-def runner_scope(command: Command, run: Run, outer: Scope) -> Scope:
-    scope = outer.fork()
-    if run.remote:
-        scope.remote = run.remote
-        scope.cwd = UNKNOWN
-        scope.loaded = []
-        scope.unseen_env = False
-    scope.unseen_env |= run.runner.adds_secrets
-    # The command itself may take the option, as in `npx tsx --env-file .env`.
-    files = [*run.env_files, *Options(command.words, "--env-file").values("--env-file")]
-    scope.load(map(command.path, files))
-    return scope
 
 
 def follow_masked(walker: Walking, command: Command, scope: Scope) -> Started | None:
@@ -394,7 +279,7 @@ def follow_masked(walker: Walking, command: Command, scope: Scope) -> Started | 
 def follow_inline(walker: Walking, command: Command, scope: Scope) -> Started | None:
     """The shell lines that code given to Python, Node and the like would run."""
     stdin = command.feeder
-    if len(command.words) == 1 and not stdin:
+    if not may_be_given_code(command):
         return None
     from fg_shell.inline import Inline
 

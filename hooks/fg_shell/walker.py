@@ -1,7 +1,7 @@
 """Follow a parsed line as a shell would: its control flow, redirections and assignments.
 
-What a particular program does to the walk is in starters.py and builtin.py, which are loaded only
-for a line that names one.
+What a particular program does to the walk is in runners.py, starters.py and builtin.py, which are
+loaded only for a line that names one.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from fg_shell.tree import (
     deeper,
     unquoted_text,
 )
-from fg_shell.wrappers import STARTS_OTHERS, WRAPPERS, may_start_others
+from fg_shell.wrappers import WRAPPER_PROGRAMS, may_start_others
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -409,8 +409,8 @@ class Walker:
             return None
         if words[0] in scope.functions:
             return self.call_function(words, scope, stdin)
-        if name in WRAPPERS:
-            from fg_shell.starters import unwrap
+        if name in WRAPPER_PROGRAMS:
+            from fg_shell.runners import unwrap
 
             if inner := unwrap(name, words, env, scope):
                 self.wrappers.append(Command(words, env, scope.cwd, ()))
@@ -437,7 +437,7 @@ class Walker:
             from fg_shell.branching import note
 
             note(command, scope)
-        if command.name in STARTS_OTHERS or may_start_others(command):
+        if may_start_others(command):
             from fg_shell.starters import start
 
             if started := start(self, command, scope):

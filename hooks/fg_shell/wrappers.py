@@ -2,139 +2,28 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Fields
 from fg_shell.command import Command, program
 
 
-class Wrapper(Fields):
-    """A program that only changes how the command after it runs, and is left out of the walk.
-
-    Options are listed as for Options.
-    """
-
-    valued: str = ""  # the options that take a value
-    has_operand: bool = False  # One stands before the command, as the 5 in `timeout 5 ls`.
-    folder: str = "-D --chdir --cd"  # the options that name the folder to run in
-    env_files: str = ""  # those that name a file of variables, which is otherwise .env
-    more_words: str = ""  # those whose value holds the first words of the command
-    runs_nothing: str = ""  # those with which it only describes the command
-    subcommands: tuple[str, ...] = ()  # words of its own, which are no command
+def names(*groups: str) -> frozenset[str]:
+    return frozenset(" ".join(groups).split())
 
 
-class Runner(Fields):
-    """A program that starts the command after it, and matters in its own right too."""
-
-    valued: str = ""
-    code: str = ""  # the options whose value is a shell line to run instead
-    has_operand: bool = False
-    remote: str = ""  # "host", if the command runs on another machine
-    adds_secrets: bool = False  # It gives the command variables that fg cannot see.
-    loads: str = ""  # the env file that it gives the command, if no option names one
-    env_files: str = "--env-file"  # the options that name one
-
-
-BARE = Wrapper()
-SUDO = Wrapper("-u -g -h -p -C -D -R -T -U --user --group --chdir")
-ENV = Wrapper("-u -C -S --unset --chdir --split-string")
-NICE = Wrapper("-n -c --adjustment")
-TRACER = Wrapper("-e -o -p -s")
-TIMEOUT = Wrapper("-s -k --signal --kill-after", has_operand=True)
-AFTER_AN_OPERAND = Wrapper(has_operand=True)
-ENV_FILE = Wrapper("-e -f -v -c --file", env_files="-e -f --file")
-WRAPPERS = {
-    **dict.fromkeys(["sudo", "doas", "gsudo", "run0", "pkexec"], SUDO),
-    "env": ENV.but(folder="-C --chdir", more_words="-S --split-string"),
-    "cross-env": ENV,
-    "command": Wrapper(runs_nothing="-v -V"),
-    **dict.fromkeys(["builtin", "noglob", "nocorrect", "coproc", "call"], BARE),
-    **dict.fromkeys(["nohup", "setsid", "unbuffer", "chronic", "torsocks", "winpty"], BARE),
-    **dict.fromkeys(["busybox", "shx", "corepack"], BARE),
-    # Keywords are plain words in a line that does not parse.
-    **dict.fromkeys(["then", "do", "else", "elif", "if", "while", "until", "!"], BARE),
-    "exec": Wrapper("-a"),
-    "time": Wrapper("-f -o --format --output"),
-    "nice": NICE,
-    "ionice": NICE,
-    "stdbuf": Wrapper("-i -o -e"),
-    "caffeinate": Wrapper("-t -w"),
-    "strace": TRACER,
-    "ltrace": TRACER,
-    "proxychains": Wrapper("-f"),
-    "proxychains4": Wrapper("-f"),
-    "sshpass": Wrapper("-p -f"),
-    "wsl": Wrapper("-d -u --distribution --user --cd"),
-    "timeout": TIMEOUT,
-    "gtimeout": TIMEOUT,
-    **dict.fromkeys(["chroot", "taskset", "chrt", "gosu", "su-exec"], AFTER_AN_OPERAND),
-    "flock": Wrapper("-w -E --timeout", has_operand=True),
-    # dotenv-cli is a wrapper. python-dotenv has the same name, and these subcommands.
-    "dotenv": ENV_FILE.but(subcommands=("set", "get", "list", "run")),
-    "env-cmd": ENV_FILE,
-}
-
-NPX = Runner("-p -c --package --call", code="-c --call")
-UVX = Runner(
-    "-p -w --python --with --from --spec --env-file --project --directory --extra --group --package"
+# The programs of runners.WRAPPERS and runners.RUNNERS, which are loaded only for a line with one
+WRAPPER_PROGRAMS = names(
+    "sudo doas gsudo run0 pkexec env cross-env command builtin noglob nocorrect coproc call",
+    "nohup setsid unbuffer chronic torsocks winpty busybox shx corepack exec time nice ionice",
+    "then do else elif if while until ! stdbuf caffeinate strace ltrace proxychains proxychains4",
+    "sshpass wsl timeout gtimeout chroot taskset chrt gosu su-exec flock dotenv env-cmd",
 )
-IN_PROJECT = Runner()
-CONDA = Runner("-n -p --name --prefix")
-WITH_SECRETS = Runner(
-    "-f -p -c -e -s --env-file --project --config --env --command --token --path --projectId "
-    "--project-id --account --environment --service --provider --app",
-    code="--command",
-    adds_secrets=True,
+RUNNER_PROGRAMS = names(
+    "npx npm bunx bun yarn pnpx pnpm uvx uv pipx poetry pdm hatch rye bundle pipenv pixi",
+    "conda mamba micromamba dotenv dotenvx foreman honcho doppler op infisical railway bws teller",
+    "phase berglas summon netlify vercel saml2aws chamber aws-vault gopass envchain esc pulumi",
+    "sops direnv ssh heroku fly flyctl docker podman nerdctl docker-compose podman-compose",
+    "kubectl oc",
 )
-WITH_NAMED_SECRETS = Runner(
-    "-d -t -a --duration --mfa-token --region", has_operand=True, adds_secrets=True
-)
-WITH_ENV_FILE = Runner(
-    "-f -e --file --env-file --env", loads=".env", env_files="-f --file --env-file"
-)
-WITH_PROCFILE = Runner("-e -f --env", loads=".env", env_files="-e --env")
-IN_CONTAINER = Runner(
-    "-e -u -w -v -p -m -h -l --env --env-file --user --workdir --volume --publish --name "
-    "--network --entrypoint --platform --mount --net --add-host --label --gpus --restart --index",
-    has_operand=True,
-)
-IN_SERVICE = IN_CONTAINER.but(adds_secrets=True)
-SSH_OPTIONS = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
-ON_FLY = Runner(
-    "-a -C -u --app --command --user", code="-C --command", remote="host", adds_secrets=True
-)
-# By program, or by program and subcommands.
-RUNNERS = {
-    **dict.fromkeys(["npx", "npm exec", "bunx", "bun x", "yarn exec", "yarn dlx"], NPX),
-    **dict.fromkeys(["pnpx", "pnpm exec", "pnpm dlx"], NPX),
-    **dict.fromkeys(["uvx", "uv run", "pipx run"], UVX),
-    **dict.fromkeys(["poetry run", "pdm run", "hatch run", "rye run", "bundle exec"], IN_PROJECT),
-    "pipenv run": Runner(loads=".env"),
-    "pixi run": Runner("-e --environment --manifest-path"),
-    **dict.fromkeys(["conda run", "mamba run", "micromamba run"], CONDA),
-    **dict.fromkeys(["dotenv run", "dotenvx run"], WITH_ENV_FILE),
-    **dict.fromkeys(["foreman run", "honcho run"], WITH_PROCFILE),
-    **dict.fromkeys(["doppler run", "op run", "infisical run", "railway run"], WITH_SECRETS),
-    **dict.fromkeys(["bws run", "teller run", "phase run", "berglas exec", "summon"], WITH_SECRETS),
-    **dict.fromkeys(["netlify dev:exec", "vercel env run", "saml2aws exec"], WITH_SECRETS),
-    **dict.fromkeys(["chamber exec", "aws-vault exec", "gopass env"], WITH_NAMED_SECRETS),
-    **dict.fromkeys(["envchain", "esc run", "pulumi env run"], WITH_NAMED_SECRETS),
-    "sops exec-env": Runner("--user", has_operand=True, adds_secrets=True),
-    "sops exec-file": Runner("--user --input-type --output-type --filename", has_operand=True),
-    "direnv exec": Runner(has_operand=True, loads=".envrc"),
-    "ssh": Runner(SSH_OPTIONS, has_operand=True, remote="host", adds_secrets=True),
-    "heroku run": Runner("-a -r --app --remote", remote="host", adds_secrets=True),
-    **dict.fromkeys(["fly ssh console", "flyctl ssh console"], ON_FLY),
-    "docker run": IN_CONTAINER,
-    **dict.fromkeys(["docker exec", "docker compose exec", "docker compose run"], IN_SERVICE),
-}
-# These take the same arguments as docker, or as one of its subcommands.
-CONTAINER_PROGRAMS = {
-    **dict.fromkeys(["docker", "podman", "nerdctl"], "docker"),
-    **dict.fromkeys(["docker-compose", "podman-compose"], "docker compose"),
-}
-CLUSTER_CLIENTS = ("kubectl", "oc")
-RUNNER_PROGRAMS = frozenset(
-    [*(name.partition(" ")[0] for name in RUNNERS), *CONTAINER_PROGRAMS, *CLUSTER_CLIENTS]
-)
+PACKAGE_RUNS = names("exec dlx x")  # Only with one of these is a package manager a runner.
 CLI_NAMES = ("fg", "fg-hooks", "fg_cli.main")  # of the guard's own command line
 
 SHELLS = frozenset(["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh"])
@@ -143,6 +32,7 @@ IN_THIS_SHELL = ("eval", "source", ".")
 # These run the code that they are given, or else a script or their input.
 SCRIPT_READERS = frozenset([*SHELLS, *WINDOWS_SHELLS, *IN_THIS_SHELL])
 WITH_A_COMMAND_OPTION = ("su", "runuser", "script", "nix-shell", "flock")
+COMMAND_OPTIONS = "-c --command --run"
 TAKES_SHELL_CODE = frozenset([*SCRIPT_READERS, *WITH_A_COMMAND_OPTION, "git", "watch", "trap"])
 
 FOR_EACH_ITEM = ("xargs", "parallel")
@@ -163,11 +53,6 @@ STARTS_OTHERS = TAKES_SHELL_CODE.union(
 )
 
 # ==== Programs that no table knows ================================================================
-
-
-def names(*groups: str) -> frozenset[str]:
-    return frozenset(" ".join(groups).split())
-
 
 # Many programs have a subcommand of one of these names, as in `svn rm` and `go env`.
 SUBCOMMAND_LIKE = names("rm cp mv env find source eval watch script exec command time format")
@@ -213,6 +98,13 @@ def is_local_program(command: Command) -> bool:
     return "/" in word and not word.startswith(SYSTEM_FOLDERS)
 
 
+def may_be_given_code(interpreter: Command) -> bool:
+    """A quick test. inline.py finds the code, and the files that it is to filter."""
+    if list(interpreter.words[1:3]) == ["-m", "pytest"]:
+        return False
+    return len(interpreter.words) > 1 or bool(interpreter.stdin)
+
+
 def may_wrap(command: Command) -> bool:
     """A quick test. unknown_wrappers.py says whether it plainly does."""
     if command.name in TAKE_DATA or command.name in NOTABLE:
@@ -228,5 +120,7 @@ def may_wrap(command: Command) -> bool:
 
 
 def may_start_others(command: Command) -> bool:
-    """Besides those of STARTS_OTHERS, only such a command makes the walk load starters.py."""
-    return is_local_program(command) or may_wrap(command)
+    """Only such a command makes the walk load starters.py."""
+    if command.name == "git":
+        return "foreach" in command.words or is_local_program(command)
+    return command.name in STARTS_OTHERS or is_local_program(command) or may_wrap(command)

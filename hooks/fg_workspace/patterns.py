@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ POSIX_CLASSES = {
 }
 # One element of a regular expression: an escape, a class, a count or a character.
 PIECE = r"(?s)\\[pPx]\{[^}]*\}|\\x..|\\[pP].|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\{[\d,]+\}|."
-LITERAL_PIECE = r"(?a)[\w !\"#%&',/:;=@~-]|\\[^\w<>]"
+LITERAL_SIGNS = "_ !\"#%&',/:;=@~-"
 # A repeated group can be very slow, and Python reads the others otherwise than search tools do.
 NOT_FOR_PYTHON = r"\)[*+{]|\[:\w+:\]|\[\[|&&|--|~~"
 MOST_GLOBS = 256
@@ -68,6 +69,21 @@ def case_flag(ignore_case: bool) -> int:
     return re.IGNORECASE if ignore_case else 0
 
 
+def pieces_of(pattern: str) -> list[str]:
+    """Most patterns have no piece of several characters, and are spared compiling PIECE."""
+    if set(pattern).isdisjoint("\\[{"):
+        return list(pattern)
+    return re.findall(PIECE, pattern)
+
+
+def is_literal(piece: str) -> bool:
+    is_alphanumeric = piece[-1].isascii() and piece[-1].isalnum()
+    if len(piece) == 1:
+        return is_alphanumeric or piece in LITERAL_SIGNS
+    is_escape = len(piece) == 2 and piece[0] == "\\"
+    return is_escape and not (is_alphanumeric or piece[1] in "_<>")
+
+
 def needed_texts(pattern: str) -> list[str]:
     """Texts, in lower case, of which every match holds at least one. An empty one says nothing."""
     if "(?x" in pattern:  # Its blanks and comments are no part of a match.
@@ -75,7 +91,7 @@ def needed_texts(pattern: str) -> list[str]:
     runs = [""]  # of literal characters, in the alternative at hand
     alternatives = [runs]
     depth = 0
-    for piece in re.findall(PIECE, pattern):
+    for piece in pieces_of(pattern):
         if piece == "(":
             depth += 1
         elif piece == ")":
@@ -83,7 +99,7 @@ def needed_texts(pattern: str) -> list[str]:
         if not depth and piece == "|":
             runs = [""]
             alternatives.append(runs)
-        elif not depth and re.fullmatch(LITERAL_PIECE, piece):
+        elif not depth and is_literal(piece):
             runs[-1] += piece[-1].lower()
         else:
             if piece[0] in "*?{":  # The character before it may be left out.
@@ -109,8 +125,12 @@ class Pattern:
     def __init__(self, pattern: str, ignore_case: bool) -> None:
         self.literal = pattern
         self.needed = needed_texts(pattern)
-        self.repeats = max(len(re.findall("[*+{]", way)) for way in pattern.split("|"))
-        self.compiled = compiled_for_python(pattern, ignore_case)
+        self.ignore_case = ignore_case
+        self.repeats = max(sum(map(way.count, "*+{")) for way in pattern.split("|"))
+
+    @cached_property
+    def compiled(self) -> re.Pattern[str] | None:
+        return compiled_for_python(self.literal, self.ignore_case)
 
     def may_be_in(self, text: str) -> bool:
         low = text.lower()

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from fg_checks.shell import EVERYDAY_PROGRAMS, EVERYDAY_SUBCOMMANDS
-from fg_rules import catalogue, destructive, dumps, line, printed_secrets, tampering
+from fg_rules import catalogue, destructive, dumps, line_tables, printed_secrets, tampering
 from fg_shell import effects, transfers
 from fg_shell.forms import SAME_AS, Forms, any_fits
 from support.homes import ROOT
@@ -67,7 +67,7 @@ def test_no_table_is_about_a_subcommand_that_skips_the_rules(program):
 def test_every_program_that_dumps_settings_gets_its_tables_loaded():
     tables = [value for value in vars(dumps).values() if isinstance(value, Forms)]
     programs = [form.split()[0].split("|") for table in tables for form in table.forms]
-    assert {name for choices in programs for name in choices} == line.DUMPERS
+    assert {name for choices in programs for name in choices} == line_tables.DUMPERS
 
 
 def test_every_program_that_transfers_files_gets_its_lowering_loaded():
