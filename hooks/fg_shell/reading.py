@@ -159,7 +159,7 @@ class Line(Fields):
     roots: Sequence[str]  # the workspace
     ends_in: Sequence[str]  # where the shell may be afterwards
     loose: bool  # Some of it did not parse.
-    unfinished: TooLarge | None  # why a look for what find would find did not end
+    unfinished: TooLarge | None  # why a look at the disk did not end
     incidental: Collection[str]  # the words for files that find comes upon, unasked
     written: Mapping[str, Command]  # the files that it fills, each with the command that does
     budget: Budget  # what is left of the work and the time that it may cost

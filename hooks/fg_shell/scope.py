@@ -103,6 +103,8 @@ class Scope:
 
     # Of a script that is read from a file, whose control flow is in branching.py
     in_file = False
+    opened: Sequence[str] = ()  # the texts that are being walked, each started by the one before
+    skims = False  # Their lines are taken one by one, as the whole could not be followed.
     arguments: Sequence[str] = ()
     succeeded: bool | None = None  # how the last command ended, if that is known
     ended = ""  # the exit, return, break or continue that has been reached

@@ -107,7 +107,7 @@ class Walker:
         self.incidental: set[str] = set()  # as in a Scope
         self.loose = False  # Some of the line did not parse.
         self.carries_on_after_failed_cd = False
-        self.unfinished: TooLarge | None = None  # why a look for what find would find did not end
+        self.unfinished: TooLarge | None = None  # why a look at the disk did not end
 
         # Where it has got to
         self.depth = 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Optional, Protocol
 
+from cursor_guardrail import TooLarge
 from fg_shell.command import Command, Succession
 from fg_shell.expand import Expander
 from fg_shell.scope import Scope
@@ -25,6 +26,7 @@ class Walking(Protocol):
     cd_fails: bool
     failed_cd: Flow
     exits_on_error: bool
+    unfinished: TooLarge | None
 
     def add(self, words: Sequence[str], scope: Scope, stdin: Flow) -> Command: ...
 
