@@ -8,7 +8,7 @@ import os
 import signal
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from cursor_guardrail import Known, known_of
 from fg_cli.errors import Problem
@@ -16,6 +16,7 @@ from fg_cli.options import add_config_flag, load_settings
 from fg_proxy.filters import masked_in_two_passes
 from fg_proxy.live import LiveCopy
 from fg_proxy.output_masks import output_here
+from fg_proxy.pipes import read_pipe
 from fg_proxy.stream import MaskStream
 
 STDIN = 0
@@ -32,16 +33,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_flag(parser)
 
 
-def chunks() -> Iterator[bytes]:
+def read_file(fd: int) -> bytes:
+    return os.read(fd, CHUNK)
+
+
+def chunks(read: Callable[[int], bytes]) -> Iterator[bytes]:
     """Standard input, as soon as there is any."""
-    chunk = os.read(STDIN, CHUNK)
+    chunk = read(STDIN)
     if chunk in (b"\xff", b"\xfe"):
-        chunk += os.read(STDIN, CHUNK)
+        chunk += read(STDIN)
     if chunk.startswith(UTF16_MARKS):
         raise Problem("The input is UTF-16, in which no secret would be found. Save it as UTF-8.")
     while chunk:
         yield chunk
-        chunk = os.read(STDIN, CHUNK)
+        chunk = read(STDIN)
 
 
 def end_input_on_signals() -> list[int]:
@@ -65,7 +70,7 @@ def end_input_on_signals() -> list[int]:
 def mask_pipe(personal: bool, known: Known) -> int:
     """Return the exit code, which tells of a signal as a shell's does."""
     signals = end_input_on_signals()
-    LiveCopy(MaskStream(personal, known=known), sys.stdout.buffer).run(chunks())
+    LiveCopy(MaskStream(personal, known=known), sys.stdout.buffer).run(chunks(read_pipe))
     if signals:
         return 128 + signals[0]
     return 0
@@ -76,7 +81,7 @@ def mask_file(personal: bool, known: Known) -> None:
 
     def from_the_start() -> Iterator[bytes]:
         os.lseek(STDIN, start, os.SEEK_SET)
-        return chunks()
+        return chunks(read_file)
 
     sys.stdout.buffer.writelines(masked_in_two_passes(from_the_start, personal, known))
 

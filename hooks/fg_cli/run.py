@@ -5,19 +5,21 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
-from typing import BinaryIO
 
 from cursor_guardrail import printable
 from fg_cli.errors import Problem, UsageError
 from fg_cli.options import load_settings
-from fg_proxy.child import PASSING, STOPPING, exit_as
+from fg_proxy.child import PASSING, STOPPING, exit_as, startable
 from fg_proxy.notices import say
 from fg_proxy.output_masks import OutputMasks, output_here
 from fg_proxy.relay import Relay, run_together, serve_background
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
 
 EXAMPLES = (
     "fg-hooks run -- npm test",
@@ -47,16 +49,13 @@ def sinks() -> list[BinaryIO]:
 
 
 def start(command: list[str], pipes: list[int]) -> subprocess.Popen[bytes]:
-    program = command[0]
-    if sys.platform == "win32":
-        program = shutil.which(program) or program  # npm is npm.cmd
     try:
         # It stays in this process's group, so that it may read the terminal.
         return subprocess.Popen(
-            [program, *command[1:]], stdout=pipes[0], stderr=pipes[-1], close_fds=False
+            startable(command), stdout=pipes[0], stderr=pipes[-1], close_fds=False
         )
     except OSError as error:
-        problem = Problem(f"{printable(program)} could not be started: {error.strerror}.")
+        problem = Problem(f"{printable(command[0])} could not be started: {error.strerror}.")
         problem.exit_code = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_RUNNABLE
         raise problem from None
 

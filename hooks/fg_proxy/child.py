@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import threading
-from typing import BinaryIO, NoReturn, cast
 
 from cursor_guardrail import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
 
 END_OF_INPUT_SECONDS = 4
 SIGNAL_SECONDS = 2
@@ -27,6 +29,15 @@ REAPER = ["/bin/sh", "-c", 'read group && { read nothing; kill -s KILL -- "-$gro
 
 class CannotStart(Exception):
     """The server's program is missing, or may not be run. The message says which."""
+
+
+def startable(command: list[str]) -> list[str]:
+    """On Windows npx is npx.cmd, which only a shell would find by that name."""
+    if sys.platform == "win32":
+        import shutil
+
+        return [shutil.which(command[0]) or command[0], *command[1:]]
+    return command
 
 
 def start_reaper() -> subprocess.Popen[bytes]:
@@ -56,12 +67,11 @@ class Child:
         self.stopping = False
         if sys.platform == "win32":
             join_job()
-            command = [shutil.which(command[0]) or command[0], *command[1:]]  # npx is npx.cmd
         else:
             self.reaper = start_reaper()
-        self.process = start_server(command)
-        self.stdin = cast(BinaryIO, self.process.stdin)
-        self.stdout = cast(BinaryIO, self.process.stdout)
+        self.process = start_server(startable(command))
+        assert self.process.stdin and self.process.stdout
+        self.stdin, self.stdout = self.process.stdin, self.process.stdout
         if self.reaper and self.reaper.stdin:
             os.write(self.reaper.stdin.fileno(), b"%d\n" % self.process.pid)
         for number in (*STOPPING, *PASSING):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from cursor_guardrail import Known, Secret
-from fg_proxy import wire
+from fg_proxy import coding
 from fg_proxy.memory import Memory, RecentNames
 from fg_proxy.stream import MaskStream
 
@@ -27,7 +27,7 @@ class FilePass(MaskStream):
         return found
 
     def masked(self, chunks: Iterable[bytes]) -> Iterator[str]:
-        yield from map(self.feed, wire.decode_chunks(chunks))
+        yield from map(self.feed, coding.decode_chunks(chunks))
         yield self.finish()
 
 
@@ -40,4 +40,4 @@ def masked_in_two_passes(
     for _ in FilePass(personal, known, memory, clean).masked(read()):
         pass
     memory.names = RecentNames(memory.names.taken)
-    return map(wire.encode, FilePass(personal, known, memory, clean).masked(read()))
+    return map(coding.encode, FilePass(personal, known, memory, clean).masked(read()))

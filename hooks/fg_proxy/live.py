@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 
-from fg_proxy import wire
+from fg_proxy import coding
 from fg_proxy.stream import MaskStream
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ class LiveCopy:
         watcher = threading.Thread(target=self.watch)
         watcher.start()
         try:
-            for piece in wire.decode_chunks(chunks):
+            for piece in coding.decode_chunks(chunks):
                 self.take(piece)
         finally:
             with self.turn:
@@ -57,7 +57,7 @@ class LiveCopy:
                 self.due = time.monotonic() + PATIENCE_SECONDS
 
     def write(self, text: str) -> None:
-        self.sink.write(wire.encode(text))
+        self.sink.write(coding.encode(text))
         self.sink.flush()
 
     def watch(self) -> None:

@@ -6,11 +6,11 @@ import contextlib
 import re
 import sys
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 from cursor_guardrail import BadInput, TooLarge, unpacked
+from fg_proxy import coding, wire
 from fg_proxy import mcp_messages as mcp
-from fg_proxy import wire
 from fg_proxy.wire import Json
 
 ENDS = 4096
@@ -18,7 +18,7 @@ SCALAR = r'\s*("\w+")\s*:\s*("(?:[^"\\]|\\.)*"|-?\d+)\s*'
 
 
 @contextlib.contextmanager
-def protocol_streams() -> Iterator[tuple[BinaryIO, BinaryIO]]:
+def protocol_streams() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """Standard input and output, for messages alone. What a check prints goes to standard error."""
     with contextlib.ExitStack() as stack:
         source = stack.enter_context(open(0, "rb", closefd=False))
@@ -32,7 +32,7 @@ class Line:
 
     def __init__(self, data: bytes, whole: bool) -> None:
         self.data = data
-        self.text = wire.decode(data)
+        self.text = coding.decode(data)
         self.whole = whole
 
     def parse(self) -> Any:
@@ -51,7 +51,7 @@ class Line:
         return {unpacked(name): unpacked(value) for name, value in members}
 
 
-def read_lines(stream: BinaryIO) -> Iterator[Line]:
+def read_lines(stream: IO[bytes]) -> Iterator[Line]:
     while data := stream.readline(wire.MAX_MESSAGE + 1):
         if len(data) <= wire.MAX_MESSAGE or data.endswith(b"\n"):
             yield Line(data, whole=True)
@@ -89,4 +89,4 @@ class ClientLine:
     def rewrite(self) -> None:
         """Take over the masks that were put into `value`."""
         self.text = wire.rewrite(self.text, self.value)
-        self.data = wire.encode(self.text)
+        self.data = coding.encode(self.text)

@@ -11,7 +11,7 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, BinaryIO, NoReturn
+from typing import IO, Any, NoReturn
 
 from cursor_guardrail import examine
 from fg_proxy.child import Child, exit_as
@@ -26,7 +26,7 @@ MOST_CHECKS = 128  # at a time; the others wait for their turn
 
 class Relay:
     def __init__(
-        self, session: Session, child: Child, client_in: BinaryIO, client_out: BinaryIO
+        self, session: Session, child: Child, client_in: IO[bytes], client_out: IO[bytes]
     ) -> None:
         self.session = session
         self.child = child

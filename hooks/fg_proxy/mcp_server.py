@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 from cursor_guardrail import BadInput, TooLarge, as_dict
 from fg_proxy import mcp_messages as mcp
@@ -108,7 +108,7 @@ def serve(gate: Gate) -> None:
     writing = threading.Lock()
     prune_in_background()
 
-    def serve_line(line: Line, client_out: BinaryIO) -> None:
+    def serve_line(line: Line, client_out: IO[bytes]) -> None:
         if reply := answer_line(gate, line):
             with writing:
                 client_out.write(mcp.line_of(reply))

@@ -19,8 +19,8 @@ from cursor_guardrail import (
     failure,
     text_field,
 )
+from fg_proxy import coding, wire
 from fg_proxy import mcp_messages as mcp
-from fg_proxy import wire
 from fg_proxy.gate import Gate, judge, refuse
 from fg_proxy.masking import MessageMasker
 from fg_proxy.mcp_lines import ClientLine, Line
@@ -190,7 +190,7 @@ class Session:
         rest = b""
         if fates.passed:
             texts = list(wire.elements(line.text))
-            rest = wire.encode("[" + ",".join(texts[at] for at in fates.passed) + "]\n")
+            rest = coding.encode("[" + ",".join(texts[at] for at in fates.passed) + "]\n")
         to_server = rest + mcp.lines_of(fates.errors)
         requests = [line.messages[at] for at in fates.passed if mcp.is_request(line.messages[at])]
         if fates.refusals and requests:
@@ -222,12 +222,12 @@ class Session:
         masker = MessageMasker(action, SECRET_OUTPUT)
         if isinstance(value, (dict, list)):
             if masker.apply(mcp.server_slots(value), self.memory):
-                return wire.encode(wire.rewrite(line.text, value))
+                return coding.encode(wire.rewrite(line.text, value))
             return line.data
         # It is a banner, or a log line that went to the wrong stream.
         holder = [line.text]
         masker.apply([(holder, 0)], self.memory)
-        return wire.encode(holder[0])
+        return coding.encode(holder[0])
 
     def request_of(self, message: Json) -> Asked:
         if mcp.is_response(message):

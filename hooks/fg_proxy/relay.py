@@ -14,13 +14,13 @@ import threading
 
 from fg_proxy.live import LiveCopy
 from fg_proxy.output_masks import OutputMasks
+from fg_proxy.pipes import read_pipe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import BinaryIO
 
-CHUNK = 1 << 20  # A pipe holds no more, so no read cuts the end mark in two.
 CLOSING_SECONDS = 0.02  # from the end mark until its writer has closed the pipe
 
 
@@ -36,7 +36,7 @@ class Relay:
 
     def chunks(self) -> Iterator[bytes]:
         yield self.unsent
-        while chunk := os.read(self.source, CHUNK):
+        while chunk := read_pipe(self.source):
             before, mark, self.unsent = chunk.partition(self.end_mark)
             self.copy.stream.learn(self.masks.known_now())
             yield before
@@ -57,7 +57,7 @@ class Relay:
         if sys.platform == "win32" or not self.is_open or self.unsent:
             return self.is_open
         if select.select([self.source], [], [], CLOSING_SECONDS)[0]:
-            self.unsent = os.read(self.source, CHUNK)
+            self.unsent = read_pipe(self.source)
             return bool(self.unsent)
         return True
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from cursor_guardrail import BadInput, too_deep
@@ -17,20 +16,6 @@ GAP = re.compile(r"[\s,]*")
 
 Json = dict[str, Any]
 Slot = tuple[Any, Any]  # an object and one of its keys, or a list and an index
-
-
-def decode(data: bytes) -> str:
-    """Text from which `encode` gives the very same bytes, even if they are not UTF-8."""
-    return data.decode("utf-8", "surrogateescape")
-
-
-def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
-    """The same for bytes that are cut anywhere, even inside a character."""
-    return codecs.iterdecode(chunks, "utf-8", "surrogateescape")
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
 
 
 def distinct_members(pairs: list[tuple[str, Any]]) -> Json:

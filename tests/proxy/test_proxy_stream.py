@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cursor_guardrail import MASK_FORM, SECRET_OUTPUT, Action, Masker, Settings
-from fg_proxy import memory, wire
+from fg_proxy import coding, memory, wire
 from fg_proxy.masking import MessageMasker
 from fg_proxy.memory import Memory
 from fg_proxy.stream import MaskStream
@@ -211,8 +211,8 @@ SEEDS = st.integers(0, 1 << 32).map(random.Random)
 def test_however_a_text_is_cut_it_is_masked_as_the_whole_is(parts, rng, longest, personal):
     gaps = ["\n", "\r\n", " ", "\n" + "an ordinary line\n" * 300]
     text = "".join(fake(part, rng.random()) + rng.choice(gaps) for part in parts)
-    text = text.replace("<bad>", wire.decode(b"\xff\xe9"))
-    pieces = wire.decode_chunks(cut(wire.encode(text), rng, longest))
+    text = text.replace("<bad>", coding.decode(b"\xff\xe9"))
+    pieces = coding.decode_chunks(cut(coding.encode(text), rng, longest))
     assert streamed(pieces, personal) == Masker(personal).text(text)
 
 
