@@ -42,14 +42,17 @@ def every_install(roots: list[str]) -> list[Settings]:
     return [Settings(config, FG_BACKEND="local") for config in unique(configs) or [""]]
 
 
-def allowed_read(path: str, cwd: str, roots: list[str], settings: Settings) -> Action:
+def allowed_read(path: str, cwd: str, roots: list[str], installs: list[Settings]) -> Action:
     """The read as the hook sees it. Its secrets will be hidden, but any other objection stands."""
-    effects = [Effect(READ, path)]
-    read = Action("read", settings, effects=effects, cwd=cwd, roots=roots)
-    read, findings = examine(read.but(local_only=True, hypothetical=True, masks_output=True))
-    for finding in blocking_of(findings):
-        if finding.group not in ("credential", "secret"):
-            raise Problem(printable(f"({finding.rule}): {finding.reason} {finding.step}".strip()))
+    read = Action("read", installs[0], effects=[Effect(READ, path)], cwd=cwd, roots=roots)
+    read = read.but(event="view", local_only=True, hypothetical=True, masks_output=True)
+    for settings in installs:
+        examined, findings = examine(read.but(settings=settings))
+        read = read.but(known=examined.known)  # Once read, they serve for every install.
+        for finding in blocking_of(findings):
+            if finding.group not in ("credential", "secret"):
+                message = f"({finding.rule}): {finding.reason} {finding.step}"
+                raise Problem(printable(message.strip()))
     return read
 
 
@@ -70,6 +73,13 @@ def shown_text(path: str, read: Action, installs: list[Settings]) -> str:
     return Masker(personal, known=read.known).text(text).replace("\r\n", "\n")
 
 
+def harmless(line: str) -> str:
+    """Of the control characters only the tab stays."""
+    if line.replace("\t", " ").isprintable():
+        return line
+    return line.translate({ord(char): visible(char) for char in set(line) - {"\t"}})
+
+
 def run(args: argparse.Namespace) -> int:
     cwd = resolve(os.getcwd())
     path = resolve(args.file, cwd)
@@ -79,8 +89,6 @@ def run(args: argparse.Namespace) -> int:
     folders = [cwd, *map(os.path.dirname, spellings(path))]
     roots = unique(map(project_root, folders))
     installs = every_install(roots)
-    reads = [allowed_read(path, cwd, roots, settings) for settings in installs]
-    text = shown_text(path, reads[0], installs)
-    unsafe = {ord(char): visible(char) for char in set(text) - {"\t"}}
-    print(text.translate(unsafe), end="" if text[-1:] in ("", "\n") else "\n")
+    text = shown_text(path, allowed_read(path, cwd, roots, installs), installs)
+    print("\n".join(map(harmless, text.split("\n"))), end="" if text[-1:] in ("", "\n") else "\n")
     return 0
