@@ -80,6 +80,8 @@ def plain(value: object) -> str:
 def cell(line: Line, key: str) -> str:
     """A field as one line of printable text. It is empty if the line's version lacks it."""
     value = line.get(key)
+    if isinstance(value, str) and value.isprintable():
+        return value
     if isinstance(value, list):
         return " ".join(map(plain, value))
     return "" if value is None else plain(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import itertools
 import math
@@ -177,6 +178,7 @@ class Exporter:
 
 
 def run(args: argparse.Namespace) -> int:
+    gc.set_threshold(100 * BATCH_LINES)  # A batch is many small objects, and holds no cycle.
     collector = Collector(args.otlp, args.allow_http)
     with holding(collector.url) as place:
         exporter = Exporter(collector, place, args.follow)

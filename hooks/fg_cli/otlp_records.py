@@ -15,6 +15,7 @@ from fg_cli.log_concerns import concerns_of
 Message = dict[str, Any]
 
 SERVICE = "fg-hooks"
+EMPTY: tuple[object, ...] = ("", [])
 SEVERITIES = {"INFO": 9, "WARN": 13, "ERROR": 17}
 TEXT_FIELDS = (
     *("host", "event", "kind", "tool", "decision", "rule", "path", "trace", "fireguard"),
@@ -23,16 +24,19 @@ TEXT_FIELDS = (
 
 
 def any_value(value: str | float | list[str]) -> Message:
+    if isinstance(value, str):
+        return {"stringValue": value}
     if isinstance(value, list):
         return {"arrayValue": {"values": list(map(any_value, value))}}
-    if isinstance(value, float):
-        return {"doubleValue": value}
-    return {"stringValue": value}
+    return {"doubleValue": value}
 
 
 def attributes(values: dict[str, Any]) -> list[Message]:
-    known = {key: value for key, value in values.items() if value not in ("", [])}
-    return [{"key": key, "value": any_value(value)} for key, value in known.items()]
+    return [
+        {"key": key, "value": any_value(value)}
+        for key, value in values.items()
+        if value not in EMPTY
+    ]
 
 
 def resource(extra: dict[str, str]) -> Message:

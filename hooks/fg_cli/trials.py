@@ -28,7 +28,7 @@ from cursor_guardrail import (
     reply_findings,
     within,
 )
-from fg_cli.auditlog import read_log, stamp
+from fg_cli.auditlog import cell, read_backwards, stamp
 from fg_cli.certificates import ADD_ROOTS
 from fg_cli.ownership import own_handlers
 from fg_cli.places import Install
@@ -135,12 +135,22 @@ def resend(install: Install, probe: Prober, first: Answer, token: str) -> Result
     return Result(check, OK, "Its masked copy passes.")
 
 
+def are_logged(traces: list[str], started: str) -> bool:
+    """They are among the newest lines, and a full log takes a second to read."""
+    missing = set(traces)
+    for line in read_backwards():
+        if line["time"] >= started:
+            missing.discard(cell(line, "trace"))
+            if not missing:
+                return True
+    return False
+
+
 def logged(install: Install, settings: Settings, started: str, traces: list[str]) -> Result:
     if not settings.audit:
         fix = f"Run {install.command('configure FG_AUDIT=on')}."
         return Result("log", WARNING, "The audit log is off.", fix)
-    written = {line.get("trace") for line in read_log() if line["time"] >= started}
-    if not written or not written.issuperset(traces):
+    if not are_logged(traces, started):
         fix = f"Make {STATE} writable, with room."
         return Result("log", PROBLEM, f"The probes did not reach {AUDIT_LOG}.", fix)
     return Result("log", OK, f"The probes are in {AUDIT_LOG}.")
