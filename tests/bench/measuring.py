@@ -1,6 +1,7 @@
 """How every figure of the table is measured, judged and printed."""
 
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from support.homes import Home, as_bytes, need
 
 DENIAL = "Blocked by fg"
-FAILURE = "(setup."
+FAILURE = r"\(setup\.(?!deadline)"  # A verdict that came too late shows in its time.
 FACTORS = (1, 10)
 SLOW_MS = 1000
 
@@ -51,7 +52,7 @@ class Job:
     env: dict = field(default_factory=dict)
     codes: tuple = (0,)
     says: str = ""
-    never: str = DENIAL
+    never: str = DENIAL  # a pattern
     before: Callable = lambda: None  # untimed, before each run
 
     def but(self, **changes):
@@ -70,7 +71,8 @@ class Job:
             process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)
             said = output.read(1 << 20).decode(errors="replace")
-        is_right = process.returncode in self.codes and self.says in said and self.never not in said
+        is_right = process.returncode in self.codes and self.says in said
+        is_right = is_right and not re.search(self.never, said)
         assert is_right, f"{self.command} exited {process.returncode}: {said[:1000]}"
         return (usage.ru_utime + usage.ru_stime) * 1000
 

@@ -4,7 +4,7 @@ import json
 
 import inputs
 from events import Cursor, agent
-from measuring import SLOWEST_GATE, Job, measure, measure_growth, show
+from measuring import FAILURE, SLOWEST_GATE, Job, measure, measure_growth, show
 from sections.hosts import COMMAND
 
 from support.advisory_standins import Advisories
@@ -104,7 +104,7 @@ def single(bench, service, advisories):
     looking = configured(bench, **advisories.settings)
     url = f"{service.url}{service.PREFIX}input_guardrails?conversation_id=1"
     post = [bench.python, "-c", MINIMAL_POST, url, service.key]
-    denied = {"says": "Blocked", "never": "(setup."}
+    denied = {"says": "Blocked", "never": FAILURE}
     jobs = {
         "A bare start": bench.bare_start(home),
         "A harmless command": cursor.shell(COMMAND),

@@ -4,7 +4,7 @@ from functools import partial
 
 import inputs
 from events import Cursor
-from measuring import SLOWEST_GATE, measure, measure_growth
+from measuring import SLOWEST_GATE, measure_growth
 from shell_speed import SHAPES, line
 
 from cursor_guardrail import MAX_COMMAND
@@ -48,7 +48,6 @@ def slowest(makers, size):
 
 def run(bench):
     cursor = Cursor(bench.home())
-    measure({"warm": cursor.shell("rm -rf src")}, rounds=1)
 
     def real(kind, factor):
         return cursor.prompt(inputs.text(kind, PAYLOAD_TEXT // 10 * factor)).with_any_verdict()
