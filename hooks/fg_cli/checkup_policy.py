@@ -15,6 +15,7 @@ from fg_cli.policies import (
     root_here,
 )
 from fg_cli.results import MEND_THE_FILE, OK, PROBLEM, WARNING, Result
+from fg_cli.wording import counted
 from fg_rules.policy import BadPolicy, Policy
 
 TRUST_IT = "See what it would loosen with `fg-hooks trust --dry-run`. Then run `fg-hooks trust`."
@@ -52,7 +53,8 @@ def of_policy(policy: Policy, settings: Settings) -> Iterator[Result]:
             yield Result("policy", WARNING, message, "Make that file, or take its name out.")
     state = allow_state(policy, settings)
     if state == IN_FORCE or not policy.allow_rules:
-        yield Result("policy", OK, f"{policy.path} is in force, with {len(policy.rules)} rule(s).")
+        rules = counted(len(policy.rules), "rule")
+        yield Result("policy", OK, f"{policy.path} is in force, with {rules}.")
         return
     message = f"The allow rules of {policy.path} do nothing: {WHY_IDLE[state]}."
     fix = "Ask the administrator." if state == LOCKED else TRUST_IT

@@ -26,6 +26,7 @@ from fg_cli.auditlog import Line, read_log
 from fg_cli.places import Install
 from fg_cli.results import OK, PROBLEM, WARNING, Result, reinstall
 from fg_cli.terminal import GREEN, RED, YELLOW, paint, say
+from fg_cli.wording import counted
 from fg_hosts.catalogue import plugin
 
 LABELS = {OK: "ok  ", WARNING: "warn", PROBLEM: "FAIL"}
@@ -97,9 +98,9 @@ def absences(args: argparse.Namespace, found: list[Install]) -> Iterator[Result]
 
 
 def dialog() -> Iterator[Result]:
-    effect = "so the Allow / Deny dialog cannot show, and denials stand."
+    effect = "so the Allow / Deny dialog cannot show."
     if not has_display():
-        fix = "Use `fg-hooks allow` for false alarms."
+        fix = "To let a denied action pass, run the `fg-hooks allow TRACE` that its denial names."
         yield Result("dialog", WARNING, f"There is no display, {effect}", fix)
     elif sys.platform not in ("win32", "darwin") and not which("zenity", "kdialog"):
         message = f"Neither zenity nor kdialog is installed, {effect}"
@@ -147,7 +148,7 @@ def conclusion(args: argparse.Namespace, problems: int) -> str:
     """An unguarded agent may be the user's choice, but the last line must not hide it."""
     unguarded = agents.unguarded(*targets.chosen_scope(args))
     if problems:
-        state = f"Found {problems} problem(s)."
+        state = f"Found {counted(problems, 'problem')}."
     elif unguarded:
         state = "What is installed works."
     else:

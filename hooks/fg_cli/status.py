@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Iterator
 
-from cursor_guardrail import VERSION, Settings
+from cursor_guardrail import LAUNCHER, VERSION, Settings
 from fg_cli import agents, exceptions, grants, installs
 from fg_cli.errors import Problem
 from fg_cli.places import Install
@@ -52,10 +54,18 @@ def lines() -> Iterator[tuple[str, str]]:
         yield f"Exceptions in force: {count}. `fg-hooks allow --list` shows them.", ""
 
 
+def as_started(line: str) -> str:
+    """Before the first install there is no `fg-hooks`, but only the clone's `fg`."""
+    if sys.argv[0] not in ("./fg", "fg") or os.path.exists(LAUNCHER):
+        return line
+    start = "py -3 " if sys.platform == "win32" else ""
+    return line.replace("`fg-hooks install", f"`{start}{sys.argv[0]} install")
+
+
 def show() -> None:
     say(f"fg {VERSION}, a guard for coding agents", BOLD)
     try:
         for line, style in lines():
-            say("  " + line, style)
+            say("  " + as_started(line), style)
     except (Problem, OSError) as problem:  # The help that follows is needed all the more.
         say(f"  {problem}", RED)
