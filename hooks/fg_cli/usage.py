@@ -13,7 +13,7 @@ from fg_rules.spelling import did_you_mean
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
 GROUPS = {
     "Set up": {
@@ -131,8 +131,20 @@ class Parser(argparse.ArgumentParser):
             description=summary[0].upper() + summary[1:],
             formatter_class=formatter,
             allow_abbrev=False,
+            add_help=False,
         )
         self.examples = examples or EXAMPLES[name]
+        self.operands = self.add_argument_group("positional arguments")
+        self.options = self.add_argument_group("options")
+        self.add_argument("-h", "--help", action="help", help="show this help message and exit")
+
+    def add_argument(self, *names: str, **details: Any) -> argparse.Action:
+        """Outside a group, Python 3.14 would load its colours, which takes as long as its start."""
+        group = self.options if names[0].startswith("-") else self.operands
+        return group.add_argument(*names, **details)
+
+    def add_mutually_exclusive_group(self, **details: Any) -> argparse._MutuallyExclusiveGroup:
+        return self.options.add_mutually_exclusive_group(**details)
 
     def format_help(self) -> str:
         examples = "".join(f"  {example}\n" for example in self.examples)

@@ -85,8 +85,6 @@ def test_the_everyday_commands_load_nothing_heavy(guarded_once, line):
     loaded = set(re.findall(r"\| +(\S+)$", result.stderr, re.M))
     assert "fg_cli.usage" in loaded and "Traceback" not in result.stderr
     heavy = {"dataclasses", "typing", "pathlib", "tempfile", "shutil", "urllib.request"}
-    if "_colorize" in loaded:
-        heavy.remove("dataclasses")  # From Python 3.14 on, argparse itself loads these two.
     assert not loaded & heavy
 
 
