@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 from cursor_guardrail import open_regular
 from fg_cli.auditlog import stamp
 from fg_hosts.catalogue import HOSTS
+from fg_hosts.chat_databases import DatabaseChat
 from fg_hosts.chats import Chat, Json, chat_kinds
 
 PART_SIZE = 16 << 20  # A longer chat is shared among the cores.
@@ -28,6 +29,7 @@ class Part(NamedTuple):
     start: int
     end: int
     changed: str  # when the file last was, which dates a record that has no time
+    key: str = ""  # which chat, where the file is a database of many
 
 
 class Unread(NamedTuple):
@@ -62,8 +64,23 @@ class Survey:
                     self.add_chat(kind.name, path)
                 except OSError as error:
                     self.unread.append(Unread(kind.name, path, cause_of(error)))
+        if issubclass(kind, DatabaseChat):
+            self.add_databases(kind)
         closed = filter(os.path.exists, kind.closed_stores())
         self.unread += [Unread(kind.name, path, NOT_PUBLISHED) for path in closed]
+
+    def add_databases(self, kind: type[DatabaseChat]) -> None:
+        for path in kind.databases():
+            try:
+                chats = kind.chats_in(path)
+            except OSError as error:
+                self.unread.append(Unread(kind.name, path, cause_of(error)))
+                continue
+            for key, size, changed in chats:
+                if stamp(changed) >= self.since:
+                    self.parts.append(Part(kind.name, path, 0, size, stamp(changed), key))
+                    self.stores[kind.name].chats += 1
+                    self.stores[kind.name].size += size
 
     def files_in(self, top: str, kind: type[Chat]) -> Iterator[str]:
         def note(error: OSError) -> None:
@@ -126,6 +143,10 @@ def next_line(file: BinaryIO) -> bytes:
 
 
 def lines_of(part: Part) -> Iterator[bytes]:
+    kind = chat_kinds()[part.host]
+    if issubclass(kind, DatabaseChat):
+        yield from kind.lines_in(part.path, part.key)
+        return
     with open(open_regular(part.path, os.O_RDONLY), "rb", buffering=1 << 20) as file:
         if is_one_record(part.path):
             yield file.read(LONGEST_RECORD)
