@@ -36,36 +36,37 @@ def code(text):
     return "`" + repr(text)[1:-1].replace("`", "'") + "`"
 
 
-def slowest(makers, size):
-    """Of these makers of a job for a size, those whose small trial took longest, as cases."""
-    trials = {name: make(TRIAL).with_any_verdict().run() for name, make in makers.items()}
+def slowest(makers):
+    """Of these makers of a job for a size, the names of those whose small trial takes longest."""
+    trials = {name: make(TRIAL).run() for name, make in makers.items()}
+    return sorted(trials, key=trials.get)[-SHOWN:]
 
-    def job(name, factor):
-        return makers[name](size // 10 * factor).with_any_verdict()
 
-    return {name: partial(job, name) for name in sorted(trials, key=trials.get)[-SHOWN:]}
+def growing(make, size):
+    return lambda factor: make(size // 10 * factor)
 
 
 def run(bench):
     cursor = Cursor(bench.home())
 
-    def real(kind, factor):
-        return cursor.prompt(inputs.text(kind, PAYLOAD_TEXT // 10 * factor)).with_any_verdict()
-
-    def awkward(unit, size):
-        return cursor.prompt(repeated(unit, size))
+    def prompt(make_text, subject, size):
+        return cursor.prompt(make_text(subject, size)).with_any_verdict()
 
     def shell(shape, size):
-        return cursor.shell(line(shape, size))
+        return cursor.shell(line(shape, size)).with_any_verdict()
 
-    texts = {f"Prompt, 2.8 MB of {code(unit)}": partial(awkward, unit) for unit in AWKWARD}
-    lines = {f"Line, 0.1 MiB of {code('…'.join(x))}": partial(shell, x) for x in SHAPES}
     cases = {
-        "Prompt, 2.8 MB of source code": partial(real, "source code"),
-        "Prompt, 2.8 MB of a minified bundle": partial(real, "minified bundle"),
-        **slowest(texts, PAYLOAD_TEXT),
-        **slowest(lines, MAX_COMMAND),
+        f"Prompt, 2.8 MB of {kind}": growing(partial(prompt, inputs.text, kind), PAYLOAD_TEXT)
+        for kind in ("source code", "minified bundle")
     }
+    texts = {code(unit): partial(prompt, repeated, unit) for unit in AWKWARD}
+    for name in slowest(texts):
+        # What misses the target at 1 MB would take minutes at full size.
+        size = inputs.MB if texts[name](inputs.MB).run() > SLOWEST_GATE.limit else PAYLOAD_TEXT
+        cases[f"Prompt, {size / 10 / inputs.MB} MB of {name}"] = growing(texts[name], size)
+    lines = {code("…".join(filter(None, shape))): partial(shell, shape) for shape in SHAPES}
+    for name in slowest(lines):
+        cases[f"Line, 0.1 MiB of {name}"] = growing(lines[name], MAX_COMMAND)
     costs = measure_growth(cases, rounds=1)
     for name, (_, large) in costs.items():
         bench.hold(SLOWEST_GATE, f"{name}, ten times", large.ms)
