@@ -108,6 +108,7 @@ def test_a_change_rule_holds_however_a_command_reaches_the_file(app):
 
 def test_run_patterns_see_through_wrappers_scripts_and_the_order_of_options(app):
     patterns = ["npm publish", "kubectl --context prod*", "git push --force", "rm -rf vendor"]
+    patterns += ["npm install", "pnpm rm left-pad"]
     patterns += ["sudo", "./scripts/deploy.sh", "terraform apply -auto-approve", "pip install"]
     patterns += ["rm ~/notes/", "rm /", "*truncate table*", "mysql -e 'a; b'"]
     set_policy(app, {"effect": "ask", "run": [*patterns, "psql -c 'drop *'"]})
@@ -120,6 +121,8 @@ def test_run_patterns_see_through_wrappers_scripts_and_the_order_of_options(app)
         bash -c 'npm test && npm publish' ## git commit -m 'npm publish'
         sh release.sh ## cat release.sh
         npm run ship ## npm test
+        npm i -D vitest ## npm run i
+        pnpm uninstall left-pad ## pnpm uninstall vitest
         ssh build npm publish ## ssh build npm test
         kubectl get pods --context=prod-eu ## kubectl get pods --context=kind-prod
         kubectl -n web --context prod delete pod a ## kubectl --context dev get prod
