@@ -11,6 +11,7 @@ from fg_rules.git_replay import FORCE, Replay
 from fg_rules.threats import PROBABLY_SAFE, SAFE, Threat
 from fg_shell.command import UNKNOWN, sources_of
 from fg_shell.git import Git
+from fg_workspace.git import git_folder
 from fg_workspace.history import BRANCHES, TAGS
 from fg_workspace.repository import SAME, Repository, literally
 from fg_workspace.unsaved import File
@@ -28,9 +29,24 @@ RULES = {
     "update-ref": catalogue.DESTRUCTIVE_GIT_BRANCH,
     "stash": catalogue.DESTRUCTIVE_GIT_STASH,
 }
+# git cannot stash amid a conflict, so the usual next step would fail.
+GIVING_UP = catalogue.DESTRUCTIVE_GIT_DISCARD.but(
+    step="Finish it with `--continue`, or copy those files aside in the same line, or ask the user."
+)
+# For each operation that can stop halfway, the files that git writes last when it does
+STOP_MARKS = {
+    "merge": ("MERGE_HEAD",),
+    "cherry-pick": ("CHERRY_PICK_HEAD", "sequencer/todo"),
+    "revert": ("REVERT_HEAD", "sequencer/todo"),
+    "rebase": ("rebase-merge/done", "rebase-merge/stopped-sha", "rebase-apply/next"),
+    "am": ("rebase-apply/next",),
+}
+WRITING_SECONDS = 2  # between the files that an operation writes and its mark
 
 
 def rule_of(git: Git) -> Rule:
+    if git.subcommand in STOP_MARKS:
+        return GIVING_UP
     return RULES.get(git.subcommand, catalogue.DESTRUCTIVE_GIT_DISCARD)
 
 
@@ -87,6 +103,23 @@ class Losses(Replay):
         if revision not in ("HEAD", "@"):
             threats += self.moved_head(revision)
         return threats
+
+    def give_up(self) -> list[Threat]:
+        """`--abort` or `--skip`. What the operation itself wrote is only saved, however old."""
+        folder = git_folder(self.repository.top)
+        marks = [f"{folder}/{name}" for name in STOP_MARKS[self.git.subcommand]]
+        if not (times := [os.path.getmtime(mark) for mark in marks if os.path.exists(mark)]):
+            return []
+        files = self.changed()
+        if self.git.subcommand != "rebase":  # The others spare a file that is only edited.
+            files = [file for file in files if file.staged]
+        elif self.git.options.has("--abort") and self.refs.head == "HEAD":
+            self.incidental += self.replaced("HEAD", None)
+        files += self.added.values()
+        stopped = max(times)
+        self.incidental.append(Threat(self.rule, files))
+        edited = [file for file in files if abs(file.changed_at() - stopped) > WRITING_SECONDS]
+        return [Threat(self.rule, edited)]
 
     def read_tree(self) -> list[Threat]:
         return self.written_anew("".join(self.git.operands[-1:]) or "HEAD")
@@ -288,4 +321,5 @@ DISCARDS: dict[str, Callable[[Losses], list[Threat]]] = {
     "tag": Losses.tag,
     "update-ref": Losses.update_ref,
     "stash": Losses.drop_stash,
+    **dict.fromkeys(STOP_MARKS, Losses.give_up),
 }

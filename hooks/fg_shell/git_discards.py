@@ -27,6 +27,7 @@ DISCARDS = Forms(
     "git tag -d|--delete",
     "git update-ref -d",
     "git stash drop|clear",
+    "git merge|rebase|cherry-pick|revert|am --abort|--skip",
 )
 PLAIN_CHECKOUT = Forms("git checkout * !--ours|--theirs|-p|--patch|-b|--orphan")
 SWITCHES = Forms("git checkout|switch * !-b|-c|--create|-p|--patch")
