@@ -35,6 +35,8 @@ class Forbidden(Fields):
 
 def forbidden(effect: CommandEffect, places: Places) -> Forbidden | None:
     """Judge a recursive deletion by where it is."""
+    if not effect.word and effect.command.name == "rm":  # To rimraf, it is the current folder.
+        return None
     emptied = emptied_folder(effect)
     path = emptied or effect.path
     written = posixpath.normpath(path)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 
 from fg_rules.flow import DUMP, TOKEN, Cargo, dumped, printed
+from fg_shell.command import program
+from fg_shell.effects import PRINTERS, SCRIPTED
 from fg_shell.forms import Call, Forms
-from fg_shell.wrappers import INTERPRETERS
+from fg_shell.wrappers import INTERPRETERS, SEARCHERS
 
 # Any other word is the name of a password.
 PASS_SUBCOMMANDS = (
@@ -148,6 +150,14 @@ PRINTS_SECRET = Forms(
     "get-azaccesstoken",
     "get-azkeyvaultsecret -asplaintext",
 )
+# These hand a decrypted file to the editor that a variable names.
+EDITS_SECRET = Forms(
+    "rails credentials:edit|encrypted:edit|secrets:edit",
+    "sops * !-e|--encrypt|encrypt|updatekeys|rotate|set|unset|exec-env|exec-file",
+    "ansible-vault|pass|gopass edit",
+    "kubectl edit secret*",
+)
+EDITOR_VARIABLES = ("EDITOR", "VISUAL", "SOPS_EDITOR", "KUBE_EDITOR")
 # These print the one value that their last operand names.
 PRINTS_NAMED = Forms(
     "heroku config:get *",
@@ -179,7 +189,7 @@ ALL_VARIABLES = ""  # in place of a name
 def printed_credentials(call: Call) -> list[Cargo]:
     """What a login tool or a secret store prints."""
     what = f"a credential from `{call.command.name}`"
-    if call.does(PRINTS_SECRET) or shows_cluster_secret(call):
+    if call.does(PRINTS_SECRET) or shows_cluster_secret(call) or edits_by_printing(call):
         return [printed(TOKEN, what, call)]
     if not call.does(PRINTS_NAMED):
         return []
@@ -191,6 +201,21 @@ def printed_credentials(call: Call) -> list[Cargo]:
     if is_connection_name(name):
         return [dumped(DUMP, f"an address from `{call.command.name}`, which may hold a password")]
     return []
+
+
+def edits_by_printing(call: Call) -> bool:
+    """As in `EDITOR=cat rails credentials:edit`."""
+    if not call.does(EDITS_SECRET):
+        return False
+    editors = [call.command.env.get(name, "").split() for name in EDITOR_VARIABLES]
+    return any(prints_its_file(words) for words in editors if words)
+
+
+def prints_its_file(words: list[str]) -> bool:
+    name = program(words[0])
+    if name in SCRIPTED:
+        return not any(word.startswith(("-i", "--in")) for word in words)
+    return name in PRINTERS or name in SEARCHERS
 
 
 def shows_cluster_secret(call: Call) -> bool:
