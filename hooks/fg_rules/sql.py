@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 
-from cursor_guardrail import Action, as_dict
-from fg_shell.command import UNKNOWN
+from cursor_guardrail import Action, TooLarge, as_dict, peek, printable
+from fg_shell.command import UNKNOWN, Command, Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,14 @@ WIPE = (
 )
 UPDATE = r"(?i)\s*update\s+(?:only\s+)?\S+\s+(?:(?:as\s+)?\w+\s+)?set\s"
 CONDITION = r"(?i)\bwhere\b(?!\s+(?:1\s*=\s*1|true)\s*\Z)|\blimit\b"
+LARGEST_FILE = 4 << 20  # bytes of statements
+FILE_OPTIONS = {
+    **dict.fromkeys(("psql", "prisma", "wrangler", "supabase", "cockroach", "cqlsh"), "-f --file"),
+    "sqlcmd": "-i",
+}
+READS_FILE = r"(?i)\s*(?:\.read|source|\\i)\s+([^\s;]+)"
+# To define a function or a trigger runs none of its statements.
+ROUTINE_BODY = r"(?is)\bas\s+(\$\w{0,30}\$).*?(?:\1|\Z)|\bcreate\s+trigger\b[^;]{0,2000}"
 
 # These are for a skeleton, in which each literal is \0 and its number.
 EXECUTED = (
@@ -63,7 +72,35 @@ def client_wipes(call: Call) -> bool:
         return False
     values = [value for _, value in call.options.given]
     joined = [word[2:] for word in command.words if word.startswith(("-e", "-c", "-Q"))]
-    return any(map(wipes, [command.input or "", *command.words[1:], *values, *joined]))
+    if any(map(wipes, [command.input or "", *command.words[1:], *values, *joined])):
+        return True
+    return not makes_database(call) and any(map(file_wipes, statement_files(command)))
+
+
+def makes_database(call: Call) -> bool:
+    """A schema's `DROP TABLE IF EXISTS` finds nothing in a file that is not there yet."""
+    if call.name not in ("sqlite3", "sqlite", "duckdb") or call.command.remote:
+        return False
+    paths = map(call.command.path, call.options.operands[:1])
+    return not any(UNKNOWN in path or os.path.exists(path) for path in paths)
+
+
+def statement_files(command: Command) -> list[str]:
+    """The files on this machine whose statements a client runs."""
+    valued = FILE_OPTIONS.get(command.name, "")
+    words = Options(command.words, valued).values(valued)
+    words += [match[1] for word in command.words if (match := re.match(READS_FILE, word))]
+    paths = [] if command.remote else list(map(command.path, words))
+    feeder = command.feeder
+    if feeder and feeder.name in ("<", "cat") and not feeder.remote:
+        paths += map(feeder.path, feeder.words[1:])
+    return [path for path in paths if os.path.isabs(path) and os.path.isfile(path)]
+
+
+def file_wipes(path: str) -> bool:
+    if os.path.getsize(path) > LARGEST_FILE:
+        raise TooLarge(f"{printable(path, 200)}, whose statements it runs, is over 4 MiB")
+    return wipes(re.sub(ROUTINE_BODY, " ", peek(path)))
 
 
 def code_wipes(code: str) -> bool:
