@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import partial
 
 from cursor_guardrail import HOME
+from fg_rules.policy import synonyms
 from fg_shell.command import MOST_LETTERS, UNKNOWN, Command, program
 from fg_shell.forms import SAME_AS, VALUED
 from fg_shell.git import GLOBAL_VALUED, Git
@@ -22,27 +23,6 @@ if TYPE_CHECKING:
 
 LONGEST_BUNDLE = 4  # In a pattern, a longer word after one dash is one option, as -destroy is.
 RUN_A_SCRIPT = {*INTERPRETERS, *SHELLS, "source", ".", "pwsh", "powershell"}
-# The names that a program takes for one and the same subcommand
-SYNONYMS = {
-    "npm": (
-        "install i in add",
-        "uninstall remove rm r un unlink",
-        "update up upgrade",
-        "ci clean-install",
-        "run run-script",
-        "test t",
-        "exec x",
-    ),
-    "pnpm": ("install i", "remove rm uninstall un", "update up upgrade", "run run-script"),
-    "bun": ("install i", "add a", "remove rm"),
-    "cargo": ("build b", "run r", "test t", "remove rm"),
-    "gem": ("install i",),
-    "composer": ("install i", "update u upgrade", "require r", "remove rm uninstall"),
-    "brew": ("uninstall remove rm",),
-    "helm": ("uninstall delete del un",),
-    "pulumi": ("up update", "destroy down"),
-    "git": ("add stage",),
-}
 
 
 def is_option(word: str) -> bool:
@@ -112,18 +92,13 @@ class Reading:
         names = self.name, self.name.rstrip("0123456789."), SAME_AS.get(self.name, self.name)
         return any(fits(name, pattern) for name in names)
 
-    def names_for(self, operand: str) -> list[str]:
-        """`npm i` is `npm install`."""
-        groups = map(str.split, SYNONYMS.get(self.name, ()))
-        return next((names for names in groups if operand in names), [operand])
-
     def has_operands(self, patterns: Sequence[str]) -> bool:
         matched = {0}  # how many of the patterns the operands so far may have matched
         for at, operand in enumerate(self.operands):
             if len(patterns) in matched or not matched:
                 break
             further = {count + 1 for count in matched if word_fits(operand, patterns[count])}
-            if 0 in matched and patterns[0].lower() in self.names_for(operand):
+            if 0 in matched and patterns[0].lower() in synonyms(self.name, [operand]):
                 further.add(1)
             matched = further | matched if at in self.doubtful else further
         return len(patterns) in matched

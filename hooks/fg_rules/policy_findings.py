@@ -20,7 +20,7 @@ from cursor_guardrail import (
     printable,
     spellings,
 )
-from fg_rules.policy import BadPolicy, Policy, folder_of, likely_patterns
+from fg_rules.policy import BadPolicy, Policy, folder_of, likely_patterns, synonyms
 from fg_workspace.policy_files import workspace_of
 
 TYPE_CHECKING = False
@@ -166,7 +166,8 @@ class Judge:
     def of_command(self, policy: Policy, command: Command) -> Iterator[Finding]:
         from fg_shell.forms import SAME_AS
 
-        text = " ".join([command.name, SAME_AS.get(command.name, ""), *command.words])
+        other_names = [SAME_AS.get(command.name, ""), *synonyms(command.name, command.words)]
+        text = " ".join([command.name, *other_names, *command.words])
         if rules := policy.candidates("run", text):
             from fg_rules.policy_commands import Spellings
 
