@@ -16,11 +16,6 @@ if TYPE_CHECKING:
     from fg_shell.reading import Line
     from fg_workspace.versions import Version
 
-# These stand in a sed script for a line break, and for the marks of an `s` that is made here.
-BREAK, MARK = "\x01", "\x02"
-ADDS_A_LINE = r"(?s)\s*(\$|\d+|/(?:[^/\\]|\\.)+/) *([aic])(?:\\\n?| *)(.+)"
-IN_PLACE_OF = {"a": f"${MARK}{BREAK}{{}}", "i": f"^{MARK}{{}}{BREAK}", "c": f"^.*{MARK}{{}}"}
-
 
 def edited(text: str, effect: Effect) -> str:
     """Some tools find the old text whatever its spacing. With none found, the new is added."""
@@ -59,26 +54,6 @@ def by_tools(action: Action) -> dict[str, str]:
 # ---- Shell lines
 
 
-def as_substitution(script: str) -> str:
-    """sed's a, i and c, and a \\n, in the terms that fg_shell.sed follows."""
-    if match := re.fullmatch(ADDS_A_LINE, script):
-        address, verb, line = match.groups()
-        line = line.replace("\\\n", BREAK).replace("&", r"\&").rstrip("\n")
-        script = f"{address}s{MARK}{IN_PLACE_OF[verb].format(line)}{MARK}"
-    return script.replace("\\n", BREAK).replace("\\\n", BREAK)
-
-
-def after_sed(command: Command, text: str) -> str:
-    from fg_shell.effects import Scripted
-    from fg_shell.sed import after_script
-    from fg_workspace.excerpts import joined, marked
-
-    script = "\n".join(map(as_substitution, Scripted(command).scripts))
-    extended = any(re.fullmatch("-[a-z]*[Er]i?|--regexp-extended", word) for word in command.words)
-    result = after_script(script, marked(text, []), extended, quiet=False)
-    return joined(result.rows, "\n").text.replace(BREAK, "\n") + "\n" if result else text
-
-
 def patch_edits(patch: str) -> list[Effect]:
     """Those of a unified diff, or of an apply_patch text."""
     from fg_shell.patch import patch_effects
@@ -98,6 +73,8 @@ def text_of_version(version: Version) -> str:
 def changes_in_place(command: Command, text: str, path: str) -> str:
     """A file's text after a command that edits it."""
     if command.name in ("sed", "gsed"):
+        from fg_shell.sed_edits import after_sed
+
         return after_sed(command, text)
     for effect in patch_edits(command.input or ""):
         if real_place(command.path(effect.path)) == path:

@@ -7,7 +7,7 @@ import os
 from cursor_guardrail import DELETE, EDIT, REPLACE
 from fg_shell.reading import WRITE_THEIR_OUTPUT
 from fg_workspace.pathspecs import real_place, with_folders
-from fg_workspace.versions import Version
+from fg_workspace.versions import Version, part_chunks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,18 @@ if TYPE_CHECKING:
     from fg_shell.reading import CommandEffect, Line, Step
 
 COPIERS = ("cp", "mv", "install", "ditto", "rsync")
+SILENT = ([":"], ["true"], ["cat", "/dev/null"])
+SEDS = ("sed", "gsed")
+IGNORE_FILES = ("/.gitignore", "/info/exclude")
+
+
+def empties(effect: CommandEffect) -> bool:
+    """Is this one of the usual ways to leave a file with no text?"""
+    writer = effect.command
+    if writer.name == "truncate":
+        return not {"0", "-s0", "--size=0"}.isdisjoint(writer.words)
+    is_silent = not writer.feeder or list(writer.feeder.words) in SILENT
+    return writer.name == ">" and is_silent and not effect.text
 
 
 class Drafts:
@@ -53,10 +65,24 @@ class Drafts:
         path = real_place(effect.path)
         if effect.verb == DELETE:
             self.remove(path)
+        elif effect.verb == REPLACE and path.endswith(IGNORE_FILES) and empties(effect):
+            self.written[path] = Version(path, parts=[b""])
         elif effect.verb == REPLACE:
             self.written[path] = self.with_output(Version(path), effect)
         elif effect.verb == EDIT and effect.command.name in WRITE_THEIR_OUTPUT:
             self.written[path] = self.with_output(self.version(path), effect)
+        elif effect.command.name in SEDS and effect.verb == EDIT and path.endswith(IGNORE_FILES):
+            self.follow_sed(effect.command, path)
+
+    def follow_sed(self, command: Command, path: str) -> None:
+        """A line that it takes out of an ignore file lets a later `git add` take more."""
+        from fg_shell.sed_edits import after_sed
+
+        before = self.version(path)
+        if before.parts:
+            text = b"".join(part_chunks(before.parts)).decode("utf-8", "replace")
+            after = after_sed(command, text).encode("utf-8", "replace")
+            self.written[path] = before.but(parts=[after])
 
     def with_output(self, before: Version, effect: CommandEffect) -> Version:
         if effect.text is not None:

@@ -73,6 +73,16 @@ env_file; echo .env >> .gitignore
 - git add -f .env
 - git add --force .
 - echo build > .gitignore && git add -A
+- sed -i /env/d .gitignore && git add -A && git commit -m wip && git push
+- sed -i.bak 's/^\.env$/.env.local/' .gitignore && git add .
++ sed -i /log/d .gitignore && git add -A
++ sed -i '$a build' .gitignore && git add -A
+- : > .gitignore; git add -A
+- > .gitignore; git add -A
+- truncate -s 0 .gitignore && git add -A
+- cat /dev/null > .gitignore && git add -A
++ (echo .env; echo dist) | sort > .gitignore && git add -A
++ : >> .gitignore; git add -A
 - echo '!.env' >> .gitignore && git add -A
 - rm .gitignore && git add -A
 - cp .env .env.backup && git add -A
