@@ -45,27 +45,6 @@ if TYPE_CHECKING:
 MOST_BYTES = 256 << 10
 TABLE_VERSION = 3
 TRUST_FILE, TRUST_VERSION = USER_FOLDER + "/trusted.json", 1
-# The names that a program takes for one and the same subcommand
-SYNONYMS = {
-    "npm": (
-        "install i in add",
-        "uninstall remove rm r un unlink",
-        "update up upgrade",
-        "ci clean-install",
-        "run run-script",
-        "test t",
-        "exec x",
-    ),
-    "pnpm": ("install i", "remove rm uninstall un", "update up upgrade", "run run-script"),
-    "bun": ("install i", "add a", "remove rm"),
-    "cargo": ("build b", "run r", "test t", "remove rm"),
-    "gem": ("install i",),
-    "composer": ("install i", "update u upgrade", "require r", "remove rm uninstall"),
-    "brew": ("uninstall remove rm",),
-    "helm": ("uninstall delete del un",),
-    "pulumi": ("up update", "destroy down"),
-    "git": ("add stage",),
-}
 
 
 class BadPolicy(ValueError):
@@ -182,12 +161,6 @@ def likely_patterns(rule: Row, key: str, text: str) -> list[Any]:
     """Those of a rule's patterns whose clues are in a text. No other can match anything in it."""
     text = text.lower()
     return [pattern for pattern, clue in zip(rule[key], rule["clues"][key]) if clue in text]
-
-
-def synonyms(program: str, words: Sequence[str]) -> list[str]:
-    """All the names of the subcommands that are among these words, as `npm i` is `npm install`."""
-    groups = map(str.split, SYNONYMS.get(program, ()))
-    return [name for names in groups if set(names).intersection(words) for name in names]
 
 
 def folder_of(command: Command) -> str:

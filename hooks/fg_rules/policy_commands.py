@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import partial
 
 from cursor_guardrail import HOME
-from fg_rules.policy import synonyms
+from fg_rules.policy_keys import synonyms
 from fg_shell.command import MOST_LETTERS, UNKNOWN, Command, program
 from fg_shell.forms import SAME_AS, VALUED
 from fg_shell.git import GLOBAL_VALUED, Git

@@ -20,7 +20,8 @@ from cursor_guardrail import (
     printable,
     spellings,
 )
-from fg_rules.policy import BadPolicy, Policy, folder_of, likely_patterns, synonyms
+from fg_rules.policy import BadPolicy, Policy, folder_of, likely_patterns
+from fg_rules.policy_keys import synonyms
 from fg_workspace.policy_files import workspace_of
 
 TYPE_CHECKING = False

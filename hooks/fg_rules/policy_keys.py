@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 from cursor_guardrail import ALWAYS_ON, ASK, DENY, WARN
 
 ALLOW = "allow"
@@ -20,6 +24,27 @@ ABOUT_CHANGES = (
     *("credential.replace", "secret.write"),
     *("destructive.delete", "destructive.overwrite", "destructive.git-discard"),
 )
+# The names that a program takes for one and the same subcommand
+SYNONYMS = {
+    "npm": (
+        "install i in add",
+        "uninstall remove rm r un unlink",
+        "update up upgrade",
+        "ci clean-install",
+        "run run-script",
+        "test t",
+        "exec x",
+    ),
+    "pnpm": ("install i", "remove rm uninstall un", "update up upgrade", "run run-script"),
+    "bun": ("install i", "add a", "remove rm"),
+    "cargo": ("build b", "run r", "test t", "remove rm"),
+    "gem": ("install i",),
+    "composer": ("install i", "update u upgrade", "require r", "remove rm uninstall"),
+    "brew": ("uninstall remove rm",),
+    "helm": ("uninstall delete del un",),
+    "pulumi": ("up update", "destroy down"),
+    "git": ("add stage",),
+}
 
 
 def is_liftable(rule: str) -> bool:
@@ -31,3 +56,9 @@ def path_key_of(rule: str) -> str:
     if rule in ABOUT_READS:
         return "read"
     return "change" if rule in ABOUT_CHANGES else ""
+
+
+def synonyms(program: str, words: Sequence[str]) -> list[str]:
+    """All the names of the subcommands that are among these words, as `npm i` is `npm install`."""
+    groups = map(str.split, SYNONYMS.get(program, ()))
+    return [name for names in groups if set(names).intersection(words) for name in names]
