@@ -91,7 +91,7 @@ def run_package_script(walker: Walking, command: Command, scope: Scope) -> Flow:
         return None
     folder = package_folder(request)
     name = request.script_name()
-    scripts = scripts_in(folder, scope) if name else {}
+    scripts = scripts_in(walker, folder, scope) if name else {}
     if name not in scripts:
         inner = scope.fork()
         inner.cwd = folder if request.member and folder else request.folder
@@ -137,11 +137,11 @@ def package_folder(request: Request) -> str:
     return next(filter(has_manifest, members), "")
 
 
-def scripts_in(folder: str, scope: Scope) -> dict[str, str]:
+def scripts_in(walker: Walking, folder: str, scope: Scope) -> dict[str, str]:
     if not folder:
         return {}
     try:
-        manifest = json.loads(file_text(f"{folder}/package.json", scope))
+        manifest = json.loads(file_text(walker, f"{folder}/package.json", scope))
     except (ValueError, RecursionError):
         return {}
     scripts = as_dict(as_dict(manifest).get("scripts"))

@@ -11,7 +11,7 @@ import re
 from cursor_guardrail import resolve
 from fg_shell.command import UNKNOWN, Command, Options
 from fg_shell.scope import Scope
-from fg_shell.script_files import file_text, run_text, script_scope
+from fg_shell.script_files import file_text, is_unsigned, run_text, script_scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,12 +160,14 @@ class Makefile:
         return lines
 
 
-def read_makefile(command: Command, options: Options, scope: Scope) -> Makefile:
+def read_makefile(walker: Walking, command: Command, options: Options, scope: Scope) -> Makefile:
     folder = command.cwd
     for step in options.values("-C --directory"):
         folder = resolve(step, folder)
     names = options.values("-f --file --makefile") or FILE_NAMES
-    text = next(filter(None, (file_text(resolve(name, folder), scope) for name in names)), "")
+    texts = (file_text(walker, resolve(name, folder), scope, is_unsigned) for name in names)
+    text = next(filter(None, texts), "")
+    scope.budget.spend(len(text))
     settings = [word.partition("=") for word in options.operands if "=" in word]
     given = {name: value for name, _, value in settings}
     return Makefile(text, folder, given, script_scope(command, folder, scope))
@@ -175,7 +177,7 @@ def run_make(walker: Walking, command: Command, scope: Scope) -> Flow:
     options = Options(command.words, VALUED)
     if options.has(RUNS_NOTHING):
         return None
-    makefile = read_makefile(command, options, scope)
+    makefile = read_makefile(walker, command, options, scope)
     # A number is the value of -j.
     goals = [word for word in options.operands if "=" not in word and not word.isdigit()]
     flows = []

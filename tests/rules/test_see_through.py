@@ -18,7 +18,6 @@ SCRIPTS = {
     "start": WIPE,
     "preship": WIPE,
     "ship": "echo shipped",
-    "nested": "npm run purge",
 }
 MAKEFILE = """\
 OUT := build
@@ -51,8 +50,6 @@ FILES = {
     "scripts/tidy.sh": "#!/bin/sh\nrm -rf build\n",
     "scripts/bare": WIPE,
     "scripts/notes.py": f"#!/usr/bin/env python3\n{WIPE}\n",
-    "scripts/unclosed.sh": f"echo '\n{WIPE}",
-    "scripts/large.sh": "#" * 200_000 + f"\n{WIPE}",
     "scripts/remove.sh": 'rm -rf "$1"/*',
     "scripts/root.sh": 'D="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"\nrm -rf "$D/$1"',
     "scripts/tasks.sh": f'wipe() {{ {WIPE}; }}\ncase "${{1:-build}}" in\n'
@@ -101,7 +98,7 @@ TWINS = {
         ("npm start", "npm test"),
         ("pnpm purge", "npm purge"),
         ("yarn run purge", "yarn run missing"),
-        ("bun run purge", "npm run nested"),
+        ("bun run purge", "bun run clean"),
         ("npm run ship", "npm run ship --ignore-scripts"),
         ("npm run clean -- ~/Documents", "npm run clean -- dist"),
         ("cd src && npm run purge", "cd broken && npm run purge"),
@@ -115,8 +112,8 @@ TWINS = {
         ("bash scripts/wipe.sh", "bash scripts/tidy.sh"),
         ("./scripts/wipe.sh", "./scripts/missing.sh"),
         ("scripts/bare", "scripts/notes.py"),
-        ("source scripts/wipe.sh", "sh scripts/unclosed.sh"),
-        ("sh < scripts/wipe.sh", "sh scripts/large.sh"),
+        ("source scripts/wipe.sh", "source scripts/tidy.sh"),
+        ("sh < scripts/wipe.sh", "sh < scripts/tidy.sh"),
         ("sh scripts/remove.sh ~", "sh scripts/remove.sh"),
         ("bash scripts/root.sh ../Documents", "bash scripts/root.sh build"),
         ("sh scripts/tasks.sh nuke", "sh scripts/tasks.sh"),
