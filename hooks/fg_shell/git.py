@@ -43,6 +43,88 @@ VALUED = {
     "whatchanged": HISTORY_VALUED,
     "worktree": "-b -B --reason --expire",
 }
+# No alias can take the place of one of these. For any other word, git is asked.
+OWN_COMMANDS = frozenset(
+    [
+        "add",
+        "am",
+        "annotate",
+        "apply",
+        "archive",
+        "bisect",
+        "blame",
+        "branch",
+        "bundle",
+        "cat-file",
+        "check-attr",
+        "check-ignore",
+        "checkout",
+        "checkout-index",
+        "cherry",
+        "cherry-pick",
+        "clean",
+        "clone",
+        "commit",
+        "config",
+        "count-objects",
+        "credential",
+        "describe",
+        "diff",
+        "diff-files",
+        "diff-index",
+        "diff-tree",
+        "fetch",
+        "filter-branch",
+        "for-each-ref",
+        "format-patch",
+        "fsck",
+        "gc",
+        "grep",
+        "hash-object",
+        "help",
+        "init",
+        "log",
+        "ls-files",
+        "ls-remote",
+        "ls-tree",
+        "merge",
+        "merge-base",
+        "merge-tree",
+        "mv",
+        "name-rev",
+        "notes",
+        "prune",
+        "pull",
+        "push",
+        "range-diff",
+        "read-tree",
+        "rebase",
+        "reflog",
+        "remote",
+        "reset",
+        "restore",
+        "rev-list",
+        "rev-parse",
+        "revert",
+        "rm",
+        "shortlog",
+        "show",
+        "show-ref",
+        "sparse-checkout",
+        "stage",
+        "stash",
+        "status",
+        "submodule",
+        "switch",
+        "symbolic-ref",
+        "tag",
+        "update-index",
+        "update-ref",
+        "version",
+        "whatchanged",
+        "worktree",
+    ]
+)
 
 
 class Git:
@@ -56,10 +138,15 @@ class Git:
         self.work_tree = own.value("--work-tree")
         self.settings = own.values("-c")  # each as NAME=value
 
+        self.words = own.operands  # the subcommand, and all after it
         self.subcommand = own.operands[0] if own.operands else ""
         self.options = Options(own.operands, VALUED.get(self.subcommand, ""))
         self.operands = self.options.operands  # with those that follow --
         self.after_dashes = self.options.after_dashes
+
+    @property
+    def may_be_alias(self) -> bool:
+        return bool(self.subcommand) and self.subcommand not in OWN_COMMANDS
 
     def word_for(self, operand: str) -> str:
         """How the shell that starts git would name the path that an operand names."""
