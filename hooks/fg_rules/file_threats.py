@@ -102,9 +102,9 @@ class FileThreats:
                 continue
             if effect.verb == DELETE and effect.recursive and self.is_forbidden(effect):
                 continue
-            if not effect.on_local_file or command.name in (*COPIERS, *KEEP_WHAT_THEY_REMOVE):
+            if not effect.on_local_file or command.name in COPIERS:
                 continue
-            if effect.verb == DELETE:
+            if effect.verb == DELETE and command.name not in KEEP_WHAT_THEY_REMOVE:
                 yield from self.deleted(effect, scope)
             elif effect.verb == REPLACE:
                 yield from self.overwritten(command, effect.path, is_named=is_named(effect.word))
