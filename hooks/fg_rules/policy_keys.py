@@ -1,12 +1,12 @@
-"""The effects and keys of a policy's rules, and what `allow` may lift by which of them."""
+"""The effects and keys of a policy's rules, what `allow` may lift, and subcommands' other names."""
 
 from __future__ import annotations
+
+from cursor_guardrail import ALWAYS_ON, ASK, DENY, WARN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-
-from cursor_guardrail import ALWAYS_ON, ASK, DENY, WARN
 
 ALLOW = "allow"
 EFFECTS = (DENY, ASK, WARN, ALLOW)
