@@ -1,5 +1,6 @@
 """The slowest inputs within the limits: a payload of 32 MiB, and a shell line of 1 MiB."""
 
+import json
 from functools import partial
 
 import inputs
@@ -27,9 +28,11 @@ AWKWARD = [
 
 
 def repeated(unit, size):
+    """A text of about this size in a payload, where escapes make it longer."""
+    count = size // len(json.dumps(unit.format("000000"))[1:-1])
     if "{}" not in unit:
-        return unit * (size // len(unit))
-    return "".join(unit.format(number) for number in range(size // len(unit)))[:size]
+        return unit * count
+    return "".join(unit.format(f"{number:06}") for number in range(count))
 
 
 def code(text):
@@ -40,6 +43,14 @@ def slowest(makers):
     """Of these makers of a job for a size, the names of those whose small trial takes longest."""
     trials = {name: make(TRIAL).run() for name, make in makers.items()}
     return sorted(trials, key=trials.get)[-SHOWN:]
+
+
+def telling_size(make):
+    """What misses the target at a small size would take minutes at the full one."""
+    for size in (inputs.MB, 3 * inputs.MB):
+        if make(size).run() > SLOWEST_GATE.limit:
+            return size
+    return PAYLOAD_TEXT
 
 
 def growing(make, size):
@@ -61,8 +72,7 @@ def run(bench):
     }
     texts = {code(unit): partial(prompt, repeated, unit) for unit in AWKWARD}
     for name in slowest(texts):
-        # What misses the target at 1 MB would take minutes at full size.
-        size = inputs.MB if texts[name](inputs.MB).run() > SLOWEST_GATE.limit else PAYLOAD_TEXT
+        size = telling_size(texts[name])
         cases[f"Prompt, {size / 10 / inputs.MB} MB of {name}"] = growing(texts[name], size)
     lines = {code("…".join(filter(None, shape))): partial(shell, shape) for shape in SHAPES}
     for name in slowest(lines):
