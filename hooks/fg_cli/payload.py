@@ -25,15 +25,16 @@ HOOK_PACKAGES = ("fg_checks", "fg_hosts", "fg_workspace", "fg_shell", "fg_rules"
 # What masks the output of Claude Code's commands.
 FILTER_FILES = (
     "beginnings.py",
+    "coding.py",
     "known.py",
     "live.py",
     "memory.py",
     "notices.py",
     "output_masks.py",
+    "pipes.py",
     "relay.py",
     "shell_filter.py",
     "stream.py",
-    "wire.py",
 )
 PACKAGES = (*HOOK_PACKAGES, "fg_cli", "fg_proxy")
 # Each may import those after it.
