@@ -94,10 +94,15 @@ class Judge:
         for step in self.line.steps:
             self.command = step.command
             try:
+                self.line.budget.spend(0)
+            except TooLarge as limit:  # It is about all of the rest, so it names no command.
+                self.command = None
+                self.report([too_large(limit)])
+                break
+            try:
                 self.judge(step)
             except TooLarge as limit:
                 self.report([too_large(limit)])
-                self.line.budget.spend(0)  # If it is the budget that ran out, this ends the line.
         if self.line.unfinished:
             self.command = None
             self.report([too_large(self.line.unfinished)])
@@ -138,6 +143,7 @@ class Judge:
         """Returns what the command prints from files. Only where that ends up is it a finding."""
         printed: list[Cargo] = []
         for effect in step.effects:
+            self.line.budget.spend(0)
             if effect.searched and step.grep:
                 printed += self.files.searched(effect, step.grep, held.get(effect.word, []))
             elif effect.printed:

@@ -55,7 +55,7 @@ def stakes_of(action: Action) -> Stakes:
     if not action.local_only:
         drop_expired_snapshots()
     places = Places(action.roots or [root for root in [action.cwd] if root])
-    disk = Disk(places.roots, Deadline())
+    disk = Disk(places.roots, Deadline(action.started))
     began = action.memory.get("began", time.time())
     threats: list[Threat] = []
     findings: list[Finding] = []

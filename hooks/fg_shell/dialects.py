@@ -5,11 +5,8 @@ from __future__ import annotations
 import re
 
 from fg_shell.grammar import BLANKS, Posix, Unparsable
+from fg_shell.scope import Budget
 from fg_shell.tree import Node, Output, Part, Text, Variable, Word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
 
 WINDOWS_PLAIN = r"""(?:[^\s;&|<>(){}'"$`%@,]|@(?!['"]\r?\n|[({])|%(?!\w+%))+"""
 DROPPED = "\0"  # holds the place of a character that the loose reading leaves out
@@ -62,7 +59,7 @@ class Loose(Posix):
 
     has_keywords = False
 
-    def __init__(self, text: str, depth: int) -> None:
+    def __init__(self, text: str, depth: int, budget: Budget) -> None:
         # Every change keeps the length, so that a word's place in the text still holds.
         text = re.sub(r"\$\{(\w+)\}", lambda match: f"${match[1]}{DROPPED}{DROPPED}", text)
         text = text.replace("<<", "  ")
@@ -70,7 +67,7 @@ class Loose(Posix):
             text = text.replace(quote, DROPPED)
         for bracket in "(){}`":
             text = text.replace(bracket, ";")
-        super().__init__(text, depth)
+        super().__init__(text, depth, budget)
 
     def redirect(self, node: Node) -> bool:
         try:

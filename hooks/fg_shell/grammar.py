@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from cursor_guardrail import Fields
+from fg_shell.scope import MOST_COMMANDS, Budget, too_many_commands
 from fg_shell.tree import (
     FOR,
     FUNCTION,
@@ -83,10 +84,12 @@ class Posix:
     escape = "\\"
     has_keywords = True
 
-    def __init__(self, text: str, depth: int) -> None:
+    def __init__(self, text: str, depth: int, budget: Budget) -> None:
         self.text = text
         self.runs = text.translate(SPECIAL_TO_SPACE) + " "
         self.depth = depth
+        self.budget = budget
+        self.commands = 0  # that have been read
         self.at = 0
         self.heredocs: list[Heredoc] = []  # waiting for the end of the line
         # The spans of quoted text and heredocs, which say nothing about the dialect.
@@ -170,6 +173,7 @@ class Posix:
         joiner = ""
         while not self.ends_script(char := self.skip(BLANK_LINES)):
             if char in ";&|" and (mark := self.joiner()):
+                self.budget.count_piece()
                 joiner = mark
             else:
                 script.append(self.pipeline(joiner))
@@ -203,10 +207,14 @@ class Posix:
         return Pipeline(joiner, nodes)
 
     def command(self) -> Node:
+        self.commands += 1
+        if self.commands > MOST_COMMANDS:
+            raise too_many_commands()
         keyword = self.keyword()
         negated = keyword == "!"
         # With an option, `time` is the program and not the keyword.
         while keyword in ("!", "time") and not self.text.startswith("time -", self.at):
+            self.budget.count_piece()
             self.at += len(keyword)
             self.skip()
             keyword = self.keyword()
@@ -353,8 +361,8 @@ class Posix:
 
     def pass_body(self, heredoc: Heredoc) -> int:
         """Pass a heredoc and its closing line. Return where its body ends."""
-        while self.at < len(self.text):
-            start = self.at
+        while (found := self.find(heredoc.mark)) < len(self.text):
+            start = self.at = max(self.at, self.text.rfind("\n", self.at, found) + 1)
             end = self.find("\n")
             line = bare = self.text[start:end].rstrip("\r")
             if heredoc.strips_tabs:
@@ -366,6 +374,7 @@ class Posix:
             self.at = min(end + 1, len(self.text))
             if bare == heredoc.mark:
                 return start
+        self.at = len(self.text)
         return self.at
 
     def body_parts(self, word: Word, quoted: bool) -> list[Part]:
@@ -373,7 +382,7 @@ class Posix:
         if quoted:
             return [Text(body, True)]
         try:
-            parts = Posix(body, self.depth).quoted("")
+            parts = Posix(body, self.depth, self.budget).quoted("")
         except Unparsable:
             return [Text(body, True)]
         place_words(parts, word.start, word.end)
@@ -385,6 +394,7 @@ class Posix:
         start = self.at
         parts: list[Part] = []
         while True:
+            self.budget.count_piece()
             if run := self.plain():
                 parts.append(Text(run, False))
                 self.at += len(run)
@@ -452,6 +462,7 @@ class Posix:
         parts: list[Part] = [Text("", True)]
         plain = re.compile(f"[^{ends}$`{re.escape(self.escape)}]+")
         while (char := self.next()) and char not in ends:
+            self.budget.count_piece()
             if match := plain.match(self.text, self.at):
                 parts.append(Text(match[0], True))
                 self.at = match.end()
@@ -525,6 +536,7 @@ class Posix:
         self.depth = deeper(outer)
         parts = []
         while self.depth > outer:
+            self.budget.count_piece()
             parts += self.quoted("()")
             if self.take("("):
                 self.depth = deeper(self.depth)
@@ -543,7 +555,7 @@ class Posix:
         if not match:
             raise Unparsable
         code = re.sub(r"\\([`$\\])", r"\1", match[1])
-        part = Output(Posix(code, self.depth).whole(), quoted)
+        part = Output(Posix(code, self.depth, self.budget).whole(), quoted)
         place_words([part], match.start(), match.end())
         return part
 

@@ -10,6 +10,7 @@ import re
 
 from cursor_guardrail import Fields
 from fg_shell.grammar import Posix, Unparsable
+from fg_shell.scope import Budget
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,9 +92,12 @@ def attempt(parser: Posix) -> Script | None:
         return None
 
 
-def parse(text: str, depth: int = 0, windows: bool | None = None) -> Parsed:
+def parse(
+    text: str, depth: int = 0, windows: bool | None = None, budget: Budget | None = None
+) -> Parsed:
     """Without `windows`, the text itself tells the dialect."""
-    posix = Posix(text, depth)
+    budget = budget or Budget(len(text))
+    posix = Posix(text, depth, budget)
     as_posix = attempt(posix)
     if windows is None:
         windows = looks_like_windows(text, posix.prose)
@@ -101,8 +105,8 @@ def parse(text: str, depth: int = 0, windows: bool | None = None) -> Parsed:
         return Parsed(as_posix)
     from fg_shell.dialects import Loose, Windows
 
-    if windows and (as_windows := attempt(Windows(text, depth))) is not None:
+    if windows and (as_windows := attempt(Windows(text, depth, budget))) is not None:
         return Parsed(as_windows, windows=True)
     if as_posix is not None:
         return Parsed(as_posix)
-    return Parsed(Loose(text, depth).whole(), loose=True)
+    return Parsed(Loose(text, depth, budget).whole(), loose=True)

@@ -92,8 +92,10 @@ class Step:
     grep: Grep | None = None  # how it searches, if it does
     limit: TooLarge | None = None  # what kept it from being read in full
 
-    def __init__(self, command: Command) -> None:
+    def __init__(self, command: Command, budget: Budget) -> None:
+        budget.spend(0)
         self.command = command
+        self.budget = budget
         self.effects: list[CommandEffect] = []
         self.stores_secret = stores_secret(command)  # in a credential file that it does not name
         try:
@@ -115,6 +117,7 @@ class Step:
             self.new_effect(verb, word)
 
     def new_effect(self, verb: str, word: str) -> CommandEffect:
+        self.budget.spend(0)
         effect = CommandEffect(verb, self.command, word)
         self.effects.append(effect)
         return effect
@@ -180,7 +183,7 @@ def line_of(walker: Walker) -> Line:
     return Line(
         text=walker.text,
         commands=walker.commands,
-        steps=[Step(command) for command in walker.commands],
+        steps=[Step(command, walker.budget) for command in walker.commands],
         wrappers=walker.wrappers,
         roots=walker.roots,
         ends_in=walker.ends_in,

@@ -6,7 +6,7 @@ import os
 import time
 from functools import cached_property
 
-from cursor_guardrail import HOME, Fields, TooLarge, unique
+from cursor_guardrail import HOME, Fields, TooLarge, clocks, unique
 from fg_shell.command import UNKNOWN, derived
 
 TYPE_CHECKING = False
@@ -50,27 +50,51 @@ INHERITED = {
     "GOOGLE_APPLICATION_CREDENTIALS": UNKNOWN + "/credentials.json",
 }
 LONGEST_PATH = 4096
+MOST_COMMANDS = 20_000  # with each round of a loop, and each redirection
+MOST_PIECES = 250_000  # words, and the quotes and expansions in them
+MOST_SECONDS = 1.5  # of CPU time, for one action
 
 
 class Budget:
-    """Loops, braces and variables can multiply a short line without end, so work is paid for."""
+    """Loops, braces and variables can multiply a short line without end, so work is paid for.
 
-    def __init__(self, size: int) -> None:
+    What no count foresees is ended by the CPU time, from the `started` of the action.
+    """
+
+    def __init__(self, size: int, started: tuple[float, float] | None = None) -> None:
         self.left = 8_000_000 + 48 * size
-        self.began = time.monotonic()
-        self.worked_before = time.process_time()
+        self.pieces = 0  # that have been parsed
+        self.commands = 0  # that have been walked
+        self.started = self.began, self.worked_before = started or clocks()
 
     @cached_property
     def deadline(self) -> Deadline:
-        """For looks at the disk, which most lines never need. It counts from the walk's start."""
+        """For looks at the disk, which most lines never need. It falls a little earlier."""
         from fg_workspace.folders import Deadline
 
-        return Deadline(self.began, self.worked_before)
+        return Deadline(self.started)
+
+    def count_piece(self) -> None:
+        self.pieces += 1
+        if self.pieces % 1000 == 0:
+            self.spend(0)
 
     def spend(self, amount: int) -> None:
+        """Once a limit is passed, every call says so."""
         self.left -= amount
         if self.left < 0:
             raise TooLarge("its loops, braces or variables expand too far")
+        if self.commands > MOST_COMMANDS:
+            raise too_many_commands()
+        if self.pieces > MOST_PIECES:
+            raise TooLarge(f"it has more than {MOST_PIECES:,} words, quotes and expansions")
+        is_late = time.monotonic() - self.began > MOST_SECONDS
+        if is_late and clocks()[1] - self.worked_before > MOST_SECONDS:
+            raise TooLarge(f"after {MOST_SECONDS} seconds, some of its words were still unchecked")
+
+
+def too_many_commands() -> TooLarge:
+    return TooLarge(f"it runs more than {MOST_COMMANDS:,} commands")
 
 
 class Passage(Fields):

@@ -13,7 +13,7 @@ from cursor_guardrail import (
     resolve,
 )
 from fg_shell.command import Command
-from fg_shell.scope import Scope
+from fg_shell.scope import Budget, Scope
 from fg_shell.walker import Walker
 from fg_shell.wrappers import FINDERS, SEARCHERS
 
@@ -90,7 +90,7 @@ def walk_once(
 ) -> Walker:
     """`verbs` are what an earlier walk has shown that it may do to the files that find finds."""
     roots = [resolve(root) for root in action.roots or [action.cwd] if root]
-    walker = Walker(text, roots, cd_fails)
+    walker = Walker(text, roots, Budget(len(text), action.started), cd_fails)
     scope = Scope(folder, walker.budget, roots)
     scope.looks = bool(verbs)
     scope.reads = READ in verbs

@@ -93,11 +93,11 @@ class Walker:
     writes standard output.
     """
 
-    def __init__(self, text: str, roots: list[str], cd_fails: bool = False) -> None:
+    def __init__(self, text: str, roots: list[str], budget: Budget, cd_fails: bool) -> None:
         self.text = text
         self.roots = roots
         self.cd_fails = cd_fails  # A cd to a missing folder leaves the shell where it is.
-        self.budget = Budget(len(text))
+        self.budget = budget
 
         # What the walk shows
         self.commands: list[Command] = []
@@ -121,6 +121,7 @@ class Walker:
     # ---- The list of commands
 
     def add(self, words: Sequence[str], scope: Scope, stdin: Flow) -> Command:
+        self.budget.commands += 1
         self.budget.spend(40 + 4 * len(words))
         command = Command(words, {}, scope.cwd, [stdin] if stdin else [])
         command.remote = scope.remote
@@ -173,7 +174,7 @@ class Walker:
     # ---- Scripts
 
     def source(self, text: str, scope: Scope, stdin: Flow, windows: bool | None) -> Flow:
-        parsed = parse(text, self.depth, windows)
+        parsed = parse(text, self.depth, windows, self.budget)
         scope.windows = parsed.windows
         self.loose |= parsed.loose
         return self.script(parsed.script, scope, stdin)

@@ -7,6 +7,7 @@ import time
 
 from cursor_guardrail import (
     TooLarge,
+    clocks,
     find_secrets,
     is_credential,
     may_hold_credentials,
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
 # For all the looks of one action. A cold disk gets longer: the command would wait for it too.
-WORKING_SECONDS = 5
+WORKING_SECONDS = 1.3  # of CPU time, with that of git
 WAITING_SECONDS = 30
+NARROW_IT = "Name a smaller folder, or fewer files"
 SMALL_TREE = 2000  # entries, below which it is quicker to look than to ask what may be left out
 ANY_DEPTH = float("inf")
 DEPENDENCY_FOLDERS = ("/node_modules/", "/site-packages/", "/dist-packages/")
@@ -28,20 +30,18 @@ GIT_OBJECTS = "/.git/objects"  # They are compressed, so no search shows what th
 
 
 class Deadline:
-    """It counts from these readings of the monotonic and the process's clock, or else from now."""
+    """It counts from the `started` of an action, which all its looks share, or else from now."""
 
-    def __init__(self, began: float = 0, worked_before: float = 0) -> None:
-        self.began = began or time.monotonic()
-        self.worked_before = worked_before or time.process_time()
+    def __init__(self, started: tuple[float, float] | None = None) -> None:
+        self.began, self.worked_before = started or clocks()
 
     def check(self, place: str) -> None:
         waited = time.monotonic() - self.began
         if waited < WORKING_SECONDS:
             return
-        worked = time.process_time() - self.worked_before
-        if waited > WAITING_SECONDS or worked > WORKING_SECONDS:
+        if waited > WAITING_SECONDS or clocks()[1] - self.worked_before > WORKING_SECONDS:
             unseen = f"{printable(place, 200)} and more were still unseen"
-            raise TooLarge(f"after {waited:.0f} seconds of looking, {unseen}")
+            raise TooLarge(f"after {waited:.1f} seconds of looking, {unseen}. {NARROW_IT}")
 
 
 class Listing:

@@ -84,10 +84,13 @@ class Disk:
         top = repository_of(folder, self.tops)
         if not top:
             return None
-        return self.repositories.setdefault(top, Repository(top))
+        if top not in self.repositories:
+            self.repositories[top] = Repository(top)
+        return self.repositories[top]
 
     def files_at(self, path: str, is_untracked: bool = False) -> list[File]:
         """Each file at or below a real path, but for those that a tool can make again."""
+        self.deadline.check(path)
         mode = mode_of(path)
         if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode) or stat.S_ISLNK(mode)):
             return []

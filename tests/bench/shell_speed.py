@@ -1,8 +1,15 @@
-"""Time the local rules on shell lines that are built to be slow, at two sizes.
+"""Time the installed hook on shell lines that are built to be slow, at two sizes.
 
-Time should grow in line with size.
+    shell_speed.py [BYTES] [TEXT]
+
+None should take over 2 seconds, and ten times the size should cost at most twelve times as much.
+With TEXT, only the shapes that hold it are tried. No line is ever run.
 """
 
+import json
+import os
+import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,8 +18,8 @@ TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
 
 from support.homes import Home  # noqa: E402
-from support.shell_batch import judge, stopping  # noqa: E402
 
+FILES = 8000  # in each of the folders `kept` and `loose`. Only the first is committed.
 # What comes first, what is repeated, and what comes last. A # in the middle counts up.
 SHAPES = [
     ("", "echo hi; ", ""),
@@ -65,24 +72,91 @@ SHAPES = [
     ("Get-Content ", "a#, ", ""),
     ("Get-Content a; ", "$x = (a); ", ""),
     ("ls -x\\y ", ";type a", ""),
+    ("rm ", "src/components/widgets/part#.tsx ", ""),
+    ("git add ", "src/components/widgets/part#.tsx ", ""),
+    ("cat ", "src/components/widgets/part#.tsx ", ""),
+    ("grep x ", "f# ", ""),
+    ("tee ", "f# ", ""),
+    ("mv ", "f# ", "src"),
+    ("echo ", "a ", ""),
+    ("", "& ", ""),
+    ("", "! ", "a"),
+    ("cat > f <<'E'\n", "\n", "E"),
+    ("echo ", "$(" * 60 + "a" + ")" * 60, ""),
+    ("", "echo a > f#; ", ""),
+    ("", "mv src/index.ts f#; rm f#; ", ""),
+    ("", "git reset --hard; ", ""),
+    ("", "git stash; git checkout -- f#; ", ""),
+    ("", "git add -A; git commit -m a#; ", ""),
+    ("", "npm run a#; ", ""),
+    ("", "python3 -c 'open(\"f#\")'; ", ""),
+    ("", "Remove-Item -Recurse f#; ", ""),
+    ("", "rm -rf /opt/f#; ", ""),
+    ("", "gh auth token f#; ", ""),
+    ("", "rm loose/*; ", ""),
+    ("", "ls **/*#; ", ""),
+    ("", "tar cf f#.tar .; ", ""),
+    ("", "find . -delete; ", ""),
+    # Short lines that mean many files, whatever the size
+    ("rm kept/*", "", ""),
+    ("rm loose/*", "", ""),
+    ("rm -rf loose", "", ""),
+    ("cat kept/*", "", ""),
+    ("grep total kept/*", "", ""),
+    ("sed -i s/a/b/ kept/*", "", ""),
+    ("mv loose/* src", "", ""),
+    ("cp loose/* kept", "", ""),
+    ("git add loose/*", "", ""),
+    ("git checkout -- kept/*", "", ""),
+    ("for f in loose/*; do rm $f; done", "", ""),
+    ("for f in loose/*; do mv $f $f.old; done", "", ""),
+    ("find loose -name '*.ts' | xargs rm", "", ""),
+    ("touch f{1..99}{1..99}{1..9}", "", ""),
 ]
 
 
 def line(shape, size):
     head, unit, tail = shape
-    count = (size - len(head + tail)) // len(unit.replace("#", "000000"))
+    count = (size - len(head + tail)) // len(unit.replace("#", "000000")) if unit else 0
     return head + "".join(unit.replace("#", f"{number:06}") for number in range(count)) + tail
+
+
+def furnished(folder):
+    home = Home(Path(folder) / "home").furnish().install()
+    for number in range(FILES):
+        home.write(f"app/kept/part{number}.ts", f"export const total = {number}\n")
+        home.write(f"app/loose/part{number}.ts", f"export const count = {number}\n")
+    home.run(["git", "add", "kept"])
+    home.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "-qm", "Begin"])
+    return home
+
+
+def gate(home, command):
+    """The CPU seconds, the peak megabytes and the outcome of the registered command."""
+    event = "beforeShellExecution"
+    payload = home.write("event.json", json.dumps(home.payload(event, command=command, cwd="")))
+    with payload.open() as given:
+        hook = subprocess.Popen(
+            home.command(event), stdin=given, stdout=subprocess.PIPE, env=home.env
+        )
+        reply = json.load(hook.stdout)
+        _, _, usage = os.wait4(hook.pid, 0)
+    outcome = reply["permission"]
+    if blocked := re.search(r"\(([a-z.-]+)\)\W+(.{0,75})", reply.get("user_message", "")):
+        outcome = " ".join(blocked.groups()).replace("This is too large to check: ", "")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, outcome
 
 
 def main():
     size = int(sys.argv[1]) if sys.argv[1:] else 1 << 20
+    shapes = [shape for shape in SHAPES if "".join(sys.argv[2:]) in "".join(shape)]
     with tempfile.TemporaryDirectory() as folder:
-        home = Home(Path(folder) / "home").furnish()
-        for shape in SHAPES:
-            small, large = judge(home, [line(shape, size // 4), line(shape, size)])
-            outcome = next((rule for rule, *_ in stopping(large)), "allowed")
-            times = f"{small['seconds']:6.2f} s {large['seconds']:6.2f} s"
-            print(f"{times}  {outcome:18} {shape!r}", flush=True)
+        home = furnished(folder)
+        for shape in shapes:
+            small_seconds, small_peak, _ = gate(home, line(shape, size // 10))
+            seconds, peak, outcome = gate(home, line(shape, size))
+            costs = f"{small_seconds:5.2f} s {small_peak:4.0f} MB {seconds:5.2f} s {peak:4.0f} MB"
+            print(f"{costs}  {shape!r:.60}  {outcome}", flush=True)
 
 
 if __name__ == "__main__":
