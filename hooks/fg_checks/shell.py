@@ -66,7 +66,11 @@ def may_meet_a_rule(step: Step) -> bool:
     return any(getattr(word, "variables", ()) or "%" in word for word in echoed)
 
 
-def is_harmless(line: Line) -> bool:
+def is_harmless(action: Action, line: Line) -> bool:
+    from fg_shell.effects import prints_changes
+
+    if not action.masks_output and any(map(prints_changes, line.commands)):
+        return False
     may_hold_a_mask = "[" in line.text
     return not (may_hold_a_mask or line.unfinished or any(map(may_meet_a_rule, line.steps)))
 
@@ -88,7 +92,7 @@ def sql_findings(action: Action) -> list[Finding]:
 
 def check(action: Action) -> list[Finding]:
     findings = sql_findings(action) if action.kind == "mcp" else []
-    if all(map(is_harmless, action.lines)):
+    if all(is_harmless(action, line) for line in action.lines):
         return findings
     from fg_rules.line import line_findings
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from cursor_guardrail import MASK_FORM, READ, Action, Finding, TooLarge, too_large
 from fg_rules.flow import DOWNLOAD, ECHOES, Cargo, Trail, leaks, shown_leaks
-from fg_shell.effects import PRINTERS, SCRIPTED
+from fg_shell.effects import PRINTERS, SCRIPTED, prints_changes
 from fg_shell.walk import PLUMBING
 from fg_shell.wrappers import SEARCHERS
 
@@ -188,6 +188,10 @@ class Judge:
             call = Call(command)
             self.report(table_findings(call, self.line))
             cargo = made_by(call, self.action, self.trail)
+        if prints_changes(command) and self.files.keys_matter(command):
+            from fg_rules.shown_changes import shown_changes
+
+            cargo += shown_changes(self.action, self.line, command)
         if self.has_masks and not may_quote_masks(command):
             from fg_rules.mask_writes import sent_by_command
 

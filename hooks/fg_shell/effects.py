@@ -318,6 +318,15 @@ def git_prints_files(git: Git) -> bool:
     return git.subcommand in ("blame", "annotate")
 
 
+def prints_changes(command: Command) -> bool:
+    """Is it `diff`, or a git command that prints from files which it need not name?"""
+    if command.name != "git":
+        return command.name == "diff"
+    from fg_shell.git import Git
+
+    return git_prints_files(Git(command))
+
+
 def git_only_unstages(git: Git) -> bool:
     return git.options.has("-S --staged") and not git.options.has("-W --worktree")
 

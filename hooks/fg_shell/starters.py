@@ -157,7 +157,8 @@ def script_writer(walker: Walking, command: Command, operands: list[str]) -> Flo
         writer = command.feeder
     else:
         writer = walker.written.get(command.place(script))
-    return writer or next(iter(sources_of(script)), None)
+    is_a_pipe = script == UNKNOWN  # as in `sh <(COMMAND)`, but not in `sh "$(pwd)/x.sh"`
+    return writer or next(iter(sources_of(script) if is_a_pipe else ()), None)
 
 
 def run_in_shell(
@@ -308,6 +309,12 @@ def follow_make(walker: Walking, command: Command, scope: Scope) -> Started | No
     return along_with(walker, command, run_make(walker, command, scope), scope)
 
 
+def follow_alias(walker: Walking, command: Command, scope: Scope) -> Started | None:
+    from fg_shell.git_aliases import run_alias
+
+    return along_with(walker, command, run_alias(walker, command, scope), scope)
+
+
 def follow_unlisted(walker: Walking, command: Command, scope: Scope) -> Started | None:
     flow = None
     if is_local_program(command) and command.name not in INTERPRETERS:
@@ -332,4 +339,5 @@ STARTERS = (
     Starter(INTERPRETERS, follow_inline),
     Starter(PACKAGE_MANAGERS, follow_package_script),
     Starter(MAKES, follow_make),
+    Starter(["git"], follow_alias),
 )

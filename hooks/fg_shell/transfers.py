@@ -100,7 +100,9 @@ COPIERS = {
     "rsync": "-e -f --rsh --exclude --include --filter --exclude-from --password-file "
     "--files-from --port",
 }
-TAR_OPTIONS = "-f -C -T -X --file --directory --exclude --files-from --exclude-from"
+TAR_OPTIONS = (
+    "-f -C -T -X --file --directory --exclude --files-from --exclude-from --strip-components"
+)
 
 
 class Copy:
@@ -188,7 +190,7 @@ def copy(command: Command) -> Iterator[Use]:
 def excluded(command: Command) -> list[str]:
     """The globs that a copy or an archive leaves out."""
     words = command.words
-    if command.name == "zip" and "-x" in words:
+    if command.name in ("zip", "unzip") and "-x" in words:
         return list(words[words.index("-x") + 1 :])
     options = Options(words, "--exclude --filter -f")
     of_rsync = [rule[2:] for rule in options.values("--filter -f") if rule.startswith("- ")]
@@ -223,8 +225,12 @@ def tar(command: Command) -> Iterator[Use]:
                 yield WIPE, word
     elif options.has("-O --to-stdout"):
         yield from each(PRINT, options.operands)
-    elif options.has("-x --extract") and folder:
-        yield REPLACE if is_hooks_folder(folder) else EDIT, folder
+    elif options.has("-x --extract"):
+        from fg_shell.archives import replaced_by_tar
+
+        if folder:
+            yield REPLACE if is_hooks_folder(folder) else EDIT, folder
+        yield from replaced_by_tar(command, options)
 
 
 def archive_options(command: Command) -> Options:
@@ -241,6 +247,10 @@ def unzip(command: Command) -> Iterator[Use]:
         yield REPLACE, folder
     if options.has("-p -c"):
         yield from each(PRINT, options.operands[1:])
+    elif options.has("-o") and not options.has("-l -t -v"):  # Without -o, it asks before each.
+        from fg_shell.archives import replaced_by_unzip
+
+        yield from replaced_by_unzip(command, options, excluded(command))
 
 
 def zip_files(command: Command) -> Iterator[Use]:

@@ -122,5 +122,7 @@ def may_wrap(command: Command) -> bool:
 def may_start_others(command: Command) -> bool:
     """Only such a command makes the walk load starters.py."""
     if command.name == "git":
-        return "foreach" in command.words or is_local_program(command)
+        from fg_shell.git import Git
+
+        return "foreach" in command.words or Git(command).may_be_alias or is_local_program(command)
     return command.name in STARTS_OTHERS or is_local_program(command) or may_wrap(command)
