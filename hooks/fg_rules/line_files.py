@@ -130,7 +130,6 @@ class FileRules:
         if self.action.masks_output or command.maskers:
             return []
         self.scanned.add(path)
-        self.line.budget.deadline.check(path)
         return file_findings(self.action, Effect(READ, path))
 
     def taken(self, effect: CommandEffect) -> Iterator[Finding]:

@@ -34,7 +34,7 @@ from fg_workspace.unsaved import COMMITTED, PROBABLY_OUTPUT, UNTRACKED, Disk, Fi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from fg_shell.command import Command
     from fg_shell.reading import Line, Step
@@ -71,7 +71,10 @@ def stakes_of(action: Action) -> Stakes:
     weighing = Weighing(action, Scene(places, disk, began))
     if not action.settings.snapshots:
         threats = [threat for threat in threats if not threat.incidental]
-    findings += weighing.findings(threats)
+    try:
+        findings += weighing.findings(threats)
+    except TooLarge as limit:
+        findings.append(too_large(limit))
     return Stakes(findings, weighing.kept, unique(unseen), weighing.is_too_large)
 
 
@@ -121,7 +124,7 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
             if command.name == "git":
                 threats = list(git.of_command(command))
             else:
-                threats = list(files.of_step(step, Scope(command.cwd, line.budget, line.roots)))
+                threats = merged(files.of_step(step, Scope(command.cwd, line.budget, line.roots)))
         except Unreadable as why:
             threats = [Threat(DESTRUCTIVE_DELETE, unknown=str(why))]
         files.findings[earlier:] = [each.but(command=command) for each in files.findings[earlier:]]
@@ -129,6 +132,19 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
             for reduced in files.scene.shelters.reduce(threat, command):
                 yield reduced.but(command=command)
         files.scene.has_destroyed |= any(map(is_work, threats))
+
+
+def merged(threats: Iterable[Threat]) -> list[Threat]:
+    """A glob gives a threat for each file. Those that differ in nothing else become one."""
+    kinds: list[tuple[Threat, list[File]]] = []
+    last: dict[str, object] = {}
+    for threat in threats:
+        kind = {**vars(threat), "files": ()}
+        if kind != last:
+            kinds.append((threat, []))
+            last = kind
+        kinds[-1][1].extend(threat.files)
+    return [threat.but(files=files) for threat, files in kinds]
 
 
 # ---- What follows from that
@@ -145,10 +161,6 @@ def work_files(threat: Threat) -> list[File]:
 def is_blank(file: File) -> bool:
     """An empty file, such as a lock, is not worth a question."""
     return file.kind == UNTRACKED and os.path.isfile(file.path) and not os.path.getsize(file.path)
-
-
-def holds_credentials(file: File) -> bool:
-    return not os.path.islink(file.path) and is_credential(file.path) and bool(peek(file.path))
 
 
 def in_words(things: Sequence[str]) -> str:
@@ -186,32 +198,48 @@ class Weighing:
         self.saves = action.settings.snapshots
         self.scene = scene
         self.kept: list[Threat] = []
+        self.is_older: dict[File, bool] = {}
         self.is_too_large = False
 
     def findings(self, threats: Sequence[Threat]) -> list[Finding]:
         findings = []
         copyable = []
         for threat in threats:
-            secret = [file for file in work_files(threat) if holds_credentials(file)]
+            secret = [file for file in work_files(threat) if self.holds_credentials(file)]
             own = [self.unknown(threat.rule, threat.unknown)] if threat.unknown else []
             own += map(self.credential_finding, secret)
             findings += [finding.but(command=threat.command) for finding in own]
-            if secret:
-                threat = threat.but(files=[file for file in threat.files if file not in secret])
+            if left_out := set(secret):
+                threat = threat.but(files=[file for file in threat.files if file not in left_out])
             copyable.append(threat)
         at_stake = list(filter(is_work, copyable))
         groups: dict[tuple[Rule, Command | None], list[Threat]] = {}
         for threat in at_stake:
             groups.setdefault((threat.rule, threat.command), []).append(threat)
+        self.ask_git_at_once(at_stake)
         for (rule, command), group in groups.items():
+            self.scene.disk.deadline.check(command.cwd if command else ".")
             findings += [finding.but(command=command) for finding in self.asks(rule, group)]
         if at_stake and self.saves:
             findings += self.to_save(copyable, at_stake)
         return findings
 
+    def ask_git_at_once(self, threats: list[Threat]) -> None:
+        """A loop gives thousands of threats. The disk remembers what git says of their files."""
+        files = [file for each in threats if not each.lenient for file in self.older_files(each)]
+        try:
+            self.scene.disk.ignored(files)
+        except Unreadable:  # Each threat that needs the answer then says so.
+            return
+
     def unknown(self, rule: Rule, why: str) -> Finding:
         reason = f"This may destroy unsaved work, and fg cannot tell, as {why}."
         return rule.finding(reason, step="Use a command that destroys nothing, or ask the user.")
+
+    def holds_credentials(self, file: File) -> bool:
+        path = file.path
+        self.scene.disk.deadline.check(path)
+        return is_credential(path) and not os.path.islink(path) and bool(peek(path))
 
     def credential_finding(self, file: File) -> Finding:
         shown = one_line(file.path, 200)
@@ -232,10 +260,17 @@ class Weighing:
             return []
         return [rule.finding(f"This would destroy unsaved work: {named(threats, roots)}.")]
 
+    def older_files(self, threat: Threat) -> list[File]:
+        work = [file for file in work_files(threat) if file.kind != PROBABLY_OUTPUT]
+        for file in work:
+            if file not in self.is_older:
+                self.scene.disk.deadline.check(file.path)
+                self.is_older[file] = not (self.scene.is_new(file.changed_at()) or is_blank(file))
+        return [file for file in work if self.is_older[file]]
+
     def older_part(self, threat: Threat) -> Threat:
         is_new = self.scene.is_new
-        work = [file for file in work_files(threat) if file.kind != PROBABLY_OUTPUT]
-        files = [file for file in work if not (is_new(file.changed_at()) or is_blank(file))]
+        files = self.older_files(threat)
         ignored = self.scene.disk.ignored(files)
         # A commit's time is cut to whole seconds.
         return threat.but(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import time
 
-from cursor_guardrail import Fields, Rule, inside
+from cursor_guardrail import Fields, Rule, fold, inside
 from fg_shell.command import Command
+from fg_workspace.folders import Deadline
 from fg_workspace.history import Commit
 from fg_workspace.places import Places
 from fg_workspace.unsaved import Disk, File
@@ -94,6 +95,63 @@ class Shelters:
         yield Threat(threat.rule, files[PROBABLY_SAFE], lenient=True)
 
 
+def with_folders_above(path: str) -> Iterator[str]:
+    """In the form in which paths are compared."""
+    while path:
+        yield fold(path)
+        path = path.rpartition("/")[0]
+
+
+class Origins:
+    """Where things are now that a line moves. A glob makes thousands of moves, hence the index."""
+
+    def __init__(self, moves: Sequence[tuple[str, str]], deadline: Deadline) -> None:
+        self.moves = moves  # It grows as the line is gone through.
+        self.deadline = deadline
+        self.indexed = 0
+        # The numbers of the moves, by their results, and by each folder above those
+        self.onto: dict[str, list[int]] = {}
+        self.into: dict[str, list[int]] = {}
+
+    def catch_up(self) -> None:
+        for number in range(self.indexed, len(self.moves)):
+            result, *above = with_folders_above(self.moves[number][1])
+            self.onto.setdefault(result, []).append(number)
+            for folder in (*above, "/"):
+                self.into.setdefault(folder, []).append(number)
+        self.indexed = len(self.moves)
+
+    def of_file(self, path: str) -> str:
+        """Where it is now, if an earlier command of the line moves it there."""
+        self.catch_up()
+        moves = (self.moves[number] for number in self.onto.get(fold(path), ()))
+        return next((source for source, result in moves if result == path), path)
+
+    def of_all_at(self, path: str) -> list[str]:
+        """The path, and the present place of all that earlier commands move to it or below it."""
+        if not self.moves:
+            return [path]
+        self.catch_up()
+        latest = {path: len(self.moves)}  # For each place, only the moves before this one count.
+        waiting = [path]
+        while waiting:
+            place = waiting.pop()
+            self.deadline.check(place)
+            for number, source in self.sources_of(place):
+                if latest.get(source, -1) < number < latest[place]:
+                    latest[source] = number
+                    waiting.append(source)
+        return list(latest)
+
+    def sources_of(self, place: str) -> Iterator[tuple[int, str]]:
+        for folder in with_folders_above(place):
+            for number in self.onto.get(folder, ()):
+                source, result = self.moves[number]
+                yield number, source + place[len(result) :]
+        for number in self.into.get(fold(place), ()):
+            yield number, self.moves[number][0]
+
+
 class Scene:
     """What all the threats of one line are worked out against."""
 
@@ -103,6 +161,7 @@ class Scene:
         self.began = began  # when fg first saw the chat
         self.shelters = Shelters()
         self.moves: list[tuple[str, str]] = []  # from where, to where
+        self.origins = Origins(self.moves, disk.deadline)
         # By repository: what only its work tree holds, after a pop or a soft reset
         self.in_tree: dict[str, list[Threat]] = {}
         self.has_destroyed = False  # An earlier command may have, so less may be left than is seen.

@@ -180,10 +180,12 @@ class Line(Fields):
 
 
 def line_of(walker: Walker) -> Line:
+    steps = [Step(command, walker.budget) for command in walker.commands]
+    walker.budget.spend(0)  # If it ran out in the last step, no rule is to spend more on the line.
     return Line(
         text=walker.text,
         commands=walker.commands,
-        steps=[Step(command, walker.budget) for command in walker.commands],
+        steps=steps,
         wrappers=walker.wrappers,
         roots=walker.roots,
         ends_in=walker.ends_in,

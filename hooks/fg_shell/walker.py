@@ -361,6 +361,7 @@ class Walker:
         words: list[str] = []
         env: dict[str, str] = {}
         for word in node.words:
+            self.budget.spend(0)
             may_assign = not words or words[0] in DECLARES
             if may_assign and (left := assigned_name(word)):
                 env[left.removesuffix("+")] = self.assigned_value(word, left, expand, scope)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 SECONDS = 5  # A cold disk is slow, and the command would wait for it too.
+MOST_PATHSPECS = 500  # git tries each on every file, so that more take longer than none.
 SAME = " "  # a side of git's status that has not changed
 ENCRYPTING_FILTER = r"filter\.[^.]*(crypt|sops|agenix|strongbox)[^.]*\.(clean|process)"
 
@@ -119,6 +120,8 @@ class Repository:
         self, pathspecs: Sequence[str] = (), folder: str = "", index: bytes | None = None
     ) -> dict[str, Status]:
         """The tracked files that differ from HEAD or from the index."""
+        if len(pathspecs) > MOST_PATHSPECS and all(map(is_plain_name, pathspecs)):
+            return self.changes_at([posixpath.join(folder or self.start, one) for one in pathspecs])
         # A submodule has filters of its own, so each is asked apart.
         options = ["--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all"]
         rows = names_in(self.ask("status", *options, "--", *pathspecs, folder=folder))
@@ -129,6 +132,18 @@ class Repository:
             staged = found[name].staged if name in found else SAME
             found[name] = Status(staged, "M", hidden=True, skipped=skipped)
         return found
+
+    def changes_at(self, paths: Sequence[str]) -> dict[str, Status]:
+        """The changes at or below these paths, picked from all."""
+        wanted = set(map(posixpath.normpath, paths))
+        picked = {}
+        for name, status in self.changes().items():
+            path = self.path(name)
+            while path and path not in wanted:
+                path = path.rpartition("/")[0]
+            if path:
+                picked[name] = status
+        return picked
 
     def hidden_changes(self, index: bytes) -> Iterator[tuple[str, bool]]:
         """Status does not look at files that are marked assume-unchanged or skip-worktree."""
@@ -205,6 +220,13 @@ def holds_blob(path: str, blob: str) -> bool:
     except OSError:
         return False
     return content.hexdigest() == blob
+
+
+def is_plain_name(pathspec: str) -> bool:
+    """Does it name one path, from its folder downwards?"""
+    return (
+        pathspec[:1] not in ("", "/") and ".." not in pathspec and not set(pathspec) & set(":*?[\\")
+    )
 
 
 def literally(name: str) -> str:

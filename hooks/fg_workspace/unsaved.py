@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import stat
+from functools import lru_cache
 
 from cursor_guardrail import HOME, Fields
 from fg_workspace import outputs
@@ -15,7 +16,7 @@ from fg_workspace.repository import SAME, Repository, Status, literally
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Collection, Iterator, Sequence
 
 # The kinds of file. Only the first two are surely work.
 CHANGED, UNTRACKED, PROBABLY_OUTPUT, COMMITTED = "changed", "untracked", "output", "committed"
@@ -75,9 +76,12 @@ class Disk:
         self.deadline = deadline
         self.tops: dict[str, str] = {}
         self.repositories: dict[str, Repository] = {}
+        self.entries_of = lru_cache(maxsize=None)(entries_of)
         self.looks: dict[str, int] = {}
         self.whole: dict[str, Tracked] = {}
         self.ignored_folders: dict[str, bool] = {}
+        self.is_ignored: dict[str, bool] = {}  # by file
+        self.outputs_above: dict[str, list[str]] = {}  # by folder
 
     def repository(self, folder: str) -> Repository | None:
         """The repository that a folder lies in."""
@@ -96,8 +100,12 @@ class Disk:
             return []
         repository = None if "/.git/" in path else self.repository(posixpath.dirname(path))
         if repository and repository.is_set("core.ignorecase"):
-            path = as_on_disk(repository.top, repository.name(path))
-        doubtful = list(filter(is_any_output, self.folders_above(path, repository)))
+            path = as_on_disk(repository.top, repository.name(path), self.entries_of)
+        folder = path.rpartition("/")[0]
+        if folder not in self.outputs_above:
+            above = self.folders_above(path, repository)
+            self.outputs_above[folder] = list(filter(is_any_output, above))
+        doubtful = self.outputs_above[folder]
         if is_untracked and not doubtful:
             tracked = Tracked(repository)
         else:
@@ -163,6 +171,7 @@ class Disk:
                     waiting.append((folder + "/.git", Tracked(None), in_output))
             for name, entry in entries.items():
                 path = f"{folder}/{name}"
+                self.deadline.check(path)
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append((path, tracked, in_output))
                 elif is_plain(entry) and (file := tracked.file(path, in_output)):
@@ -176,14 +185,16 @@ class Disk:
 
     def ignored(self, files: Sequence[File]) -> set[str]:
         """The paths of those among these files that git ignores."""
+        untracked = [file for file in files if file.top and file.kind == UNTRACKED]
         by_top: dict[str, list[str]] = {}
-        for file in files:
-            if file.top and file.kind == UNTRACKED:
+        for file in untracked:
+            if file.path not in self.is_ignored:
                 by_top.setdefault(file.top, []).append(file.path)
-        found: set[str] = set()
         for top, paths in by_top.items():
-            found |= self.repositories[top].ignored(paths)
-        return found
+            self.deadline.check(top)
+            found = self.repositories[top].ignored(paths)
+            self.is_ignored.update({path: path in found for path in paths})
+        return {file.path for file in untracked if self.is_ignored[file.path]}
 
     def changed_files(
         self, repository: Repository, changes: dict[str, Status], staged_too: bool
@@ -239,11 +250,11 @@ def entries_of(folder: str) -> dict[str, os.DirEntry[str]]:
         return {}
 
 
-def as_on_disk(top: str, name: str) -> str:
+def as_on_disk(top: str, name: str, names_of: Callable[[str], Collection[str]]) -> str:
     """Where the disk ignores case, a command may spell a name in a way that git does not know."""
     path = top
     for given in name.split("/"):
-        names = entries_of(path)
+        names = names_of(path)
         if given not in names:
             given = next((name for name in names if name.lower() == given.lower()), given)
         path = posixpath.join(path, given)
