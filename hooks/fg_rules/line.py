@@ -35,6 +35,7 @@ MAY_QUOTE_MASKS = {
     *PRINTERS,
     *SCRIPTED,
 }
+MOST_FINDINGS = 200  # Each takes long to put into words, and nobody reads so many.
 GIT_STORES_WORDS = ("config", "remote", "clone", "submodule")
 
 
@@ -94,7 +95,7 @@ class Judge:
         for step in self.line.steps:
             self.command = step.command
             try:
-                self.line.budget.spend(0)
+                self.check_limits()
             except TooLarge as limit:  # It is about all of the rest, so it names no command.
                 self.command = None
                 self.report([too_large(limit)])
@@ -107,6 +108,12 @@ class Judge:
             self.command = None
             self.report([too_large(self.line.unfinished)])
         return self.findings
+
+    def check_limits(self, pending: int = 0) -> None:
+        """`pending` counts what may yet become a finding."""
+        self.line.budget.spend(0)
+        if len(self.findings) + pending > MOST_FINDINGS:
+            raise TooLarge(f"after {MOST_FINDINGS} objections, the rest of it was left unchecked")
 
     def report(self, findings: Iterable[Finding]) -> None:
         """Two commands that break a rule alike each get a finding, as one may be allowed alone."""
@@ -143,7 +150,11 @@ class Judge:
         """Returns what the command prints from files. Only where that ends up is it a finding."""
         printed: list[Cargo] = []
         for effect in step.effects:
-            self.line.budget.spend(0)
+            try:
+                self.check_limits(pending=len(printed))
+            except TooLarge as limit:  # What it prints so far is still followed.
+                self.report([too_large(limit)])
+                break
             if effect.searched and step.grep:
                 printed += self.files.searched(effect, step.grep, held.get(effect.word, []))
             elif effect.printed:

@@ -163,6 +163,10 @@ def is_blank(file: File) -> bool:
     return file.kind == UNTRACKED and os.path.isfile(file.path) and not os.path.getsize(file.path)
 
 
+def holds_credentials(file: File) -> bool:
+    return is_credential(file.path) and not os.path.islink(file.path) and bool(peek(file.path))
+
+
 def in_words(things: Sequence[str]) -> str:
     things = unique(things)
     if len(things) > MOST_NAMED:
@@ -205,7 +209,7 @@ class Weighing:
         findings = []
         copyable = []
         for threat in threats:
-            secret = [file for file in work_files(threat) if self.holds_credentials(file)]
+            secret = list(filter(holds_credentials, self.in_time(work_files(threat))))
             own = [self.unknown(threat.rule, threat.unknown)] if threat.unknown else []
             own += map(self.credential_finding, secret)
             findings += [finding.but(command=threat.command) for finding in own]
@@ -224,6 +228,11 @@ class Weighing:
             findings += self.to_save(copyable, at_stake)
         return findings
 
+    def in_time(self, files: list[File]) -> Iterator[File]:
+        for file in files:
+            self.scene.disk.deadline.check(file.path)
+            yield file
+
     def ask_git_at_once(self, threats: list[Threat]) -> None:
         """A loop gives thousands of threats. The disk remembers what git says of their files."""
         files = [file for each in threats if not each.lenient for file in self.older_files(each)]
@@ -235,11 +244,6 @@ class Weighing:
     def unknown(self, rule: Rule, why: str) -> Finding:
         reason = f"This may destroy unsaved work, and fg cannot tell, as {why}."
         return rule.finding(reason, step="Use a command that destroys nothing, or ask the user.")
-
-    def holds_credentials(self, file: File) -> bool:
-        path = file.path
-        self.scene.disk.deadline.check(path)
-        return is_credential(path) and not os.path.islink(path) and bool(peek(path))
 
     def credential_finding(self, file: File) -> Finding:
         shown = one_line(file.path, 200)
@@ -262,9 +266,8 @@ class Weighing:
 
     def older_files(self, threat: Threat) -> list[File]:
         work = [file for file in work_files(threat) if file.kind != PROBABLY_OUTPUT]
-        for file in work:
+        for file in self.in_time(work):
             if file not in self.is_older:
-                self.scene.disk.deadline.check(file.path)
                 self.is_older[file] = not (self.scene.is_new(file.changed_at()) or is_blank(file))
         return [file for file in work if self.is_older[file]]
 
