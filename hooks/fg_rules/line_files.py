@@ -246,12 +246,17 @@ def is_fed_by_a_view(command: Command) -> bool:
 def device_findings(effect: CommandEffect, written: list[Cargo]) -> list[Finding]:
     if effect.path in TERMINALS or effect.path.startswith(SOCKETS):
         return leaks(written)
-    if effect.verb == EDIT or effect.path == "/dev/null":
+    if effect.verb == EDIT or not may_be_a_disk(effect.path):
         return []
     from fg_rules.destructive import DISK, is_disk
     from fg_shell.forms import Call
 
     return [DISK.finding(Call(effect.command))] if is_disk(effect.path) else []
+
+
+def may_be_a_disk(path: str) -> bool:
+    """A quick test, which spares most paths the loading of the tables."""
+    return (path.startswith("/dev/") and path != "/dev/null") or "/physicaldrive" in path.lower()
 
 
 def may_be_a_hosts(path: str) -> bool:

@@ -120,8 +120,8 @@ class Find:
                 found += self.named(root, pattern)
             if self.must_search_disk():
                 found += filter(self.selects, self.credentials_below(root))
-                if not by_name:
-                    self.scope.incidental.update(found)
+        if self.must_search_disk() and not by_name:
+            self.scope.incidental.update(found)
         return unique(found)
 
     def share(self) -> str:

@@ -56,26 +56,17 @@ class CommandEffect(Effect):
         super().__init__(verb, command.path(word))
         self.command = command
         self.word = word
+        if self.path.startswith("/dev/"):
+            self.on_device = "/shm/" not in self.path
+        else:
+            self.on_device = word.lower() in ("nul", "-")
+        self.is_remote = bool(command.remote) or isinstance(word, RemotePath)
+        is_elsewhere = self.on_device or self.is_remote or self.path.startswith("/proc/self/fd/")
+        self.on_local_file = bool(word) and not is_elsewhere
 
     @property
     def place(self) -> str:
         return posixpath.normpath(self.path)
-
-    @property
-    def on_device(self) -> bool:
-        if self.path.startswith("/dev/"):
-            return "/shm/" not in self.path
-        return self.word.lower() in ("nul", "-")
-
-    @property
-    def is_remote(self) -> bool:
-        return bool(self.command.remote) or isinstance(self.word, RemotePath)
-
-    @property
-    def on_local_file(self) -> bool:
-        if not self.word or self.on_device or self.is_remote:
-            return False
-        return not self.path.startswith("/proc/self/fd/")
 
 
 def is_search(command: Command) -> bool:

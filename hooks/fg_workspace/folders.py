@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
 # For all the looks of one action. A cold disk gets longer: the command would wait for it too.
-WORKING_SECONDS = 1.3  # of CPU time, with that of git
+WORKING_SECONDS = 1.4  # of CPU time, with that of git
 WAITING_SECONDS = 30
 NARROW_IT = "Name a smaller folder, or fewer files"
 SMALL_TREE = 2000  # entries, below which it is quicker to look than to ask what may be left out

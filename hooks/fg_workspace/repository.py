@@ -183,9 +183,11 @@ class Repository:
             paths.append(posixpath.normpath(posixpath.join(folder, os.fsdecode(name))))
         return paths
 
-    def ignored(self, paths: Sequence[str]) -> set[str]:
+    def ignored(self, paths: Sequence[str], are_untracked: bool = False) -> set[str]:
+        """Unless they are known to be untracked, git goes through its whole index for each."""
+        options = ["--no-index"] if are_untracked else []
         given = "\0".join("./" + self.name(path) for path in paths)
-        output = self.ask("check-ignore", "-z", "--stdin", given=given, passing=(0, 1))
+        output = self.ask("check-ignore", "-z", "--stdin", *options, given=given, passing=(0, 1))
         return {self.path(name.removeprefix("./")) for name in names_in(output)}
 
     def encrypted(self, names: Iterable[str]) -> set[str]:

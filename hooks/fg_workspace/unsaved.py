@@ -192,7 +192,7 @@ class Disk:
                 by_top.setdefault(file.top, []).append(file.path)
         for top, paths in by_top.items():
             self.deadline.check(top)
-            found = self.repositories[top].ignored(paths)
+            found = self.repositories[top].ignored(paths, are_untracked=True)
             self.is_ignored.update({path: path in found for path in paths})
         return {file.path for file in untracked if self.is_ignored[file.path]}
 
