@@ -127,7 +127,7 @@ class FileRules:
         path = effect.path
         if not is_shown_whole(command) or command.remote or path in self.scanned:
             return []
-        if self.action.masks_output or command.maskers:
+        if self.action.masks_output or command.maskers or not os.path.exists(path):
             return []
         self.scanned.add(path)
         return file_findings(self.action, Effect(READ, path))

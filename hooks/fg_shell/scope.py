@@ -51,7 +51,7 @@ INHERITED = {
 }
 LONGEST_PATH = 4096
 MOST_COMMANDS = 20_000  # with each round of a loop, and each redirection
-MOST_PIECES = 250_000  # words, and the quotes and expansions in them
+MOST_PIECES = 400_000  # words, and the quotes and expansions in them
 MOST_SECONDS = 1.6  # of CPU time, for one action
 
 

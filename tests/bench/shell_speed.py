@@ -6,16 +6,15 @@ None should take over 2 seconds, and ten times the size should cost at most twel
 With TEXT, only the shapes that hold it are tried. No line is ever run.
 """
 
-import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(TESTS), str(TESTS / "cases")]
+sys.path[:0] = [str(TESTS), str(TESTS / "cases"), str(TESTS.parent / "hooks")]
+
+from events import Cursor  # noqa: E402
 
 from support.homes import Home  # noqa: E402
 
@@ -121,42 +120,37 @@ def line(shape, size):
     return head + "".join(unit.replace("#", f"{number:06}") for number in range(count)) + tail
 
 
-def furnished(folder):
-    home = Home(Path(folder) / "home").furnish().install()
+def add_files(home):
+    """What the shapes need in a workspace that is a repository."""
     for number in range(FILES):
         home.write(f"app/kept/part{number}.ts", f"export const total = {number}\n")
         home.write(f"app/loose/part{number}.ts", f"export const count = {number}\n")
     home.run(["git", "add", "kept"])
-    home.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "-qm", "Begin"])
-    return home
+    home.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "-qm", "Add parts"])
 
 
-def gate(home, command):
-    """The CPU seconds, the peak megabytes and the outcome of the registered command."""
-    event = "beforeShellExecution"
-    payload = home.write("event.json", json.dumps(home.payload(event, command=command, cwd="")))
-    with payload.open() as given:
-        hook = subprocess.Popen(
-            home.command(event), stdin=given, stdout=subprocess.PIPE, env=home.env
-        )
-        reply = json.load(hook.stdout)
-        _, _, usage = os.wait4(hook.pid, 0)
-    outcome = reply["permission"]
+def outcome(home, command):
+    reply = home.shell(command)
     if blocked := re.search(r"\(([a-z.-]+)\)\W+(.{0,75})", reply.get("user_message", "")):
-        outcome = " ".join(blocked.groups()).replace("This is too large to check: ", "")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, outcome
+        return " ".join(blocked.groups()).replace("This is too large to check: ", "")
+    return reply["permission"]
+
+
+def cost(home, command):
+    ms, megabytes = Cursor(home).shell(command).with_any_verdict().under_time()
+    return f"{ms / 1000:5.2f} s {megabytes:4.0f} MB"
 
 
 def main():
     size = int(sys.argv[1]) if sys.argv[1:] else 1 << 20
     shapes = [shape for shape in SHAPES if "".join(sys.argv[2:]) in "".join(shape)]
     with tempfile.TemporaryDirectory() as folder:
-        home = furnished(folder)
+        home = Home(Path(folder) / "home").furnish().install()
+        add_files(home)
         for shape in shapes:
-            small_seconds, small_peak, _ = gate(home, line(shape, size // 10))
-            seconds, peak, outcome = gate(home, line(shape, size))
-            costs = f"{small_seconds:5.2f} s {small_peak:4.0f} MB {seconds:5.2f} s {peak:4.0f} MB"
-            print(f"{costs}  {shape!r:.60}  {outcome}", flush=True)
+            small, large = line(shape, size // 10), line(shape, size)
+            costs = f"{cost(home, small)} {cost(home, large)}"
+            print(f"{costs}  {shape!r:.60}  {outcome(home, large)}", flush=True)
 
 
 if __name__ == "__main__":
