@@ -4,7 +4,7 @@ import pytest
 
 from support.homes import Home, fake, need
 from support.shell_batch import judge, stopping
-from support.stakes import make_changes, make_clean, make_old
+from support.stakes import DAY, make_changes, make_clean, make_old
 
 PARTS = 600
 PROSE = "some prose about $HOME, with a \\n in it\n"
@@ -15,7 +15,7 @@ KEY = fake("{{github_pat}}")
 def home(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("limits") / "home")
     make_clean(home)
-    make_changes(home)
+    make_changes(home, DAY)
     home.write("app/.env", f"TOKEN={KEY}\n")
     for number in range(PARTS):
         home.write(f"app/loose/part{number}.ts", f"export const total = {number}\n")
@@ -71,9 +71,9 @@ def test_git_is_not_started_for_each_file_of_a_glob(home):
 
 def test_a_changed_file_is_found_among_many_pathspecs(home):
     others = "git checkout -- " + " ".join(f"docs/page{number}.md" for number in range(PARTS))
-    found = stops(home, others, others + " src/app.py", others + " ./src/")
+    found = stops(home, others, others + " src/index.ts", others + " ./src/")
     assert list(map(bool, found)) == [False, True, True]
-    assert "src/app.py" in "".join(found[2].values())
+    assert "src/index.ts" in "".join(found[2].values())
 
 
 def test_many_moved_files_are_followed(home):
