@@ -9,7 +9,7 @@ from __future__ import annotations
 import bisect
 import re
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NoReturn
 
 from cursor_guardrail import printable
@@ -29,18 +29,46 @@ LONGEST_PATTERN = 300
 LONGEST_WHY = 500
 FILE_KEYS = ("$schema", "version", "ignore_files", "rules")
 RULE_KEYS = ("effect", *SUBJECTS, "branch", "rules", "why")
-QUOTED = r"""\\.|'[^']*'|"[^"]*\""""
+BRACE_CHOICE = r"\{[^{,]*,[^{]*\}"
+NO_COMMENT = "a comment goes outside the quotes, after //"
+IN_QUOTES = r"""'[^']*'|"[^"]*\""""
+QUOTED = rf"\\.|{IN_QUOTES}"
 # What people write in a `run` pattern, outside quotes, that no command's words would hold
 NOT_IN_A_COMMAND = {
     r"\$[{(A-Za-z]|`": "variables are not expanded; write * for any text, or ~ for the home folder",
     r"^\w+\(": "write the command alone, with no tool's name around it",
-    r"\{.*,.*\}|\(.*\|.*\)": "brackets are no choice here; write one pattern for each",
+    rf"{BRACE_CHOICE}|\([^(|]*\|.*\)": "brackets are no choice here; write one pattern for each",
     r"[|&;<>()]": "a pattern is one command, with no pipe, list or redirection",
     r"^\^|\$$|\s\.\*\s": "it is a regular expression; write * for any text",
+    r"\s#": NO_COMMENT,
+    r"^(export|declare|readonly)\s.*=": "a line that only sets a variable starts no command",
+}
+# The same for a path, which people mean otherwise than a .gitignore reads it
+NOT_IN_A_PATH = {
+    r"\\[\w.]|\w\\\*": "folders are separated by /, on Windows too",
+    rf"(?<!\\){BRACE_CHOICE}": "braces are no choice here; write one pattern for each",
+    r"^!?(\$\{?[A-Z]|%\w+%|~$)": "variables are not expanded; write ~/ for the home folder",
+    r"^\^|(\.\*|\w)\$$": "it is a regular expression; write it as in .gitignore",
+    r"\||, ?\*|\.\w+ \*\.": "it is a list; write one pattern for each",
+    r"\s#\s": NO_COMMENT,
+    r"\[:(?!(alnum|alpha|digit|xdigit):)\w+:\]": "this class is not known; list its characters",
+    r"^!?\w\w+://": 'it is a URL; write a path, or use "host"',
+    r"[^./]\.+$|:[^/\]]*$": "a name is compared up to a colon or a final dot; leave that out",
+}
+# The same for the name of a tool or a branch
+NOT_IN_A_NAME = {
+    r"[|,]": "it is a list; write one pattern for each",
+    r"^\^|\$$|(^|/)\.[*+]": "it is a regular expression; write * for any text",
 }
 
 
 # ---- One pattern. Each function returns its clue: a text that all that it matches must hold.
+
+
+def refuse_forms(forms: Mapping[str, str], pattern: str) -> None:
+    for form, why in forms.items():
+        if re.search(form, pattern):
+            raise BadPattern(why)
 
 
 def path_clue(line: str) -> str:
@@ -53,15 +81,7 @@ def path_clue(line: str) -> str:
 
 
 def written_path_clue(line: str) -> str:
-    """People mean these otherwise than a .gitignore reads them."""
-    if re.search(r"\\[\w.]|\w\\\*", line):
-        raise BadPattern("folders are separated by /, on Windows too")
-    if re.search(r"(?<!\\)\{.*,.*\}", line):
-        raise BadPattern("braces are no choice here; write one pattern for each")
-    if re.match(r"!?(\$\{?[A-Z]|%\w+%|~$)", line):
-        raise BadPattern("variables are not expanded; write ~/ for the home folder")
-    if re.match(r"\^|.*(\.\*|\w)\$$", line):
-        raise BadPattern("it is a regular expression; write it as in .gitignore")
+    refuse_forms(NOT_IN_A_PATH, line)
     return path_clue(line)
 
 
@@ -70,12 +90,17 @@ def command_words(pattern: str) -> list[str]:
         first, *rest = shlex.split(pattern)
     except ValueError:
         raise BadPattern("it has an open quote, or ends in a backslash") from None
-    unquoted = re.sub(QUOTED, "_", pattern)
-    for form, why in NOT_IN_A_COMMAND.items():
-        if re.search(form, unquoted):
-            raise BadPattern(why)
+    refuse_forms(NOT_IN_A_COMMAND, re.sub(QUOTED, "_", pattern))
+    if re.search(r"[\w.:]\\\w", re.sub(IN_QUOTES, "_", pattern)):
+        raise BadPattern("a backslash would be dropped; separate folders by /, or use quotes")
     if not program(first) or first[0] in "-!" or "=" in first:
         raise BadPattern("it must start with a program's name, or with *")
+    if is_phrase([first, *rest]):
+        return [first, *rest]
+    if not rest and re.fullmatch(r"\*.*/.*\*", first):
+        raise BadPattern(
+            "it would be a program's name; for any program's argument, start with '* '"
+        )
     return [program(first), *(word.removeprefix("./") for word in rest)]
 
 
@@ -105,6 +130,7 @@ def tool_clue(pattern: str) -> str:
         raise BadPattern('it must be a tool\'s name alone; use "run", "read" or "change" for more')
     if name.startswith("mcp__") or "/" in name or ":" in name:
         raise BadPattern("a tool is known by its own name, without its host's or server's prefix")
+    refuse_forms(NOT_IN_A_NAME, name)
     return clue([name])
 
 
@@ -112,6 +138,7 @@ def branch_clue(pattern: str) -> str:
     name = pattern.removeprefix("!")
     if name.startswith("refs/") or re.search(r"[\s~^:]", name):
         raise BadPattern("it must be a branch's plain name, such as main")
+    refuse_forms(NOT_IN_A_NAME, name)
     return clue([name])
 
 
@@ -187,7 +214,9 @@ class Reader(Parser):
         if not (root := self.read_all()):
             return
         if (version := root.child("version")) and not is_this_version(version.value):
-            self.refuse(version, f'"version" must be {VERSION}; a later one needs a later fg')
+            is_quoted = isinstance(version.value, str)
+            why = "write it with no quotes" if is_quoted else "a later one needs a later fg"
+            self.refuse(version, f'"version" must be {VERSION}; {why}')
         members = self.members(root, FILE_KEYS, "a policy")
         if (schema := members.get("$schema")) and not isinstance(schema.value, str):
             self.refuse(schema, '"$schema" must be a text')
@@ -242,6 +271,8 @@ class Reader(Parser):
         telling = {each for each, pattern in zip(clues, patterns) if pattern[0] != "!"}
         if not telling:
             self.refuse(node, f'this rule can never match: "{key}" lists nothing to match')
+        if patterns[0][0] == "!":
+            self.refuse(node.children[0], "a ! takes back an earlier pattern, so put it after that")
         numbers = self.clues.setdefault(key, {})
         for each in telling:
             numbers.setdefault(each, []).append(len(self.rules))
