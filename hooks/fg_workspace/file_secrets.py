@@ -19,7 +19,7 @@ from fg_workspace.names import (
 )
 from fg_workspace.pieces import NAME
 from fg_workspace.plain_values import is_generated, is_words
-from fg_workspace.read_env import expanded
+from fg_workspace.read_env import expansions
 from fg_workspace.readers import ENV, format_of, is_handwritten, pieces_of
 from fg_workspace.secret_values import secrets_in
 
@@ -47,8 +47,9 @@ KUBERNETES_DATA = "data/"  # The values under this key of a Secret are in base64
 def named_secrets(path: str, text: str) -> dict[str, str]:
     """Each secret in a file's text, with the label of its mask."""
     form = format_of(path)
-    pieces = pieces_of(form, text)
-    given = list(expansions(pieces)) if form == ENV else settings(pieces)
+    given = settings(pieces_of(form, text))
+    if form == ENV:
+        given = list(expansions(given))
     told_only = not is_handwritten(path)
     found: dict[str, str] = {}
     for name, value in [*given, *other_readings(given, form)]:
@@ -65,7 +66,9 @@ def given_away(path: str, given: Settings, found: set[str]) -> set[str]:
     everyday = everyday_texts(path, given)
     public = {value for name, value in given if meaning_of(name) == PUBLIC}
     words = {each for each in found if each.upper() in everyday and not is_generated(each)}
-    return words | {each for each in found & public if is_for_clients(given, each)}
+    public &= found
+    guarded = {value for name, value in given if value in public and not is_for_clients(name)}
+    return words | (public - guarded)
 
 
 def other_readings(given: Settings, form: str) -> Iterator[tuple[str, str]]:
@@ -85,21 +88,14 @@ def everyday_texts(path: str, given: Settings) -> set[str]:
     return {*map(str.upper, texts), *filter(str.isalpha, words)}
 
 
-def is_for_clients(given: Settings, value: str) -> bool:
-    """Of a value that is handed to browsers: is it only ever called a key, like Pusher's?"""
-    names = [name for name, each in given if each == value]
-    return all("KEY" in words and DAMNING_WORDS.isdisjoint(words) for words in map(words_of, names))
+def is_for_clients(name: str) -> bool:
+    """Of a name for a value that is handed to browsers: is that only a key, like Pusher's?"""
+    words = words_of(name)
+    return "KEY" in words and DAMNING_WORDS.isdisjoint(words)
 
 
 def settings(pieces: Sequence[Piece]) -> list[tuple[str, str]]:
     return [(piece.name, piece.text) for piece in pieces if piece.kind != NAME]
-
-
-def expansions(pieces: Sequence[Piece]) -> Iterator[tuple[str, str]]:
-    variables: dict[str, str] = {}
-    for name, value in settings(pieces):
-        variables[name] = expanded(value, variables)
-        yield name, variables[name]
 
 
 def templates_of(path: str) -> list[str]:

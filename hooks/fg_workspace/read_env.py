@@ -15,12 +15,13 @@ from fg_workspace.pieces import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterable, Iterator, Mapping
 
 # By the quote that they stand in. Only Node's dotenv takes a backtick for one.
 ESCAPES = {'"': dict(zip("'\"abfnrtv", "'\"\a\b\f\n\r\t\v")), "'": {"'": "'"}, "`": {}}
 KEYWORDS = ("export ", "export\t")
 LONGEST_EXPANSION = 1 << 14  # References to references can double a value at each line.
+MOST_GROWTH = 1 << 17  # Each short line of a file may name its longest value.
 
 
 def pieces(text: str) -> Iterator[Piece]:
@@ -114,10 +115,16 @@ def expanded(value: str, variables: Mapping[str, str]) -> str:
     return "".join(parts)
 
 
+def expansions(settings: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Each name with its value filled in, until the file has grown by too much."""
+    variables: dict[str, str] = {}
+    room = MOST_GROWTH
+    for name, value in settings:
+        variables[name] = expanded(value, variables) if room > 0 else value
+        room -= len(variables[name]) - len(value)
+        yield name, variables[name]
+
+
 def env_values(text: str) -> dict[str, str]:
     """The variables that a program gets from an env file."""
-    variables: dict[str, str] = {}
-    for piece in pieces(text):
-        if piece.kind == VALUE:
-            variables[piece.name] = expanded(piece.text, variables)
-    return variables
+    return dict(expansions((each.name, each.text) for each in pieces(text) if each.kind == VALUE))

@@ -13,6 +13,7 @@ from fg_workspace.names import (
     SECRET,
     TELLING,
     is_name,
+    is_scrambled,
     is_secret_name,
     label_of,
     meaning_of,
@@ -78,11 +79,24 @@ def may_be_private(words: str) -> bool:
     return is_one_word and not (is_common(words) or is_words(words, slips=0))
 
 
+def is_shown_host(place: str) -> bool:
+    """In a URL that was cut short or has lost its @, a token stands where the host would."""
+    if not re.fullmatch(HOSTS, place):
+        return False
+    host = place.partition(":")[0]
+    if host.startswith("[") or ("." in host and host == host.lower()):
+        return True
+    return not any(map(is_scrambled, host.translate(JOINTS).split()))
+
+
 def hidden_in_url(text: str, start: int, label: str) -> Iterator[Hidden]:
     """Its scheme, host, port and database name show."""
     url, end = Url(text), start + len(text)
     login = start + len(url.scheme) + len("://")
-    if not all(re.fullmatch(HOSTS, host) for host in (url.host or "-").split(",")):
+    if not (url.scheme.islower() or is_words(url.scheme)):  # a password that has :// in it
+        yield start, end, label
+        return
+    if not all(map(is_shown_host, (url.host or "-").split(","))):
         yield login, end, label
         return
     user, _, password = url.login.partition(":")

@@ -4,6 +4,7 @@ import configparser
 import io
 import json
 import random
+import re
 import string
 import sys
 
@@ -11,10 +12,14 @@ import dotenv
 import pytest
 import yaml
 
+from fg_workspace.file_secrets import named_secrets
+from fg_workspace.file_state import stamp
+from fg_workspace.known import file_values
 from fg_workspace.pieces import ITEM, LOOSE, NAME, VALUE
-from fg_workspace.read_env import env_values
+from fg_workspace.read_env import MOST_GROWTH, env_values
 from fg_workspace.readers import ENDINGS, format_of, pieces_of
-from fg_workspace.view import hidden_spans
+from fg_workspace.survey import read_anew
+from fg_workspace.view import hidden_spans, view_of
 
 PRINTABLE = string.ascii_letters + string.digits + string.punctuation + "  é密"
 FILES = ("/a/.env", "/a/.npmrc", "/a/secrets.json", "/a/secrets.yaml", "/a/secrets.toml")
@@ -153,6 +158,57 @@ def test_no_text_breaks_a_reader_or_gets_a_secret_past_the_view():
             assert any(a <= start and end <= b for a, b in spans), (path, text)
 
 
+@pytest.mark.parametrize(
+    "value", ["{}://x", "https://{}/a", "postgres://app{}", "https://{}.Example/", "a://b,c://{}"]
+)
+def test_a_token_does_not_pass_for_a_part_of_a_url(value):
+    line = "A=" + value.format(token := "Q7kZ0vX9qJ8x")
+    start = line.index(token)
+    assert any(a <= start and start + len(token) <= b for a, b in hidden_spans(FILES[0], line))
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["postgresql+asyncpg://db:5432/app", "HTTP://SQL-Server", "https://k3j4h5g6.example.com"],
+)
+def test_a_plain_url_shows(value):
+    assert hidden_spans(FILES[0], "A=" + value) == []
+
+
+def test_a_damaged_file_gives_values_that_are_found_again_and_do_not_show(tmp_path):
+    rng = random.Random(17)
+    whole = {
+        ".env": 'export A_KEY="§\\n" # c\nU=redis://:§%41@h\nB_KEY=${A_KEY}§\n# OLD_KEY=§$$',
+        "secrets.yml": 'a:\n  - name: PASSWORD\n    value: §\n  b: |\n    §\nc: {d: "§\\x41"}',
+        "secrets.json": '{"a": {"password": "§\\u0041", "b": ["§"]}, // §\n"u": "a://§@h"}',
+        "secrets.toml": '[a.b]\npassword = "§\\u0041"\nb = [1, {c = \'§\'}]\nd = """§"""',
+        ".npmrc": "//h/:_authToken=§ ; c\n  password = §",
+        ".netrc": 'machine a login b password "§\\\\"',
+        ".pgpass": "h:1:d:u:§\\:",
+    }
+    noise = [b"", b"\xff", b"\r", b"\\ud800", b"://", *(mark.encode() for mark in "\"'\\\n#%${[:²")]
+    for name, text in [*whole.items()] * 60:
+        tokens = ["Q7kZ" + rng.randbytes(5).hex() for _ in range(text.count("§"))]
+        parts = [each.encode() for each in re.findall(r"§|[A-Za-z_]+|[^§]", text)]
+        for _ in range(rng.randint(1, 3)):
+            parts[rng.randrange(len(parts))] = rng.choice(noise)
+        data = b"".join(parts)
+        for token in tokens:
+            data = data.replace("§".encode(), token.encode(), 1)
+        (path := tmp_path / name).write_bytes(data)
+        found, note = read_anew(str(path))
+        note[0] = stamp(str(path))
+        assert file_values(str(path), note) == found, data
+        shown = view_of(str(path)) or ""
+        assert [secret for secret in [*tokens, *found] if secret in shown] == [], data
+
+
+def test_references_cannot_multiply_a_file():
+    text = "A=" + "x" * 10_000 + "".join(f"\nB{number}=${{A}}" for number in range(1000))
+    found = env_values(text)
+    assert found["B0"] == found["A"] and sum(map(len, found.values())) < 2 * MOST_GROWTH
+
+
 def calls_made(work):
     count = 0
 
@@ -176,3 +232,12 @@ def test_work_grows_in_line_with_the_text(path, unit):
     hidden_spans(path, unit * 20)
     small, large = (calls_made(lambda n=n: hidden_spans(path, unit * n)) for n in (100, 400))
     assert large < 6 * small
+
+
+def test_work_grows_in_line_with_the_keys_that_browsers_get():
+    def look(count):
+        lines = (f"A_KEY=Q7kZ0vX9q{n}\nVITE_A_KEY=${{A_KEY}}\n" for n in range(count))
+        assert named_secrets(FILES[0], "".join(lines)) == {}
+
+    small, large = (calls_made(lambda n=n: look(n)) for n in (100, 400))
+    assert large < 5 * small
