@@ -13,15 +13,15 @@ from cursor_guardrail import (
     GRANTS,
     Fields,
     Settings,
-    as_dict,
+    TooLarge,
     denial_record,
     grant_path,
     open_regular,
     peek,
     unique,
-    unpacked,
 )
 from fg_cli.errors import Problem
+from fg_workspace.file_state import LAST_DATE, SECOND, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
     from cursor_guardrail import Json
 
+DRAFT, DRAFT_SECONDS = ".partial", 60
 TRY_AGAIN = "Have the agent try again, and use the trace of the new denial."
 WHY_NOT = {
     "guard": "An agent may never change the guard. Do that yourself, outside the agent.",
@@ -125,7 +126,7 @@ def require_lasting(denial: Denial) -> None:
 
 
 def give(denial: Denial, seconds: float | None, reason: str) -> Grant:
-    """Let the action pass for so long, or else once. A grant that is cut short lifts nothing."""
+    """Let the action pass for so long, or else once."""
     grant = Grant(
         v=GRANT_VERSION,
         rules=denial.rules,
@@ -137,24 +138,47 @@ def give(denial: Denial, seconds: float | None, reason: str) -> Grant:
         reason=reason,
     )
     os.makedirs(GRANTS, 0o700, exist_ok=True)
+    sweep()
+    # A kill must not take away the grant that this one replaces.
+    draft = f"{GRANTS}/{os.urandom(8).hex()}{DRAFT}"
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    with open(open_regular(draft, flags), "w", encoding="ascii") as file:
+        file.write(json.dumps(vars(grant)) + "\n")
+    os.replace(draft, grant_path(denial.key))
+    return grant
+
+
+def paths_ending(ending: str) -> list[str]:
+    names = os.listdir(GRANTS) if os.path.isdir(GRANTS) else []
+    return [f"{GRANTS}/{name}" for name in names if name.endswith(ending)]
+
+
+def sweep() -> None:
+    """Drop the grants that have ended, and the drafts that kills have left."""
     for path, old in stored().items():
         if old.until < time.time():
             withdraw(path)
-    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-    with open(open_regular(grant_path(denial.key), flags), "w", encoding="ascii") as file:
-        file.write(json.dumps(vars(grant)) + "\n")
-    return grant
+    for path in paths_ending(DRAFT):
+        if stamp(path) < time.time_ns() - DRAFT_SECONDS * SECOND:
+            withdraw(path)
+
+
+def read_grant(path: str) -> Grant | None:
+    """None, if it is damaged or of another version."""
+    try:
+        grant = Grant(**json.loads(peek(path)))
+    except (ValueError, TypeError, RecursionError, TooLarge):
+        return None
+    if not (isinstance(grant.rules, list) and isinstance(grant.until, (int, float))):
+        return None
+    texts = [*grant.rules, grant.trace, grant.what, grant.workspace, grant.reason]
+    is_whole = grant.v == GRANT_VERSION and all(isinstance(text, str) for text in texts)
+    return grant if is_whole and grant.until < LAST_DATE else None
 
 
 def stored() -> dict[str, Grant]:
     """Every grant that can be read, by its path."""
-    grants = {}
-    for name in os.listdir(GRANTS) if os.path.isdir(GRANTS) else ():
-        fields = as_dict(unpacked(peek(path := f"{GRANTS}/{name}")))
-        is_whole = fields.keys() == Grant.__annotations__.keys()
-        if is_whole and fields["v"] == GRANT_VERSION and isinstance(fields["until"], float):
-            grants[path] = Grant(**fields)
-    return grants
+    return {path: grant for path in paths_ending(".json") if (grant := read_grant(path))}
 
 
 def live() -> dict[str, Grant]:

@@ -12,6 +12,7 @@ USUAL_NAMES = (".env", ".env.local")  # sought by name, in a folder that is not 
 LARGEST_FILE = 1 << 20
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")  # as Windows PowerShell's > saves a file
 SECOND = 1_000_000_000
+LAST_DATE = 1 << 34  # seconds. Every system can still show it.
 MISSING, UNSETTLED = 0, -1
 # How a file may spell a value
 AS_IT_IS, IN_A_URL, ESCAPED, DOLLARS, BASE64 = "", "url", "json", "dollars", "base64"

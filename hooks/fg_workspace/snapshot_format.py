@@ -30,6 +30,7 @@ DIGITS = 16
 MAX_SIZE = 200 << 20
 TOO_LARGE = "it is larger than 200 MiB"
 CHUNK = 1 << 20
+LARGEST_NUMBER, ALL_MODE_BITS, LAST_STAGE = 1 << 80, 0o7777, 3
 
 FILE, LINK, FOLDER, ABSENT = "file", "link", "folder", "absent"
 
@@ -195,45 +196,90 @@ def as_json(value: object) -> str:
 # ==== Reading =====================================================================================
 
 
+# A checksum shows that a manifest is as it was written, but not that fg wrote it.
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise ValueError
+
+
+def is_number(value: object, limit: int = LARGEST_NUMBER) -> bool:
+    return isinstance(value, int) and 0 <= value <= limit
+
+
+def is_name(value: object) -> bool:
+    """Could a file or a ref be called that? It raises ValueError for what cannot be encoded."""
+    return isinstance(value, str) and b"\0" not in os.fsencode(value)
+
+
+def is_place(value: str) -> bool:
+    return is_name(value) and os.path.isabs(value)
+
+
+def is_id(value: object) -> bool:
+    """An object's id, or an entry's mode."""
+    return isinstance(value, str) and not value.strip("0123456789abcdef")
+
+
+def read_extent(path: str, numbers: Sequence[int]) -> Extent:
+    require(all(map(is_number, numbers)))
+    return Extent(path, *numbers)
+
+
 def manifest_extent(path: str) -> Extent:
     with open(open_regular(path, os.O_RDONLY), "rb") as file:
         first_line = file.readline(len(MARK) + 8)
+        require(first_line.startswith(MARK))
         version = int(first_line.removeprefix(MARK))
         if version > VERSION:
             raise Unreadable(f"it was made by a newer fg, in format {version}")
         file.seek(-3 * DIGITS, os.SEEK_END)
-        start, size, checksum = (int(file.read(DIGITS), 16) for _ in range(3))
-    return Extent(path, start, size, checksum)
+        return read_extent(path, [int(file.read(DIGITS), 16) for _ in range(3)])
 
 
 def read_file(path: str, stored: Json) -> SavedFile:
     saved = SavedFile(**stored)
-    if not os.path.isabs(saved.path) or os.path.normpath(saved.path) != saved.path:
-        raise ValueError(saved.path)
+    require(is_place(saved.path) and os.path.normpath(saved.path) == saved.path)
+    require(is_number(saved.mode, ALL_MODE_BITS) and is_number(abs(saved.mtime_ns)))
     if saved.kind in (FILE, LINK):
-        return saved.but(data=Extent(path, *stored["data"]))
+        return saved.but(data=read_extent(path, stored["data"]))
+    require(saved.kind in (FOLDER, ABSENT) and saved.data is None)
     return saved
 
 
+def read_entry(stored: Json) -> IndexEntry:
+    entry = IndexEntry(**stored)
+    require(is_id(entry.mode) and is_id(entry.blob) and is_number(entry.stage, LAST_STAGE))
+    return entry
+
+
 def read_repository(path: str, stored: Json) -> SavedRepository:
-    index = {
-        name: [IndexEntry(**entry) for entry in entries]
-        for name, entries in stored["index"].items()
-    }
-    packs = [Extent(path, *extent) for extent in stored.get("packs", ())]
-    return SavedRepository(**stored).but(index=index, packs=packs)
+    saved = SavedRepository(**stored)
+    require(is_place(saved.top) and is_place(saved.common) and isinstance(saved.new_stashes, list))
+    require(all(map(is_name, [saved.branch, *saved.index, *saved.stashes.values()])))
+    commits = [*saved.stashes, *saved.new_stashes, *saved.refs.values(), *saved.moves_to.values()]
+    require(all(map(is_name, [*saved.refs, *commits])))
+    return saved.but(
+        index={name: list(map(read_entry, each)) for name, each in stored["index"].items()},
+        packs=[read_extent(path, numbers) for numbers in stored.get("packs", ())],
+    )
 
 
 def read_snapshot(path: str) -> Snapshot:
     try:
         stored = json.loads(manifest_extent(path).read())
-        return Snapshot(**stored).but(
+        snapshot = Snapshot(**stored)
+        require(is_place(snapshot.workspace) and is_name(snapshot.undoes))
+        require(isinstance(snapshot.summary, str))
+        require(all(is_number(mode, ALL_MODE_BITS) for mode in snapshot.folders.values()))
+        return snapshot.but(
             files=[read_file(path, file) for file in stored["files"]],
             repositories=[read_repository(path, one) for one in stored["repositories"]],
         )
     except PermissionError:
         raise Unreadable("this user may not read it") from None
-    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise Unreadable("it is damaged") from None
 
 

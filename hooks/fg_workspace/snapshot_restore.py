@@ -9,6 +9,7 @@ from fg_workspace import snapshot_store
 from fg_workspace.snapshot_format import (
     ABSENT,
     FOLDER,
+    LINK,
     Deadline,
     Extent,
     Keep,
@@ -74,6 +75,9 @@ class Restoration:
             content = file.data.read() if file.data else b""
         except Unreadable:
             self.report.fail(file.path, "its saved copy is damaged")
+            return
+        if file.kind == LINK and (not content or b"\0" in content):
+            self.report.fail(file.path, "its saved copy is no link's target")
             return
         self.wanted[file.path] = Wanted(file.path, file.kind, file.mode, file.mtime_ns, content)
 

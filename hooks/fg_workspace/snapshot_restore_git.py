@@ -259,7 +259,9 @@ class GitPlan:
         now = self.refs.get(ref, "")
         if now == saved:
             return
-        if not saved:
+        if ref != HEAD and not ref.startswith("refs/"):  # Git would write any file in its folder.
+            self.report.fail(ref, "that is no ref's full name")
+        elif not saved:
             self.plan_deletion(ref, now)
         elif not self.is_whole(saved):
             self.report.fail(ref_title(ref), LACKS_OBJECTS)

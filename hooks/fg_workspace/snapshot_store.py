@@ -14,6 +14,7 @@ import time
 
 import cursor_guardrail
 from cursor_guardrail import Fields, lock, open_state
+from fg_workspace.file_state import LAST_DATE
 from fg_workspace.snapshot_format import CannotSave, Deadline, Snapshot, joined, read_snapshot
 
 TYPE_CHECKING = False
@@ -55,14 +56,16 @@ def names() -> list[str]:
 
 
 def parts() -> list[Part]:
-    """Oldest first."""
+    """Oldest first. A file with any other name is not fg's, and is left alone."""
     found = []
     for name in names():
         try:
-            trace, microseconds, size, _cover = name.removesuffix(WHOLE).split(".")
-            found.append(Part(name, trace, int(microseconds) / 1e6, int(size)))
+            trace, microseconds, size, _cover, ending = name.split(".")
+            part = Part(name, trace, int(microseconds) / 1e6, int(size))
         except ValueError:
             continue
+        if "." + ending == WHOLE and 0 <= part.created < LAST_DATE:
+            found.append(part)
     return sorted(found, key=lambda part: part.created)
 
 
