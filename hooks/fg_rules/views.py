@@ -93,6 +93,8 @@ def is_plain_read(finding: Finding) -> bool:
 
 
 def with_views(action: Action, findings: list[Finding]) -> list[Finding]:
+    if action.event == "view":  # That command prints the view itself.
+        return findings
     texts = read_texts(action)
     with_keys = {finding.path for finding in findings if finding.rule == SECRET_FILE.id}
     marked = {path: marked_subjects(action, path, texts.get(path)) for path in with_keys}
