@@ -1,6 +1,6 @@
 """The recipes that `make` would run, from a simple Makefile.
 
-Pattern rules, conditional parts and included files are not read. A function's result is unknown.
+Pattern rules and conditional parts are not read. A function's result is unknown.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 
-from cursor_guardrail import resolve
+from cursor_guardrail import TooLarge, credential_name, resolve
 from fg_shell.command import UNKNOWN, Command, Options
 from fg_shell.scope import Scope
 from fg_shell.script_files import file_text, is_unsigned, run_text, script_scope
@@ -22,11 +22,13 @@ RUNS_NOTHING = "-n -q -t -h -v --dry-run --just-print --recon --question --touch
 FILE_NAMES = ("GNUmakefile", "makefile", "Makefile")
 BUILT_IN = {"RM": "rm -f", "MAKE": "make"}
 BLOCK_OPENERS = ("ifeq", "ifneq", "ifdef", "ifndef", "define")
+INCLUDES = ("include", "-include", "sinclude")
 ASSIGNMENT = r"(?:(?:export|override)\s+)?([\w.-]+)\s*(:{0,3}|[?+!])=(.*)"
 REFERENCE = r"\$(?:\(([^$()]*)\)|\{([^${}]*)\}|([^({]))"
 DOLLAR = "\0"  # stands for a $ that is left to the shell
 COLON = "\1"  # stands for one within a name, as in db\:reset
 MOST_NESTING = 16  # of variables within variables, and of prerequisites
+MOST_FILES = 200  # with those that are included
 LONGEST_TEXT = 20_000  # that variables may expand to
 
 
@@ -37,8 +39,9 @@ class Target:
 
 
 class Makefile:
-    def __init__(self, text: str, folder: str, given: dict[str, str], scope: Scope) -> None:
+    def __init__(self, walker: Walking, folder: str, given: dict[str, str], scope: Scope) -> None:
         """`given` holds the variables of the command line, which outrank the file's."""
+        self.walker = walker
         self.folder = folder
         self.given = given
         self.scope = scope
@@ -46,8 +49,30 @@ class Makefile:
         self.targets: dict[str, Target] = {}
         self.open_targets: list[Target] = []  # those whose recipe is being read
         self.open_blocks = 0
-        for line in re.sub(r"\\\n[ \t]*", " ", text.replace("\r\n", "\n")).split("\n"):
+        self.files: set[str] = set()  # those that have been read
+
+    def read_file(self, name: str) -> None:
+        """An included env file is left alone: its values are for the recipes to use."""
+        path = resolve(name, self.folder)
+        if path in self.files or credential_name(path):
+            return
+        if len(self.files) >= MOST_FILES:
+            self.walker.unfinished = TooLarge(f"its Makefile includes over {MOST_FILES} files")
+            return
+        self.files.add(path)
+        text = file_text(self.walker, path, self.scope, is_unsigned)
+        self.scope.budget.spend(len(text))
+        for line in re.sub(r"\\\n[ \t]*", " ", text).split("\n"):
             self.read_line(line)
+
+    def include(self, line: str) -> None:
+        """The .d files that a compiler writes hold no recipes."""
+        import glob
+
+        for word in self.expanded(line, {}).split()[1:]:
+            if not (word.endswith(".d") or UNKNOWN in word or DOLLAR in word):
+                for path in sorted(glob.glob(resolve(word, glob.escape(self.folder)))):
+                    self.read_file(path)
 
     def read_line(self, line: str) -> None:
         if line.startswith("\t"):
@@ -62,6 +87,8 @@ class Makefile:
             self.open_blocks = max(0, self.open_blocks - 1)
         elif assignment := re.match(ASSIGNMENT, line):
             self.assign(*assignment.groups())
+        elif first_word in INCLUDES and not self.open_blocks:
+            self.include(line)
         elif ":" in line and not self.open_blocks:
             self.read_rule(line)
 
@@ -164,13 +191,13 @@ def read_makefile(walker: Walking, command: Command, options: Options, scope: Sc
     folder = command.cwd
     for step in options.values("-C --directory"):
         folder = resolve(step, folder)
-    names = options.values("-f --file --makefile") or FILE_NAMES
-    texts = (file_text(walker, resolve(name, folder), scope, is_unsigned) for name in names)
-    text = next(filter(None, texts), "")
-    scope.budget.spend(len(text))
     settings = [word.partition("=") for word in options.operands if "=" in word]
     given = {name: value for name, _, value in settings}
-    return Makefile(text, folder, given, script_scope(command, folder, scope))
+    makefile = Makefile(walker, folder, given, script_scope(command, folder, scope))
+    usual = [name for name in FILE_NAMES if os.path.isfile(resolve(name, folder))]
+    for name in options.values("-f --file --makefile") or usual[:1]:
+        makefile.read_file(name)
+    return makefile
 
 
 def run_make(walker: Walking, command: Command, scope: Scope) -> Flow:
