@@ -44,6 +44,7 @@ HANDED_ON = (
     *("-p", "-u", "--patch", "-m", "-c", "--cc", "-R", "-w", "-b", "-W", "-a", "-i", "--text"),
     *("--unified", "--function-context", "--diff-filter", "--follow", "--reverse", "--oneline"),
     *("--no-index", "--no-color", "--include-untracked", "--stat", "--after", "--before"),
+    *("--check", "--raw", "--summary", "--compact-summary", "--dirstat"),
 )
 WITH_A_VALUE = ("-n", "-S", "-G", "-L")
 NUMBERED = r"-U?\d{1,9}"  # a count of commits, or of lines of context
@@ -228,7 +229,7 @@ def cargo_in(action: Action, output: Output) -> list[Cargo]:
         keys = secrets_of(action, output.text[start:end], path)
         spans += [(start + key.start, start + key.end) for key in keys]
         where = f"What this would print of {printable(path, 200)}"
-        step = f"Or put `{cli_name()} run --` before the command, to mask its output."
+        step = f"Put `{cli_name()} run --` before the command, to mask its output."
         findings += secret_findings(SECRET_FILE, keys, where, path=path, step=step)
     if not findings:
         return []
