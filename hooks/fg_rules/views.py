@@ -92,6 +92,15 @@ def is_plain_read(finding: Finding) -> bool:
     return (finding.rule, finding.step) == (CREDENTIAL_READ.id, CREDENTIAL_READ.step)
 
 
+def is_about_a_diff(finding: Finding) -> bool:
+    """The file's view would not show its changes, and the file may be gone."""
+    if not finding.command:
+        return False
+    from fg_shell.effects import prints_changes
+
+    return prints_changes(finding.command)
+
+
 def with_views(action: Action, findings: list[Finding]) -> list[Finding]:
     if action.event == "view":  # That command prints the view itself.
         return findings
@@ -114,7 +123,7 @@ def with_views(action: Action, findings: list[Finding]) -> list[Finding]:
 def with_way_on(action: Action, finding: Finding, details: dict[str, str]) -> Finding:
     if is_plain_read(finding) and finding.path in details:
         return finding.but(step=USE_THE_VIEW, detail=details[finding.path])
-    if finding.rule == SECRET_FILE.id:
+    if finding.rule == SECRET_FILE.id and not is_about_a_diff(finding):
         command = view_command(action, finding.path)
         return finding.but(step=f"Read it with its secrets masked: {command}. {finding.step}")
     if finding.rule == CREDENTIAL_SEARCH.id and format_of(finding.path) in WITH_A_VIEW:
