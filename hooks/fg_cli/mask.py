@@ -16,7 +16,7 @@ from fg_cli.options import add_config_flag, load_settings
 from fg_proxy.filters import masked_in_two_passes
 from fg_proxy.live import LiveCopy
 from fg_proxy.output_masks import output_here
-from fg_proxy.pipes import read_pipe
+from fg_proxy.pipes import keep_freed_memory, read_pipe
 from fg_proxy.stream import MaskStream
 
 STDIN = 0
@@ -77,6 +77,7 @@ def mask_pipe(personal: bool, known: Known) -> int:
 
 
 def mask_file(personal: bool, known: Known) -> None:
+    keep_freed_memory()
     start = os.lseek(STDIN, 0, os.SEEK_CUR)
 
     def from_the_start() -> Iterator[bytes]:

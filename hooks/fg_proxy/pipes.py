@@ -4,11 +4,21 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cache
 
 USUAL_SIZE = 64 << 10
 WIDE_SIZE = 256 << 10
 MOST_HELD = 1 << 20  # by any pipe, so no read cuts a short write in two
 F_SETPIPE_SZ = 1031  # `fcntl` has this name from Python 3.10 on.
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc would return each piece's memory and fetch it again, which is a sixth of the work.
+
+    It keeps twice the largest block that was ever freed (mallopt(3)). This one is never touched.
+    """
+    bytes(4 << 20)
 
 
 def read_pipe(fd: int) -> bytes:
@@ -17,6 +27,7 @@ def read_pipe(fd: int) -> bytes:
     if sys.platform == "linux" and len(chunk) == USUAL_SIZE:
         import fcntl
 
+        keep_freed_memory()
         try:
             fcntl.fcntl(fd, F_SETPIPE_SZ, WIDE_SIZE)
         except OSError:  # That room is used up, or it is a socket.

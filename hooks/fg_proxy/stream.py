@@ -46,7 +46,6 @@ class MaskStream:
         memory: Memory | None = None,
         known: Known | None = None,
     ) -> None:
-        keep_freed_memory()
         self.personal = personal
         self.keep = keep
         self.memory = memory or Memory()
@@ -159,13 +158,6 @@ class MaskStream:
         start = word_start(self.text, max(0, start))
         self.text = self.text[start:]
         self.passed = end - start
-
-
-def keep_freed_memory() -> None:
-    """glibc would return each piece's memory, and fetch it again for the next, at a sixth of the
-    time. It keeps twice the largest block that was ever freed (mallopt(3)). This one is never used.
-    """
-    bytes(4 << 20)
 
 
 def line_start(text: str, at: int) -> int:
