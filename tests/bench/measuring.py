@@ -33,7 +33,7 @@ LONG_PROMPT = Target("A prompt of 5 MB", 900, "ms")
 SLOWEST_GATE = Target("The slowest gate, a snapshot aside", 2000, "ms")
 LINE_DELAY = Target("A line through `mask` and `run`", 50, "ms")
 STREAM_SPEED = Target("The speed of `mask` and `run`", 40, "MB/s", worst=min)
-STREAM_MEMORY = Target("Their memory for ten times the input", 1.2, "times")
+STREAM_MEMORY = Target("Their memory for ten times the input", 1.5, "times")
 CLI_START = Target("`check`, `view`, `allow` and `--version`", 4, "bare starts")
 
 

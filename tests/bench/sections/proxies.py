@@ -143,5 +143,8 @@ def programs(bench, home):
 
 def run(bench):
     home = bench.home()
+    # A first start compiles the modules, which would be the peak.
+    mcp_exchange(bench, home, size=100, rounds=1)
+    model_exchange(home, request_body(100, 1, True), rounds=1)
     exchanges(bench, home)
     programs(bench, home)

@@ -13,22 +13,28 @@ from support.proxies import Program
 TITLE = "Streams"
 SIZE = 2 * inputs.MB
 MANY_VALUES = 200
+MASK = "[GITHUB_TOKEN_1]"
+
+
+def with_a_secret(kind, factor):
+    """Its mask shows that the text was searched."""
+    return fake("{{github_pat}}\n") + inputs.text(kind, SIZE * factor)
 
 
 def text_file(home, kind, factor):
-    return home.write(f"{kind}-{factor}.txt", inputs.text(kind, SIZE * factor))
+    return home.write(f"{kind}-{factor}.txt", with_a_secret(kind, factor))
 
 
 def through_run(home, kind, factor):
-    return Job(home, ["fg-hooks", "run", "--", "cat", text_file(home, kind, factor)])
+    return Job(home, ["fg-hooks", "run", "--", "cat", text_file(home, kind, factor)], says=MASK)
 
 
 def mask_pipe(home, kind, factor):
-    return Job(home, ["fg-hooks", "mask"], inputs.text(kind, SIZE * factor))
+    return Job(home, ["fg-hooks", "mask"], with_a_secret(kind, factor), says=MASK)
 
 
 def mask_file(home, kind, factor):
-    return Job(home, ["fg-hooks", "mask"], text_file(home, kind, factor))
+    return Job(home, ["fg-hooks", "mask"], text_file(home, kind, factor), says=MASK)
 
 
 def claudes_shell(home):
@@ -63,7 +69,7 @@ def speeds(bench, home, in_claude):
     cases["`mask` from a pipe: source code"] = partial(mask_pipe, home, "source code")
     cases["`mask` from a file: source code"] = partial(mask_file, home, "source code")
     cases["Claude Code's shell: source code"] = lambda factor: Job(
-        home, in_claude(f"cat '{text_file(home, 'source code', factor)}'")
+        home, in_claude(f"cat '{text_file(home, 'source code', factor)}'"), says=MASK
     )
     costs, speed = measure_growth(cases, rounds=3), {}
     for name, (usual, large) in costs.items():
