@@ -15,7 +15,6 @@ from cursor_guardrail import (
     Action,
     Finding,
     Rule,
-    inside,
     is_credential,
     resolve,
     spellings,
@@ -98,6 +97,7 @@ class FileThreats:
     def of_step(self, step: Step, scope: Scope) -> Iterator[Threat]:
         command = step.command
         for effect in step.effects:
+            self.scene.disk.deadline.check(effect.path)
             if effect.verb == DELETE and self.is_nothing(effect):
                 continue
             if effect.verb == DELETE and effect.recursive and self.is_forbidden(effect):
@@ -153,13 +153,7 @@ class FileThreats:
 
     def files_at(self, path: str) -> list[File]:
         """With all that earlier commands of the line have moved there."""
-        paths = [path]
-        for source, result in reversed(self.moves):
-            for place in list(paths):
-                if inside(place, result):
-                    paths.append(source + place[len(result) :])
-                elif inside(result, place):
-                    paths.append(source)
+        paths = self.scene.origins.of_all_at(path)
         there = [place for place in paths if os.path.isabs(place) and os.path.lexists(place)]
         files = []
         for place in there:
@@ -171,10 +165,6 @@ class FileThreats:
             files += found
         return files
 
-    def origin_of(self, path: str) -> str:
-        """Where it is now, if an earlier command of the line moves it there."""
-        return next((source for source, result in self.moves if result == path), path)
-
     def at(self, rule: Rule, path: str, is_named: bool) -> Iterator[Threat]:
         places = self.scene.places
         if "/.git" in path and is_history(path, places.roots) and os.path.lexists(path):
@@ -185,7 +175,7 @@ class FileThreats:
             yield from self.in_work_tree(rule, path, is_named)
 
     def in_work_tree(self, rule: Rule, path: str, is_named: bool) -> Iterator[Threat]:
-        origin = self.origin_of(path)
+        origin = self.scene.origins.of_file(path)
         is_one_file = is_named and os.path.lexists(origin) and not is_real_folder(origin)
         if is_one_file and origin == path and is_credential(path):
             return  # The path rules ask about it.
@@ -235,6 +225,7 @@ class FileThreats:
             if UNKNOWN in root or self.scene.places.is_scratch(root + "/x"):
                 continue
             for file in self.scene.disk.files_at(root):
+                self.scene.disk.deadline.check(file.path)
                 if expression:
                     is_found = expression.acts_on(root, shown, file.path)
                 else:
@@ -257,6 +248,7 @@ class FileThreats:
         command = copy.command
         keeps_old = copy.options.has("-b --backup -i --interactive") or not copy.overwrites()
         for given, target, word in copy.transfers():
+            self.scene.disk.deadline.check(given)
             if has_host(target) or UNKNOWN in word:
                 continue
             source = real(command.path(given), follows_link=False)
@@ -277,6 +269,7 @@ class FileThreats:
         left_out = Globs(excluded(copy.command))
         lost = []
         for file in self.files_at(folder):
+            self.scene.disk.deadline.check(file.path)
             name = file.path[len(folder) :]
             is_hit = copy.mirrors or os.path.lexists(source + name)
             if is_hit and not (left_out.cover(name[1:]) or is_same(source + name, file.path)):

@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 
 from cursor_guardrail import Fields, Finding, Known, cli_name, printable
-from fg_rules.catalogue import CREDENTIAL_PRINT
 from fg_shell.effects import PRINTERS, SCRIPTED
 
 TYPE_CHECKING = False
@@ -67,6 +66,8 @@ class Cargo(Fields):
 
 def printed(kind: str, what: str, call: Call | None = None) -> Cargo:
     """With a call, the next step is that of its family of commands."""
+    from fg_rules.catalogue import CREDENTIAL_PRINT
+
     finding = CREDENTIAL_PRINT.finding(f"This would print {printable(what, 120)}.")
     if call:
         from fg_rules.next_steps import print_advised

@@ -192,8 +192,11 @@ class Judge:
             if not (touch.reaches_below or policy.candidates(touch.key, paths)):
                 continue
             from fg_rules.policy_paths import hits
+            from fg_workspace.folders import Deadline
 
-            for rule, path in hits(policy, touch, self.workspace):
+            deadline = Deadline(self.action.started)
+            deadline.check(touch.path)
+            for rule, path in hits(policy, touch, self.workspace, deadline):
                 if (where := self.where(rule, touch.command, path)) is not None:
                     step = "" if path in spellings(touch.path) else LEAVE_IT_OUT
                     finding = self.finding(policy, rule, f"{touch.key} {path}{where}", step, path)

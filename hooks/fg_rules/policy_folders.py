@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 class Below:
     """`may_matter` tells whether anything below a folder could. If not, a large one is skipped."""
 
-    def __init__(self, touch: Touch, may_matter: Callable[[str], bool]) -> None:
+    def __init__(self, touch: Touch, may_matter: Callable[[str], bool], deadline: Deadline) -> None:
         self.touch = touch
         self.may_matter = may_matter
         self.top = spellings(touch.filled_from or touch.path)[0].rstrip("/") + "/"
-        self.deadline = Deadline()
+        self.deadline = deadline
         self.search = touch.search and FolderSearch(touch.search, self.top, self.deadline)
         self.skipped: set[str] = set()  # the folders that the search is known to pass over
 

@@ -9,6 +9,7 @@ from functools import partial
 from cursor_guardrail import HOME, TooLarge, fold, inside, spellings
 from fg_rules.policy import likely_patterns
 from fg_rules.policy_keys import ALLOW
+from fg_workspace.folders import Deadline
 from fg_workspace.git import repository_of
 from fg_workspace.wildcards import ANYWHERE, AT_HOME, SLASH, TOP, is_covered, path_pattern, wildcard
 
@@ -131,7 +132,9 @@ class PathMatcher:
         return False
 
 
-def hits(policy: Policy, touch: Touch, workspace: Sequence[str]) -> Iterator[tuple[Row, str]]:
+def hits(
+    policy: Policy, touch: Touch, workspace: Sequence[str], deadline: Deadline
+) -> Iterator[tuple[Row, str]]:
     """Each rule that a touch breaks, with the first path by which it does."""
     matcher = PathMatcher(policy, workspace)
     found: dict[int, tuple[Row, str]] = {}
@@ -141,7 +144,7 @@ def hits(policy: Policy, touch: Touch, workspace: Sequence[str]) -> Iterator[tup
     if touch.reaches_below:
         from fg_rules.policy_folders import Below
 
-        below = Below(touch, partial(matcher.may_cover_below, touch.key))
+        below = Below(touch, partial(matcher.may_cover_below, touch.key), deadline)
         for listed, path in below.files(partial(matcher.likely_names, touch.key)):
             rules = matcher.rules_on_listed(touch.key, path)
             rules = [rule for rule in rules if id(rule) not in found]

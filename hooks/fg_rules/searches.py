@@ -14,7 +14,6 @@ from cursor_guardrail import (
     resolve,
     secret_findings,
 )
-from fg_rules.catalogue import CREDENTIAL_SEARCH
 from fg_workspace.folders import Deadline
 from fg_workspace.searching import prints_hidden, would_print
 
@@ -27,6 +26,10 @@ def place_findings(
         return []
     known = action.known if keys_matter else None
     printed = would_print(search, place, deadline, known, action.settings.enterprise)
+    if not (printed.credential_files or printed.keys):
+        return []
+    from fg_rules.catalogue import CREDENTIAL_SEARCH
+
     findings = []
     for path in printed.credential_files:
         reason = f"This search would print lines from the credential file {printable(path, 200)}."
@@ -39,7 +42,7 @@ def place_findings(
 
 
 def search_findings(action: Action, search: Search) -> list[Finding]:
-    deadline = Deadline()
+    deadline = Deadline(action.started)
     findings = []
     for name in (search.folder, *search.more):
         place = resolve(name or ".", action.cwd)

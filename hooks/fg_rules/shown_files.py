@@ -50,7 +50,7 @@ class ShownFiles:
             return []
         if data is None:
             return self.keys_of_large_file(effect.place, reader)
-        text = data.decode("utf-8-sig", "replace")
+        text = data.decode("utf-8", "replace").removeprefix("\ufeff")
         if not (keys := find_keys(text, self.action.known)):
             return []
         from fg_workspace.excerpts import marked
