@@ -55,7 +55,7 @@ def file_text(
 
 
 def as_text(data: bytes) -> str:
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return data.decode("utf-8", "replace").removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def is_unsigned(head: str) -> bool:
@@ -137,7 +137,7 @@ def run_text(walker: Walking, text: str, scope: Scope) -> Flow:
 
 def followed(walker: Walking, text: str, scope: Scope) -> Flow:
     scope.budget.spend(len(text))
-    parsed = parse(text, walker.depth, windows=False)
+    parsed = parse(text, walker.depth, windows=False, budget=scope.budget)
     if parsed.loose:
         return skimmed(walker, text, scope)
     scope.traps = []

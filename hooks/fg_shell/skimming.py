@@ -33,7 +33,8 @@ def skim(walker: Walking, text: str, scope: Scope) -> Flow:
         scope.budget.spend(8 * len(line))
         alone = scope.fork()
         alone.conditional = True
-        parsed = parse(re.sub(BLOCK_MARKS, " ", line), walker.depth, windows=False)
+        code = re.sub(BLOCK_MARKS, " ", line)
+        parsed = parse(code, walker.depth, windows=False, budget=scope.budget)
         flows.append(walker.script(parsed.script, alone, None))
         if alone.cwd != scope.cwd:
             scope.cwd = alone.cwd if line.startswith(MOVES) else UNKNOWN
