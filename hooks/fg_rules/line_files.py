@@ -152,6 +152,7 @@ class FileRules:
         left_out = Globs(excluded(effect.command))
         follows = follows_links(effect.command)
         for path in credential_files(folder, self.line.budget.deadline, follows_links=follows):
+            self.line.budget.deadline.check(path)
             name = path[len(folder) :].lstrip("/")
             if left_out.cover(name) or left_out.cover(path):
                 continue

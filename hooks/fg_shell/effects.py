@@ -263,9 +263,9 @@ def apply_patch(command: Command) -> Iterator[Use]:
 def inline(command: Command) -> Iterator[Use]:
     if not may_be_given_code(command):
         return
-    from fg_shell.inline import Inline
+    from fg_shell.inline import inline_of
 
-    yield from Inline(command).uses
+    yield from inline_of(command).uses
 
 
 # ==== git =========================================================================================
@@ -314,7 +314,7 @@ def git_prints_files(git: Git) -> bool:
     if git.subcommand == "cat-file" and git.options.has("-e -t"):
         return False
     if git.subcommand in ("show", "diff", "cat-file"):
-        return not git.options.has(GIT_NAMES_ONLY)
+        return git.options.has("-p -u --patch") or not git.options.has(GIT_NAMES_ONLY)
     return git.subcommand in ("blame", "annotate")
 
 

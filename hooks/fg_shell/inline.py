@@ -6,6 +6,7 @@ It finds the calls that name a literal path, command or variable.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from cursor_guardrail import DELETE, EDIT, READ, REPLACE, Fields, TooLarge
 from fg_shell.command import Command, Options
@@ -223,6 +224,11 @@ class Inline:
             self.add(known.verb, texts[0])
             if known.second and len(texts) > 1:
                 self.add(known.second, texts[1])
+
+
+inline_of = lru_cache(maxsize=4)(
+    Inline
+)  # The walk asks for its lines, and then a step for its uses.
 
 
 def opened(texts: list[str]) -> Use:

@@ -282,9 +282,9 @@ def follow_inline(walker: Walking, command: Command, scope: Scope) -> Started | 
     stdin = command.feeder
     if not may_be_given_code(command):
         return None
-    from fg_shell.inline import Inline
+    from fg_shell.inline import inline_of
 
-    lines = Inline(command).lines
+    lines = inline_of(command).lines
     if not lines:
         return None
     origins = list(command.words)

@@ -414,6 +414,7 @@ class Walker:
         if name in WRAPPER_PROGRAMS:
             from fg_shell.runners import unwrap
 
+            self.budget.spend(20 * len(words))
             if inner := unwrap(name, words, env, scope):
                 self.wrappers.append(Command(words, env, scope.cwd, ()))
                 return self.run(inner.words, inner.env, inner.scope, stdin)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
+from cursor_guardrail import TooLarge
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -26,6 +28,8 @@ LITERAL_SIGNS = "_ !\"#%&',/:;=@~-"
 # A repeated group can be very slow, and Python reads the others otherwise than search tools do.
 NOT_FOR_PYTHON = r"\)[*+{]|\[:\w+:\]|\[\[|&&|--|~~"
 MOST_GLOBS = 256
+MOST_GLOB_TEXT = 20_000  # characters, in all the globs of one command
+LONGEST_PATTERN = 20_000  # A longer one is not tried, and so may match any line.
 MOST_STEPS = 10_000_000  # for one line: its length, to the power of the pattern's repeats
 
 
@@ -54,8 +58,12 @@ class Globs:
         from fnmatch import translate
 
         ways = []
+        size = 0
         for glob in globs:
             for choice in brace_choices(glob):
+                size += len(choice) + 1
+                if size > MOST_GLOB_TEXT:
+                    raise TooLarge(f"its globs come to more than {MOST_GLOB_TEXT:,} characters")
                 end = choice.replace("**/", "").removeprefix("./").strip("/")
                 ways += [translate(f"*/{end}"), translate(f"*/{end}/*")]
         matches_nothing = "(?!)"
@@ -86,6 +94,8 @@ def is_literal(piece: str) -> bool:
 
 def needed_texts(pattern: str) -> list[str]:
     """Texts, in lower case, of which every match holds at least one. An empty one says nothing."""
+    if len(pattern) > LONGEST_PATTERN:
+        return [""]
     if "(?x" in pattern:  # Its blanks and comments are no part of a match.
         return [""]
     runs = [""]  # of literal characters, in the alternative at hand
@@ -109,6 +119,8 @@ def needed_texts(pattern: str) -> list[str]:
 
 
 def compiled_for_python(pattern: str, ignore_case: bool) -> re.Pattern[str] | None:
+    if len(pattern) > LONGEST_PATTERN:
+        return None
     plain = re.sub(r"\[:(\w+):\]", lambda name: POSIX_CLASSES.get(name[1], name[0]), pattern)
     plain = plain.replace("\\<", "\\b").replace("\\>", "\\b")
     if re.search(NOT_FOR_PYTHON, plain):

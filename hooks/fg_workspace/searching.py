@@ -24,9 +24,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
 FIRST_READ = 1 << 16
-LATER_READS = 1 << 23
+LATER_READS = 1 << 22
 OVERLAP = 1 << 16
 BATCH = 1 << 20
+FILES_AT_ONCE = 64
 READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
@@ -139,7 +140,12 @@ class KeyScan:
         self.printed: dict[str, list[Secret]] = {}
 
     def add_folder(self, folder: str, names: list[str]) -> None:
-        """Most files are small, and most folders hold no match, so those are told at once."""
+        for first in range(0, len(names), FILES_AT_ONCE):
+            self.deadline.check(folder)
+            self.add_files(folder, names[first : first + FILES_AT_ONCE])
+
+    def add_files(self, folder: str, names: list[str]) -> None:
+        """Most files are small, and most hold no match, so those are told at once."""
         starts = {name: start_of(folder + name) for name in names}
         matches = self.may_match(b"\n".join(starts.values()))
         for name, start in starts.items():
@@ -210,13 +216,18 @@ class FolderSearch:
         keys = scan.finish()
         skipped = self.skipped_as_ignored([*files, *keys])
         files = [path for path in files if path not in skipped]
-        hidden = [path for path in files if prints_hidden(self.search, path, names_only)]
+        hidden = []
+        for path in files:
+            self.deadline.check(path)
+            if prints_hidden(self.search, path, names_only):
+                hidden.append(path)
         return Printed(
             credential_files=hidden,
             keys={path: found for path, found in keys.items() if path not in skipped},
         )
 
     def prints_from(self, path: str) -> bool:
+        self.deadline.check(path)
         # Search tools read UTF-16 too. Without its zero bytes, such a file's ASCII is plain.
         return self.pattern.prints_from(peek(path).replace("\0", ""), self.search.inverted)
 
@@ -260,10 +271,16 @@ class FolderSearch:
 
     def is_named(self, path: str) -> bool:
         """A glob that names a file or a folder outranks .gitignore in ripgrep."""
-        return self.wanted is not None and self.wanted.cover(path[len(self.folder) :])
+        return self.is_covered(path, self.wanted)
 
     def is_excluded(self, path: str) -> bool:
-        return self.unwanted is not None and self.unwanted.cover(path[len(self.folder) :])
+        return self.is_covered(path, self.unwanted)
+
+    def is_covered(self, path: str, globs: Globs | None) -> bool:
+        if not globs:
+            return False
+        self.deadline.check(path)
+        return globs.cover(path[len(self.folder) :])
 
     def skipped_as_ignored(self, paths: list[str]) -> set[str]:
         """What lies in an ignored folder is ignored too, unless the search starts in it."""
