@@ -6,7 +6,7 @@ from functools import partial
 import inputs
 from events import Cursor
 from measuring import SLOWEST_GATE, measure_growth
-from shell_speed import SHAPES, line
+from shell_speed import SHAPES, add_files, line
 
 from cursor_guardrail import MAX_COMMAND
 
@@ -59,6 +59,7 @@ def growing(make, size):
 
 def run(bench):
     cursor = Cursor(bench.home())
+    add_files(cursor.home)
 
     def prompt(make_text, subject, size):
         return cursor.prompt(make_text(subject, size)).with_any_verdict()
