@@ -1624,6 +1624,7 @@ FORMATS = (
         anchors=(".",),
         pattern=r"[MNO][A-Za-z0-9]{23,25}\.[\w-]{6}\.[\w-]{27,38}(?![\w.-])",
         faint=True,
+        shortest=59,
     ),
     Format("DOCKER_LOGINS", anchors=("eyJhdXRocyI6",), pattern=r"eyJhdXRocyI6[A-Za-z0-9+/]{60,}=*"),
     Format("AGE_KEY", anchors=("AGE-SECRET-",), pattern=r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
@@ -1664,8 +1665,13 @@ def shape_table(others: bytes) -> bytes:
 
 TOKEN_BYTES = shape_table(b"_-.~+/=!%")  # A colon would make a token of each time in a log.
 BLOB_BYTES = shape_table(b"_-+/")
-BLOB_LENGTH, BLOB_HEAD = 1000, 100
-NOT_IN_EVERY_KEY = b"abcdefghijklmnopqrstuvwxyz_-.~:+/=!%"  # Each has capitals or digits.
+BLOB_LENGTH, BLOB_HEAD, BLOB_FILL = 1000, 100, b"~"
+# For bytes.translate: a capital becomes A, a digit 0, a small letter a, and a sign a dot.
+CASE_BYTES = bytes.maketrans(
+    ALPHANUMERIC.encode() + b"_-~+/=!%", b"a" * 26 + b"A" * 26 + b"0" * 10 + b"." * 8
+)
+HEX_DIGITS = b"0123456789abcdef"
+INTEGRITY = (b"sha512-", b"sha384-", b"sha256-", b"sha1-")  # as lock files give a hash
 # The secret that goes with a key's id, where the two are shown together
 PARTNERS = {
     "AWS_ACCESS_KEY": "[A-Za-z0-9+/]{40}",
@@ -1866,15 +1872,23 @@ class PasswordPlace(Fields):
     pattern: str  # Never starts with a space: source has so many that it would be far slower.
     programs: str = ""  # It holds only in a command that matches this.
     least_oddness: float = 0  # for a place where other values stand too
+    ahead: str = ""  # what follows a common anchor there, in lower case: it spares most lines
 
 
 HOST_AHEAD = r"""(?=\[[0-9a-f:]+\]|[\w.${}%-]+(?::[\w${}]+)?(?:[/?,;\s"'`\\)>\]]|$))"""
+LOGIN_AHEAD = r"[^ \n@]{1,500}@"
+DATABASE_AHEAD = (
+    r"(?:(?:tcp|unix)\(|/\w|[a-z][a-z0-9-]{0,30}/[a-z_]+(?![\w./])"
+    r"|(?://)?(?!sha\d)[\w.-]{1,200}:\d{2,5}\b)"
+)
 IN_URL = PasswordPlace(
     "://",
     rf"""://[\w.%+~@-]{{0,64}}:(?!\d{{1,5}}[/?,)'])"""
     rf"""([^\s/@"'\\,()]{{6,}}|(?:(?!://)[^\s"\\]){{1,100}}?)@{HOST_AHEAD}""",
+    ahead=LOGIN_AHEAD,
 )
-LOGIN_CALL = r"""[\w.]{0,30} ?[=:]? ?[(\[][^()\n]{1,200}?, ?["']([^\s"',:]{8,99})["'](?=[,)\]])"""
+CALL_START = r"[\w.]{0,30} ?[=:]? ?[(\[]"
+LOGIN_CALL = rf"""{CALL_START}[^()\n]{{1,200}}?, ?["']([^\s"',:]{{8,99}})["'](?=[,)\]])"""
 FOREIGN_WORDS = ("密码", "パスワード", "пароль")
 PASSWORD_PLACES = (
     PasswordPlace(
@@ -1907,23 +1921,30 @@ PASSWORD_PLACES = (
     PasswordPlace(
         "@",
         r"""(?<![\w./:@-])(?:jdbc:oracle:thin:)?\w{1,32}[:/](?!/)([^\s"'\\]{8,100}?)"""
-        r"""@(?:(?:tcp|unix)\(|/\w|[a-z][a-z0-9-]{0,30}/[a-z_]+(?![\w./])|(?://)?(?!sha\d)[\w.-]{1,200}:\d{2,5}\b)""",
+        f"@{DATABASE_AHEAD}",
+        ahead=DATABASE_AHEAD,
     ),
     PasswordPlace("sqlplus ", r"sqlplus (?:-\w+ )*\w+/([^\s@]{8,100})"),
     # A token as a URL's user. Sentry's, which is public, is followed by a project's number.
-    PasswordPlace("://", r"://([\w-]{20,})(?::[a-z-]*)?@(?![\w.:-]+/\d+\b)", least_oddness=0.24),
+    PasswordPlace(
+        "://",
+        r"://([\w-]{20,})(?::[a-z-]*)?@(?![\w.:-]+/\d+\b)",
+        least_oddness=0.24,
+        ahead=LOGIN_AHEAD,
+    ),
     PasswordPlace(
         "://",
         r"(?:hooks?[./][\w./-]{0,80}?|(?:infura\.io|alchemy\.com|alchemyapi\.io)/v\d)"
         r"(?<![\w-]{20})/([\w-]{24,})(?![\w.-])",
         least_oddness=0.24,
+        ahead=r"[^ \n]{0,200}(?:hook|infura|alchemy)",
     ),
     *(
-        PasswordPlace(word, f"(?i){word}{LOGIN_CALL}", least_oddness=0.1)
+        PasswordPlace(word, f"(?i){word}{LOGIN_CALL}", least_oddness=0.1, ahead=CALL_START)
         for word in ("credential", "auth", "login", "connect", "pdo")
     ),
 )
-LANDMARKS = {*NAME_WORDS, "private key", *(place.anchor for place in PASSWORD_PLACES), "://"}
+LANDMARKS = {*NAME_WORDS, "private key", *(place.anchor for place in PASSWORD_PLACES)}
 PIVOTS = "@-kp_gbc:u"  # rare characters, of which each landmark has one
 LONG_TEXT = 150_000  # For less, to compile the passes takes longer than they save.
 SECRET_DATA = "kubernetes_secret"
@@ -1948,6 +1969,7 @@ PERSONAL = {
     "PHONE": r"(?<![\w+.-])(?:\+[1-9](?:[ ().-]{0,2}\d){9,13}"
     r"|(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[.-]\d{4})\b",
 }
+SHORTEST_RANDOM = 16  # Of a shorter value, one cannot tell that it is random.
 SHORTEST_VALUE = 8  # A shorter one would turn up by chance.
 # What encoders leave alone: none, Python's two, JavaScript's three, and a URL's own password
 URL_KEPT = ("", "~", "~/", "*", "~!'()*", "~!'()*#$&+,/:;=?@", "~!'()*$&+,%")
@@ -2029,7 +2051,7 @@ def is_uuid(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Tell a generated value from an identifier, by how little of it reads as words."""
-    if len(value) < 16 or len(set(value[-16:])) < 5 or is_from_a_manual(value):
+    if len(value) < SHORTEST_RANDOM or len(set(value[-16:])) < 5 or is_from_a_manual(value):
         return False
     if is_hex(value):
         return len(value) >= 20 and has_letter(value)
@@ -2123,7 +2145,8 @@ class Searchable:
         self.runs = list(stretches(plain.translate(TOKEN_BYTES), SHORTEST_KEY))
         pieces, copied = [], 0
         for start, end in self.blobs():
-            pieces += [plain[copied : start + BLOB_HEAD], b"~" * (end - start - BLOB_HEAD)]
+            start += BLOB_HEAD
+            pieces += [plain[copied:start], BLOB_FILL * (end - start)]
             copied = end
         if pieces:
             self.plain = b"".join([*pieces, plain[copied:]])
@@ -2136,9 +2159,13 @@ class Searchable:
                     yield first + start, first + end
 
     @cached_property
+    def low(self) -> str:
+        return self.plain.lower().decode()
+
+    @cached_property
     def places(self) -> dict[str, list[int]]:
         """Where each of the LANDMARKS stands, in either case."""
-        low, places = self.plain.lower().decode(), {}
+        low, places = self.low, {}
         is_long = len(low) > 300 and self.seen > LONG_TEXT
         for word in [] if self.text.isascii() else FOREIGN_WORDS:
             if word[0] in self.text:
@@ -2172,34 +2199,65 @@ def landmark_passes() -> list[tuple[re.Pattern[str], list[tuple[str, int]]]]:
     passes = []
     for pivot, offsets in groups.items():
         rests = (
-            f"{re.escape(word[offset + 1 :])}(?<={re.escape(word)})" for word, offset in offsets
+            f"{re.escape(word[offset + 1 :])}(?<={re.escape(word)})(?:{ahead_of(word)})"
+            for word, offset in offsets
         )
         passes.append((re.compile(f"{re.escape(pivot)}(?={'|'.join(rests)})"), offsets))
     return passes
 
 
+def ahead_of(landmark: str) -> str:
+    """A pattern for what follows a landmark wherever it counts."""
+    aheads = unique(place.ahead for place in PASSWORD_PLACES if place.anchor == landmark)
+    return "" if landmark in NAME_WORDS else "|".join(aheads)
+
+
+def odd_tokens(tokens: Iterable[bytes]) -> dict[bytes, int]:
+    """The tokens that may hold a key, each with its count of odd characters.
+
+    Those are digits, and capitals that begin no word. Every key has some, and few names have.
+    """
+    tokens = [token for token in set(tokens) if not token.startswith(INTEGRITY)]
+    cases = b" ".join(tokens).translate(CASE_BYTES)
+    counts = map(len, cases.replace(b"Aaaa", b"").translate(None, b"a.").split(b" "))
+    return {token: count for token, count in zip(tokens, counts) if count > 1}
+
+
+@cache
+def hexless_anchors() -> list[str]:
+    anchors = " ".join(anchor for anchor, _ in ANCHORS)
+    return anchors.encode().translate(None, HEX_DIGITS).decode().split(" ")
+
+
+def anchors_in(tokens: bytes) -> list[tuple[bytes, Format]]:
+    # Without their hex digits, the ids and hashes of a log leave next to nothing to search.
+    sparse = b" ".join(set(tokens.translate(None, HEX_DIGITS).split())).decode()
+    likely = [row for row, hexless in zip(ANCHORS, hexless_anchors()) if hexless in sparse]
+    return [(anchor.encode(), known) for anchor, known in likely if anchor.encode() in tokens]
+
+
 def provider_keys(source: Searchable) -> Iterator[Secret]:
     # Every format lies within a long run of token characters, and ordinary text has few of those.
-    plain = source.plain
-    runs = {
-        (start, end): run.rstrip(b"~").decode()
-        for start, end in source.runs
-        if len((run := plain[start:end]).translate(None, NOT_IN_EVERY_KEY)) > 1
-    }
-    if not runs:
+    tokens = [source.plain[start:end].rstrip(BLOB_FILL) for start, end in source.runs]
+    if not (odd := odd_tokens(tokens)):
         return
-    sparse = " ".join(set(runs.values()))
-    for anchor, known in [row for row in ANCHORS if row[0] in sparse]:
-        for start, end in [span for span, run in runs.items() if anchor in run]:
-            if not known.faint or len(plain[start:end].translate(None, NOT_IN_EVERY_KEY)) > 5:
-                yield from keys_in(source, known, start, end)
+    for anchor, known in anchors_in(b" ".join(odd)):
+        least = 6 if known.faint else 0
+        fitting = {token for token in odd if anchor in token and odd[token] >= least}
+        for token, (start, end) in zip(tokens, source.runs) if fitting else ():
+            if token in fitting and end - start >= known.shortest:
+                yield from keys_in(source, known, start, start + len(token), end)
 
 
-def keys_in(source: Searchable, known: Format, start: int, end: int) -> Iterator[Secret]:
+def keys_in(source: Searchable, known: Format, start: int, blob: int, end: int) -> Iterator[Secret]:
+    """The keys that begin in a token. They may go on into the `blob` with which it ends."""
     if source.text[start - 1 : start] == ":":
         start = max(0, start - 15)  # Telegram's token has the bot's number before a colon.
-    for match in pattern_of(known).finditer(source.text, start, end):
-        if is_key(match, known) and not source.plain.startswith(b"~~", match.start()):
+    pattern = pattern_of(known)
+    if end > blob + BLOB_LENGTH and not pattern.search(source.text, start, blob + BLOB_LENGTH):
+        return
+    for match in pattern.finditer(source.text, start, end):
+        if is_key(match, known) and not source.plain.startswith(BLOB_FILL * 2, match.start()):
             yield Secret(known.label, source.text, *match.span())
 
 
@@ -2376,7 +2434,8 @@ def named_values(source: Searchable) -> Iterator[Secret]:
         match_at, onward = re.compile(NAMED_VALUE).match, 0
         for at in places:
             if at >= onward and (match := match_at(source.text, at)):
-                if (name := TellingName(match)).is_public():
+                name = TellingName(match)
+                if not name.may_hold_a_secret():
                     continue
                 for value in ValueBounds(name).readings():
                     if value.end - at > 200:
@@ -2429,8 +2488,17 @@ class TellingName:
         self.is_variable = self.sign == "=" and is_upper and not self.before.endswith("(")
         margin = self.before.rstrip(ALPHANUMERIC + "._-")
         self.starts_line = margin.strip(" \t#+-<>") in ("", "export", "set", "ENV")
-        words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.lead) or [""]
-        self.subject = words[-1].lower()  # the last word before the telling one
+        words = self.lead and re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.lead)
+        self.subject = words[-1].lower() if words else ""  # the last word before the telling one
+        self.is_certain = self.is_plain() and self.is_assigned()
+
+    def may_hold_a_secret(self) -> bool:
+        """Beside a name that may mean anything, only a long token can be random enough."""
+        start = self.match.end()
+        head = self.match.string[start : start + SHORTEST_RANDOM]
+        if (" " in head or "\n" in head) and not self.is_certain:
+            return False
+        return not self.is_public()
 
     def is_public(self) -> bool:
         if self.is_password:
@@ -2465,10 +2533,6 @@ class TellingName:
         if self.match["column"]:
             return self.starts_line or (self.is_joined and self.sign != ",")
         return not self.sign or self.sign.strip() in ("=", ":", ">", "is", "is:")
-
-    @cached_property
-    def is_certain(self) -> bool:
-        return self.is_plain() and self.is_assigned()
 
     def is_in_code(self) -> bool:
         """There a bare value is always another name."""
@@ -2778,10 +2842,13 @@ def is_placed_password(value: str, place: PasswordPlace) -> bool:
     return looks_like_password(value) or (value.isalnum() and looks_generated(value))
 
 
-def lines_with(source: Searchable, anchor: str) -> Iterator[tuple[int, int]]:
-    """The stretches of a text, none longer than a line, that lie around an anchor."""
-    text, end = source.text, 0
-    for at in source.places[anchor]:
+def lines_with(source: Searchable, place: PasswordPlace) -> Iterator[tuple[int, int]]:
+    """The stretches of a text, none longer than a line, that lie around a place's anchor."""
+    text, end, anchors = source.text, 0, source.places[place.anchor]
+    if place.ahead:
+        follows_at, length = re.compile(place.ahead).match, len(place.anchor)
+        anchors = [at for at in anchors if follows_at(source.low, at + length)]
+    for at in anchors:
         if at >= end:
             start = max(text.rfind("\n", end, at) + 1, end, at - NEARBY)
             end = text.find("\n", at)
@@ -2792,7 +2859,7 @@ def lines_with(source: Searchable, anchor: str) -> Iterator[tuple[int, int]]:
 
 def matches_in_commands(source: Searchable, place: PasswordPlace) -> Iterator[re.Match[str]]:
     text, seen, applies = source.text, 0, not place.programs
-    for first, last in lines_with(source, place.anchor):
+    for first, last in lines_with(source, place):
         for match in re.compile(place.pattern).finditer(text, first, last):
             if place.programs:
                 # The command began after the last separator, or is that of the match before.
@@ -2863,53 +2930,67 @@ class Sieve:
         return unique(string for word in found for string in self.by_word[word])
 
 
-class Needles:
-    """Finds many strings, each of 8 characters or more, in about the time that a few would take.
+class Sieves:
+    """Sieves for strings of any length, which read a text less its `common` characters.
 
-    Most of a text is made of a few common characters. With those deleted from both, a text that
-    holds a string still does, and little is left to sift.
+    With those deleted from both, a text that holds a string still does.
     """
 
+    def __init__(self, common: bytes) -> None:
+        self.common = common
+        self.sieves = Sieve(8, stride=8), Sieve(4, stride=4), Sieve(4, stride=1)
+        self.too_common: list[str] = []  # for any sieve
+        self.count = 0
+
+    def rest_of(self, data: bytes) -> bytes:
+        return data.translate(None, self.common) if self.common else data
+
+    def add(self, string: str) -> None:
+        self.count += 1
+        rest = self.rest_of(as_bytes(string))
+        if fitting := [sieve for sieve in self.sieves if len(rest) >= sieve.shortest]:
+            fitting[0].add(string, rest)
+        else:
+            self.too_common.append(string)
+
+    def sift(self, data: bytes) -> list[str]:
+        rest = self.rest_of(data)
+        found = self.too_common + [string for sieve in self.sieves for string in sieve.sift(rest)]
+        if not self.common or len(found) * len(rest) > 4 * Needles.SOME * len(data):
+            return found
+        return [string for string in found if self.rest_of(as_bytes(string)) in rest]
+
+
+class Needles:
+    """Finds many strings, each of 8 characters or more, in about the time that a few would take."""
+
     FEW, SOME = 4, 32  # So many strings are sought one by one: at once, and after the sieves.
-    SHORT_TEXT = 2000  # For less text, that is quicker than to make the sieves.
+    SHORT_TEXT = 16_000  # For less text, that is quicker than to make the sieves.
+    # Without these, prose and code leave little to sift. Logs and data are sifted whole.
     COMMON = b" \t\n_.,:;()\"'=-/0acdefghilmnoprstu"
     # Every string holds a piece that starts on the stride.
     PIECE, STRIDE = 5, 4
 
     def __init__(self) -> None:
         self.strings: dict[str, None] = {}
-        self.unsorted: list[str] = []
-        self.sieves = Sieve(8, stride=8), Sieve(4, stride=4), Sieve(4, stride=1)
-        self.too_common: list[str] = []  # for any sieve
+        self.for_words, self.for_data = Sieves(self.COMMON), Sieves(b"")
         self.sought = 0  # about how much text has been searched
 
     def add(self, string: str) -> None:
-        if string not in self.strings:
-            self.strings[string] = None
-            self.unsorted.append(string)
-
-    def rare_part(self, text: str, data: bytes = b"") -> bytes:
-        return (data or as_bytes(text)).translate(None, self.COMMON)
-
-    def sort(self) -> None:
-        while self.unsorted:
-            string = self.unsorted.pop()
-            rare = self.rare_part(string)
-            if fitting := [sieve for sieve in self.sieves if len(rare) >= sieve.shortest]:
-                fitting[0].add(string, rare)
-            else:
-                self.too_common.append(string)
+        self.strings[string] = None
 
     def likely(self, text: str, data: bytes) -> list[str]:
         self.sought += len(text) + 100
         if len(self.strings) <= self.FEW or self.sought < self.SHORT_TEXT:
             return list(self.strings)
-        self.sort()
-        rare = self.rare_part(text, data)
-        found = self.too_common + [string for sieve in self.sieves for string in sieve.sift(rare)]
-        if len(found) * len(rare) > 4 * self.SOME * len(text):
-            return found
-        return [string for string in found if self.rare_part(string) in rare]
+        data = data or as_bytes(text)
+        sample = data[::61]
+        is_wordy = len(self.for_words.rest_of(sample)) * 4 <= len(sample)
+        sieves = self.for_words if is_wordy else self.for_data
+        if sieves.count < len(self.strings):
+            for string in list(self.strings)[sieves.count :]:
+                sieves.add(string)
+        return sieves.sift(data)
 
     def places(self, text: str, data: bytes = b"") -> Iterator[tuple[int, str]]:
         """`data` is the text as bytes, if the caller has made that already."""
