@@ -875,6 +875,9 @@ STATE = state_folder()
 USER_FOLDER = HOME + "/.config/fg"
 CLI_HOME = HOME + "/.local/share/fg"
 LAUNCHER = HOME + "/.local/bin/fg-hooks" + (".cmd" if sys.platform == "win32" else "")
+SYSTEM_LAUNCHER = "/usr/local/bin/fg-hooks"
+if sys.platform == "win32":
+    SYSTEM_LAUNCHER = "C:/Program Files/fg/fg-hooks.cmd"
 
 # ==== Credential files ============================================================================
 
@@ -1042,6 +1045,7 @@ BY_CONTENT = (
     "/.m2/settings.xml",
     "/local.settings.json",
     "/wp-config.php",
+    "/config/database.yml",
     "_history",
 )
 LOGIN_WORDS = (
@@ -5018,39 +5022,54 @@ def describe(action: Action) -> str:
     return f"{head}\n{json.dumps(masker.data(action.args), ensure_ascii=False, sort_keys=True)}"
 
 
-def project_cli() -> str:
-    """How a teammate with no fg-hooks starts the few commands that a project's copy has."""
-    root, is_shared, _ = resolve(HERE).rpartition("/" + PROJECT_COPY)
-    if not is_shared or os.path.exists(LAUNCHER):
-        return ""
+def whole_cli() -> str:
+    """How the user starts the command line that an install or pip gave them, if any."""
+    if which("fg-hooks"):
+        return "fg-hooks"
+    if os.path.exists(LAUNCHER):
+        is_on_path = os.path.dirname(LAUNCHER) in map(resolve, os.get_exec_path())
+        return "fg-hooks" if is_on_path else "~" + LAUNCHER[len(HOME) :]
+    if os.path.exists(SYSTEM_LAUNCHER):
+        return "fg-hooks"
+    # `pipx uninstall` takes its launcher away, and leaves the install's own copy.
+    return by_python(CLI_HOME + "/fg") if os.path.exists(CLI_HOME + "/fg") else ""
+
+
+def by_python(entry: str) -> str:
     import shlex
 
-    entry = f"{root}/{PROJECT_COPY}/fg"
     return f'py -3 "{entry}"' if sys.platform == "win32" else f"python3 {shlex.quote(entry)}"
 
 
+def project_cli() -> str:
+    """How a teammate with no fg-hooks starts the few commands that a project's copy has."""
+    root, is_shared, _ = resolve(HERE).rpartition("/" + PROJECT_COPY)
+    if not is_shared or whole_cli():
+        return ""
+    return by_python(f"{root}/{PROJECT_COPY}/fg")
+
+
 def has_cli() -> bool:
-    return os.path.exists(LAUNCHER) or bool(project_cli())
+    return bool(whole_cli() or project_cli())
+
+
+def cli_name() -> str:
+    """How the user starts the command line, in a terminal like the agent's."""
+    return whole_cli() or project_cli() or "fg-hooks"
 
 
 def as_typed(advice: str) -> str:
-    """fg's own advice, as a teammate with no fg-hooks can follow it."""
-    if "`fg-hooks " not in advice or not (cli := project_cli()):
+    """Fixed advice says `fg-hooks`. This puts `cli_name` in its place."""
+    if "`fg-hooks " not in advice:
         return advice
+    cli = cli_name()
+    if not project_cli():
+        return advice.replace("`fg-hooks ", f"`{cli} ")
     for command in PROJECT_COMMANDS:
         advice = advice.replace(f"`fg-hooks {command}", f"`{cli} {command}")
     if "`fg-hooks " in advice:
         advice += f" `{cli}` says how to get fg-hooks."
     return advice
-
-
-def cli_name() -> str:
-    """How the user starts the command line, in a terminal like the agent's."""
-    if cli := project_cli():
-        return cli
-    if os.path.dirname(LAUNCHER) in map(resolve, os.get_exec_path()):
-        return "fg-hooks"
-    return "~" + LAUNCHER[len(HOME) :]
 
 
 def way_out(action: Action, blocking: Sequence[Finding], trace: str) -> str:
