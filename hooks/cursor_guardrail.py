@@ -355,6 +355,37 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     return results[0]
 
 
+class Pace:
+    """Keeps a gate from searching for too long. It counts CPU time, so load changes no verdict.
+
+    Only the hook's `main` sets a limit. The clock is read so seldom that a short text is always
+    finished.
+    """
+
+    GATE, PROMPT = 1.5, 0.7  # seconds
+    STEP, STEPS = 0.000_01, 1000  # about how long one takes, and how many pass between readings
+    NEVER = float("inf")
+
+    until = NEVER
+    steps = 0
+
+    def step(self, count: int = 1) -> None:
+        """Announce so many steps of work. Raises TooLarge if there is no time for them."""
+        self.steps += count
+        if self.steps >= self.STEPS:
+            self.steps = 0
+            if time.process_time() + count * self.STEP > self.until:
+                raise TooLarge("it could not be searched in time")
+
+    def over(self, items: Iterable[T]) -> Iterator[T]:
+        for item in items:
+            self.step()
+            yield item
+
+
+PACE = Pace()
+
+
 def open_regular(path: str, flags: int) -> int:
     """Open a plain file, and never wait on a FIFO or a device that stands in its place."""
     fd = os.open(path, flags | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0), 0o600)
@@ -423,6 +454,7 @@ def leaves(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, str
     """Every string in a JSON value, with the key that holds it. A string may itself be JSON."""
     if depth > MAX_DEPTH:
         raise too_deep()
+    PACE.step()
     if isinstance(value, dict):
         for name, item in value.items():
             yield "", name
@@ -440,6 +472,7 @@ class Number(float):
     """A JSON number that remembers its spelling, which a float may not hold."""
 
     def __init__(self, spelling: str) -> None:
+        PACE.step()
         self.spelling = spelling
 
 
@@ -1149,7 +1182,8 @@ class PathRule(Fields):
         if self.parent or self.under:
             return ()
         names = [tail.rpartition("/")[2] for tail in self.tails] or self.starts or self.endings
-        return self.words or [name_words(name)[0] for name in names]
+        spelled = "\n".join(names).translate(SEPARATORS).splitlines()
+        return self.words or [name.split()[0] for name in spelled]
 
 
 def name_words(name: str) -> list[str]:
@@ -1670,10 +1704,7 @@ def shape_table(others: bytes) -> bytes:
 TOKEN_BYTES = shape_table(b"_-.~+/=!%")  # A colon would make a token of each time in a log.
 BLOB_BYTES = shape_table(b"_-+/")
 BLOB_LENGTH, BLOB_HEAD, BLOB_FILL = 1000, 100, b"~"
-# For bytes.translate: a capital becomes A, a digit 0, a small letter a, and a sign a dot.
-CASE_BYTES = bytes.maketrans(
-    ALPHANUMERIC.encode() + b"_-~+/=!%", b"a" * 26 + b"A" * 26 + b"0" * 10 + b"." * 8
-)
+NOT_IN_EVERY_KEY = b"abcdefghijklmnopqrstuvwxyz_-.~:+/=!%"  # Each has capitals or digits.
 HEX_DIGITS = b"0123456789abcdef"
 INTEGRITY = (b"sha512-", b"sha384-", b"sha256-", b"sha1-")  # as lock files give a hash
 # The secret that goes with a key's id, where the two are shown together
@@ -1865,6 +1896,7 @@ LONGEST_PASSWORD = 300
 IDENTIFIER = r"[A-Za-z_$][\w$.]*"
 AFTER_VALUE = r"""\\?["'`]($|[\s,;)\]}]+($|[\s"'])|/?>[\w<]|\s|\\[nr"]|["'`])"""
 EXPRESSION = r"""[!*&(\[{$@]{0,2}([A-Za-z_"'][\w$]*)(\??\.[A-Za-z_]|[(\[<"']|->|::|\|\|)"""
+COMPARISON = r"==|=[\w$.]+(&&|\|\|)"  # what follows the first sign of one
 # An escape ends it, so JSON text stays whole.
 ARGUMENT = r"""["']?((?:[^\s"'\\]|\\(?![\s"'\\nrt])){8,})"""
 
@@ -2033,7 +2065,12 @@ def odd_pairs(word: str) -> int:
 
 def oddness(value: str) -> float:
     """How unlike words it is, for each character: about 0 for a name, and over 0.4 at random."""
-    value, odd = value[:200], 0.0
+    return oddness_of_start(value[:200])
+
+
+@lru_cache(maxsize=1 << 8)
+def oddness_of_start(value: str) -> float:
+    odd = 0.0
     for piece in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w ./-]", value):
         low = piece.lower()
         if len(piece) < 3 or piece.isdigit():
@@ -2144,6 +2181,7 @@ class Searchable:
 
     def __init__(self, text: str) -> None:
         Searchable.seen += len(text)
+        PACE.step(1 + len(text) // 1000)
         self.text = text
         self.whole = self.plain = plain = as_bytes(text)
         self.runs = list(stretches(plain.translate(TOKEN_BYTES), SHORTEST_KEY))
@@ -2177,7 +2215,7 @@ class Searchable:
         for word in [] if is_long else [word for word in LANDMARKS if word in low]:
             places[word] = list(occurrences(word, low))
         for pattern, offsets in landmark_passes() if is_long else ():
-            for at in map(re.Match.start, pattern.finditer(low)):
+            for at in map(re.Match.start, PACE.over(pattern.finditer(low))):
                 for word, offset in offsets:
                     if low.startswith(word, at - offset):
                         places.setdefault(word, []).append(at - offset)
@@ -2217,14 +2255,13 @@ def ahead_of(landmark: str) -> str:
 
 
 def odd_tokens(tokens: Iterable[bytes]) -> dict[bytes, int]:
-    """The tokens that may hold a key, each with its count of odd characters.
-
-    Those are digits, and capitals that begin no word. Every key has some, and few names have.
-    """
-    tokens = [token for token in set(tokens) if not token.startswith(INTEGRITY)]
-    cases = b" ".join(tokens).translate(CASE_BYTES)
-    counts = map(len, cases.replace(b"Aaaa", b"").translate(None, b"a.").split(b" "))
-    return {token: count for token, count in zip(tokens, counts) if count > 1}
+    """The tokens that may hold a key, each with its count of capitals and digits."""
+    return {
+        token: count
+        for token in set(tokens)
+        if (count := len(token.translate(None, NOT_IN_EVERY_KEY))) > 1
+        and not token.startswith(INTEGRITY)
+    }
 
 
 @cache
@@ -2242,6 +2279,7 @@ def anchors_in(tokens: bytes) -> list[tuple[bytes, Format]]:
 
 def provider_keys(source: Searchable) -> Iterator[Secret]:
     # Every format lies within a long run of token characters, and ordinary text has few of those.
+    PACE.step(len(source.runs) // 10)
     tokens = [source.plain[start:end].rstrip(BLOB_FILL) for start, end in source.runs]
     if not (odd := odd_tokens(tokens)):
         return
@@ -2250,6 +2288,7 @@ def provider_keys(source: Searchable) -> Iterator[Secret]:
         fitting = {token for token in odd if anchor in token and odd[token] >= least}
         for token, (start, end) in zip(tokens, source.runs) if fitting else ():
             if token in fitting and end - start >= known.shortest:
+                PACE.step(1 + len(token) // 100)
                 yield from keys_in(source, known, start, start + len(token), end)
 
 
@@ -2260,7 +2299,7 @@ def keys_in(source: Searchable, known: Format, start: int, blob: int, end: int) 
     pattern = pattern_of(known)
     if end > blob + BLOB_LENGTH and not pattern.search(source.text, start, blob + BLOB_LENGTH):
         return
-    for match in pattern.finditer(source.text, start, end):
+    for match in PACE.over(pattern.finditer(source.text, start, end)):
         if is_key(match, known) and not source.plain.startswith(BLOB_FILL * 2, match.start()):
             yield Secret(known.label, source.text, *match.span())
 
@@ -2311,12 +2350,12 @@ def rest_of_key(text: str, head: Secret) -> Iterator[Secret]:
 def base64_lines(text: str, start: int, stop: int) -> Iterator[re.Match[str]]:
     """Base64 has both letter cases. Hashes and trace ids have one."""
     found = re.compile(KEY_LINE).finditer(text, start, stop)
-    return (line for line in found if has_both_cases(line[0]))
+    return (line for line in PACE.over(found) if has_both_cases(line[0]))
 
 
 def ends_of_keys(text: str) -> Iterator[Secret]:
     """The lines before an end marker, as `tail` shows them."""
-    for end in re.finditer(KEY_END, text):
+    for end in PACE.over(re.finditer(KEY_END, text)):
         if "PRIVATE KEY" not in end[0]:
             continue
         first = max(0, end.start() - LONGEST_KEY)
@@ -2337,7 +2376,7 @@ def ends_of_keys(text: str) -> Iterator[Secret]:
 
 
 def private_keys(text: str) -> Iterator[Secret]:
-    for begin in re.finditer(KEY_BEGIN, text):
+    for begin in PACE.over(re.finditer(KEY_BEGIN, text)):
         stop = text.find("-----", begin.end())
         if stop < 0:
             stop = len(text)
@@ -2433,10 +2472,10 @@ def reads_as_a_word(word: str) -> bool:
 def named_values(source: Searchable) -> Iterator[Secret]:
     for word in NAME_WORDS:
         places = source.places.get(word)
-        if not (places and any(may_name_a_value(source.text, at) for at in places)):
+        if not (places and any(may_name_a_value(source.text, at) for at in PACE.over(places))):
             continue
         match_at, onward = re.compile(NAMED_VALUE).match, 0
-        for at in places:
+        for at in PACE.over(places):
             if at >= onward and (match := match_at(source.text, at)):
                 name = TellingName(match)
                 if not name.may_hold_a_secret():
@@ -2672,7 +2711,9 @@ class NamedValue:
             return False
         value = self.text[self.start : self.end]
         is_flag = value.startswith("--") and value.islower()
-        return is_flag or self.name.is_in_code() or is_code(value) or self.is_identifier()
+        if is_flag or (self.name.sign == "=" and re.match(COMPARISON, value)):
+            return True
+        return self.name.is_in_code() or is_code(value) or self.is_identifier()
 
     def is_identifier(self) -> bool:
         name = self.value.rstrip(",;)")
@@ -2851,8 +2892,8 @@ def lines_with(source: Searchable, place: PasswordPlace) -> Iterator[tuple[int, 
     text, end, anchors = source.text, 0, source.places[place.anchor]
     if place.ahead:
         follows_at, length = re.compile(place.ahead).match, len(place.anchor)
-        anchors = [at for at in anchors if follows_at(source.low, at + length)]
-    for at in anchors:
+        anchors = [at for at in PACE.over(anchors) if follows_at(source.low, at + length)]
+    for at in PACE.over(anchors):
         if at >= end:
             start = max(text.rfind("\n", end, at) + 1, end, at - NEARBY)
             end = text.find("\n", at)
@@ -2864,7 +2905,7 @@ def lines_with(source: Searchable, place: PasswordPlace) -> Iterator[tuple[int, 
 def matches_in_commands(source: Searchable, place: PasswordPlace) -> Iterator[re.Match[str]]:
     text, seen, applies = source.text, 0, not place.programs
     for first, last in lines_with(source, place):
-        for match in re.compile(place.pattern).finditer(text, first, last):
+        for match in PACE.over(re.compile(place.pattern).finditer(text, first, last)):
             if place.programs:
                 # The command began after the last separator, or is that of the match before.
                 since = text[seen : match.start() + 1].replace("\\\n", "  ")
@@ -2877,10 +2918,11 @@ def matches_in_commands(source: Searchable, place: PasswordPlace) -> Iterator[re
 
 def kubernetes_data(text: str) -> Iterator[Secret]:
     """All the data of a Secret is secret, whatever its names."""
+    PACE.step(len(text) // 100)
     start = 0
     for document in re.split(r"(?m)^(?=---$|- apiVersion)", text):
         if re.search(KUBERNETES_SECRET, document):
-            for data in re.finditer(KUBERNETES_DATA, document):
+            for data in PACE.over(re.finditer(KUBERNETES_DATA, document)):
                 if not document.endswith("meta", 0, data.start()):
                     values = re.compile(r': ?"?([\w+/=-]{12,})')
                     for value in values.finditer(text, start + data.start(1), start + data.end()):
@@ -2891,7 +2933,8 @@ def kubernetes_data(text: str) -> Iterator[Secret]:
 
 def personal_data(text: str) -> Iterator[Secret]:
     for label, pattern in PERSONAL.items():
-        for match in re.finditer(pattern, text, re.ASCII):
+        PACE.step(len(text) // 200)
+        for match in PACE.over(re.finditer(pattern, text, re.ASCII)):
             if has_valid_checksum(label, match[0].replace(" ", "").replace("-", "")):
                 yield Secret(label, text, *match.span())
 
@@ -3039,7 +3082,7 @@ class Values:
             self.needles.add(secret.value)
 
     def secrets_in(self, text: str) -> Iterator[Secret]:
-        for start, value in self.places(text):
+        for start, value in PACE.over(self.places(text)):
             end = start + len(value)
             # A chosen password may be a part of another word, as postgres1 is of postgres16.
             if stands_alone(text, start, end) or looks_random(value):
@@ -3149,7 +3192,7 @@ class Known:
 
     def search(self, text: str, data: bytes) -> Iterator[Secret]:
         needles, meanings = self.search_for(encodings_in(text))
-        for start, form in needles.places(text, data):
+        for start, form in PACE.over(needles.places(text, data)):
             value, is_base64 = meanings[form]
             end = start + len(form)
             if is_base64:
@@ -3212,6 +3255,7 @@ class Without:
     """A text less what a pattern matches, from which places lead back to the whole text."""
 
     def __init__(self, pattern: str, whole: str) -> None:
+        PACE.step(len(whole) // 400)
         self.pattern = pattern
         self.whole = whole
         self.text = re.sub(pattern, "", whole)
@@ -3241,7 +3285,7 @@ def stands_alone(text: str, start: int, end: int) -> bool:
 def shaped_secrets(source: Searchable) -> list[Secret]:
     text, keys = source.text, list(provider_keys(source))
     found = [*keys, *placed_passwords(source, [IN_URL])]
-    for key in keys:
+    for key in PACE.over(keys):
         if key.label in PARTNERS:
             found += partners(text, key)
         elif key.label == "PRIVATE_KEY":
@@ -3278,11 +3322,12 @@ def uncoloured_secrets(
     text: str, personal: bool, values: Values | None, known: Known | None
 ) -> list[Secret]:
     source = Searchable(text)
-    found = shaped_secrets(source)
-    found += placed_passwords(source, PASSWORD_PLACES)
-    found += named_values(source)
-    if any("kind" in text[max(0, at - 9) : at] for at in source.places.get("secret", ())):
-        found += kubernetes_data(text)
+    found = shaped_secrets(source) if source.runs or source.places else []
+    if source.places:
+        found += placed_passwords(source, PASSWORD_PLACES)
+        found += named_values(source)
+        if any("kind" in text[max(0, at - 9) : at] for at in source.places.get("secret", ())):
+            found += kubernetes_data(text)
     if personal:
         found += personal_data(text)
     values = values or Values()
@@ -3302,6 +3347,8 @@ def secrets_of(text: str, personal: bool, known: Known | None) -> list[Secret]:
 
 def without_overlaps(text: str, found: list[Secret]) -> list[Secret]:
     """Secrets that overlap become one, under the label of the first."""
+    if len(found) < 2:
+        return found
     merged: list[Secret] = []
     grown: set[Secret] = set()
     found.sort(key=lambda item: (item.start, not item.known, not item.certain, -item.end))
@@ -3374,6 +3421,7 @@ class Masker:
         self.values = Values()
         self.masks: dict[str, str] = {}
         self.found: list[Secret] = []  # one for each value
+        self.clean: set[str] = set()  # short texts with no secret: the rows of a table repeat them
 
     @property
     def labels(self) -> list[str]:
@@ -3382,16 +3430,25 @@ class Masker:
     def text(self, text: str, name: str = "") -> str:
         """Mask a text. `name` is the key that holds it, which may show it to be a secret."""
         lead = name and f"{name[-60:]}={APART}"
-        if secrets := find_secrets(lead + text, self.personal, self.values, self.known):
-            return self.replace(lead + text, secrets, len(lead))
+        whole = lead + text
+        if whole in self.clean or (len(text) < SHORTEST_VALUE and not self.personal):
+            return text
+        if secrets := self.secrets_in(whole):
+            self.clean.clear()  # They may hold a value that is only now known for one.
+            return self.replace(whole, secrets, len(lead))
+        if len(whole) < 200 and len(self.clean) < 10_000:
+            self.clean.add(whole)
         return text
+
+    def secrets_in(self, text: str) -> list[Secret]:
+        return find_secrets(text, self.personal, self.values, self.known)
 
     def replace(self, whole: str, secrets: list[Secret], start: int = 0) -> str:
         """A text from `start` on, with these secrets of it masked."""
         end, pieces = start, []
         if "[" in whole:
             self.names.taken.update(mask[0] for mask in re.finditer(MASK_FORM, whole))
-        for secret in secrets:
+        for secret in PACE.over(secrets):
             if secret.end <= start:
                 continue
             if secret.value not in self.masks:
@@ -3405,6 +3462,7 @@ class Masker:
 
     def data(self, value: Any, name: str = "") -> Any:
         """Mask every string of a JSON value, and keep its shape."""
+        PACE.step()
         if isinstance(value, dict):
             return {
                 self.text(key): self.data(item, name_of(value, key, name))
@@ -3419,6 +3477,13 @@ class Masker:
         return self.text(value, name)
 
 
+class Outliner(Masker):
+    """For a hash that tells calls apart. There the length of a very long text will do."""
+
+    def text(self, text: str, name: str = "") -> str:
+        return str(len(text)) if len(text) > 100_000 else super().text(text, name)
+
+
 def name_of(fields: Json, key: str, above: str) -> str:
     """The name that judges a field's value. All the data of a Kubernetes Secret is secret."""
     if above == SECRET_DATA or (key in ("data", "stringData") and fields.get("kind") == "Secret"):
@@ -3426,6 +3491,7 @@ def name_of(fields: Json, key: str, above: str) -> str:
     return holder(fields, key)
 
 
+CUT_MARGIN = 24_000  # The whole of a secret that straddles a cut must be seen, to be masked.
 SALT_DIGITS, SLOW_ROUNDS = 6, 100_000
 MOST_FINGERPRINTS = 8  # for one event: each is slow, and a late block of a prompt may be ignored
 
@@ -3443,10 +3509,12 @@ def fingerprint(subject: str, salt: str = "") -> str:
 
 def printable(text: str, limit: int = 600, known: Known | None = None) -> str:
     """Make outside text fit to show: masked, cut in the middle, with no control characters."""
-    text = Masker(known=known).text(text)
+    reach = limit + CUT_MARGIN
+    unseen = max(0, len(text) - 2 * reach)
+    text = Masker(known=known).text(f"{text[:reach]}\n{text[-reach:]}" if unseen else text)
     if len(text) > limit:
         head, tail = text[: limit * 2 // 3], text[-limit // 3 :]
-        text = f"{head} [... {len(text) - limit} more characters ...] {tail}"
+        text = f"{head} [... {len(text) - limit + unseen} more characters ...] {tail}"
     return "".join(map(visible, text))
 
 
@@ -3670,7 +3738,7 @@ def asker_of(action: Action) -> str:
 
 
 def call_digest(action: Action) -> str:
-    return digest(json.dumps(Masker(known=action.known).data(action.call), sort_keys=True))
+    return digest(json.dumps(Outliner(known=action.known).data(action.call), sort_keys=True))
 
 
 def call_key(action: Action) -> str:
@@ -3790,6 +3858,21 @@ class ChatMasks(MaskNames):
 
     def key(self, secret: Secret) -> str:
         return self.keys.get(secret.value) or " " + secret.value
+
+
+class TwoPassMasker(Masker):
+    """Searches a text a second time only if other texts have given further values away since."""
+
+    @cached_property
+    def searched(self) -> dict[tuple[str, int], list[Secret]]:
+        return {}
+
+    def secrets_in(self, text: str) -> list[Secret]:
+        secrets = self.searched.get((text, len(self.values.labels)))
+        if secrets is None:
+            secrets = super().secrets_in(text)
+            self.searched[text, len(self.values.labels)] = secrets
+        return secrets
 
 
 def masked_in_chat(action: Action, masker: Masker, value: Any) -> Any:
@@ -4318,7 +4401,7 @@ MENTION = (
 def mentions(text: str) -> list[str]:
     if "@" not in text:
         return []
-    found = re.findall(MENTION, text)
+    found = (match.groups() for match in PACE.over(re.finditer(MENTION, text)))
     names = unique(quoted or bare.replace("\\ ", " ").rstrip(".:!?") for quoted, bare in found)
     return [name for name in names if name]
 
@@ -4360,6 +4443,7 @@ def path_arguments(
     """
     if depth > MAX_DEPTH:
         raise too_deep()
+    PACE.step()
     if isinstance(value, str):
         return text_paths(value, key, depth), [value] if key.endswith(TEXT_KEYS) else []
     paths: list[PathArgument] = []
@@ -4647,7 +4731,7 @@ def secret_findings(
 ) -> list[Finding]:
     """One finding for each value. `particular` may give their step, level or path."""
     findings = []
-    for value, secret in {secret.value: secret for secret in secrets}.items():
+    for value, secret in PACE.over({secret.value: secret for secret in secrets}.items()):
         broken, what, label = rule, "a secret", secret.label
         if label in PERSONAL and not secret.known:
             what = "personal data"
@@ -4717,6 +4801,7 @@ def rule_findings(action: Action) -> list[Finding]:
     findings = []
     for rule in rules:
         for effect in tool_effects(action):
+            PACE.step(Pace.STEPS)
             try:
                 findings += rule(action, effect)
             except TooLarge as limit:
@@ -4811,7 +4896,7 @@ def fits_in_advice(path: str, known: Known | None) -> bool:
 def with_subjects(action: Action, findings: list[Finding]) -> Iterator[Finding]:
     """Give each finding something that an exception can name: its line, if it has no path."""
     line = digest(action.text.strip()) if findings and action.kind == "shell" else ""
-    for finding in findings:
+    for finding in PACE.over(findings):
         if finding.subject or (finding.path and fits_in_advice(finding.path, action.known)):
             yield finding
         elif finding.path:
@@ -4832,7 +4917,7 @@ def examine(action: Action) -> tuple[Action, list[Finding]]:
     if not action.past:
         forget_disk()
     try:
-        action, findings = all_findings(with_known(action.but(started=clocks())))
+        action, findings = all_findings(with_known(action.but(started=action.started or clocks())))
     except TooLarge as limit:
         return action, [too_large(limit)]
     except CheckFailed as fault:
@@ -4847,6 +4932,7 @@ def examine(action: Action) -> tuple[Action, list[Finding]]:
 
 def last_findings(action: Action, trace: str) -> list[Finding]:
     """What came of saving the work that a passing action would destroy."""
+    PACE.until = Pace.NEVER  # A snapshot has a limit of its own.
     exceptions = Exceptions(action)
     findings = list(Checks(action.settings).before_pass(action, trace))
     return [finding for finding in with_subjects(action, findings) if not exceptions.cover(finding)]
@@ -4980,8 +5066,7 @@ def excerpt_of(effect: Effect, path: str, masker: Masker) -> str:
         # Masks come first: a changed line may hold only a part of a secret.
         twin = Masker(masker.personal, names=masker.names, known=masker.known)
         return changes(twin.text(old), masker.text(text))
-    # The whole of a secret that straddles the cut must be seen, to be masked.
-    return masker.text(text[: FILE_EXCERPT + 24_000])[:FILE_EXCERPT]
+    return masker.text(text[: FILE_EXCERPT + CUT_MARGIN])[:FILE_EXCERPT]
 
 
 def describe_files(action: Action, masker: Masker) -> tuple[list[str], bool]:
@@ -5003,7 +5088,7 @@ def describe(action: Action) -> str:
     for start, end in sorted(set(action.withheld), reverse=True):
         text = text[:start] + "[WITHHELD]" + text[end:]
     if action.kind == "prompt":
-        return masker.text(text)
+        return masker.replace(action.text, action.secrets)
     if action.kind == "shell":
         return masker.text(SHELL_TITLE + text)
     if action.kind == "subagent":
@@ -5127,7 +5212,7 @@ def as_notice(notes: Sequence[str]) -> str:
 def masker_for(action: Action, findings: Sequence[Finding]) -> Masker:
     """A masker for just the secrets that these findings name, so that an excepted value stays."""
     named = {finding.subject for finding in findings}
-    return Masker(
+    return TwoPassMasker(
         action.settings.personal, lambda each: digest(each.value) not in named, known=action.known
     )
 
@@ -5281,7 +5366,7 @@ def fireguard_answer(action: Action, text: str) -> Answer:
 def needs_fireguard(action: Action, findings: Sequence[Finding], shared: Shared) -> bool:
     if action.settings.local or action.local_only:
         return False
-    if any(finding.rule == LIMIT_SIZE.id for finding in findings):
+    if any(finding.rule == LIMIT_SIZE.id for finding in blocking_of(findings)):
         return False
     denials = [finding for finding in findings if finding.level == DENY]
     return not denials or shared.is_granted(action, denials, use=False)
@@ -5380,7 +5465,10 @@ def judge_output(action: Action) -> Verdict:
     def finding(secret: Secret) -> Finding:
         return secret_findings(SECRET_OUTPUT, [secret], "The output", level=level)[0]
 
-    masker = Masker(keep=lambda secret: exceptions.cover(finding(secret)), known=action.known)
+    def is_excepted(secret: Secret) -> bool:
+        return exceptions.cover(finding(secret))
+
+    masker = TwoPassMasker(keep=is_excepted, known=action.known)
     masker.data(action.args)
     alarms = note_result(action)
     if not masker.found:
@@ -5402,7 +5490,7 @@ def identity(action: Action) -> str:
     if action.text:
         return Masker().replace(action.text, action.secrets)
     files = [(each.path, each.verb != READ and len(each.text or "")) for each in action.effects]
-    arguments = action.kind != "write" and Masker(known=action.known).data(action.args)
+    arguments = action.kind != "write" and Outliner(known=action.known).data(action.args)
     return json.dumps([files, arguments], sort_keys=True)
 
 
@@ -5451,9 +5539,14 @@ def decide(action: Action) -> Verdict:
     started = time.monotonic()
     if action.is_probe:
         action = action.but(local_only=True)
-    action = with_known(action)
+    # To read the user's secrets may take long once. Cut short, it would start anew at each event.
+    left, PACE.until = PACE.until - time.process_time(), Pace.NEVER
+    action = with_known(action.but(started=clocks()))
     if action.kind == "output":
         return decide_output(action, started)
+    if action.kind == "prompt":
+        left -= Pace.GATE - Pace.PROMPT
+    PACE.until = time.process_time() + left
     with shared_record(action, lambda: identity(action)) as stored:
         shared = Shared(stored, action)
         examined, findings = examine(action)
@@ -5481,6 +5574,7 @@ def refusal(action: Action, finding: Finding, started: float) -> Verdict:
     """A logged denial, which stands even if a failure keeps it from being explained or logged."""
     plain = f"Blocked by fg ({finding.rule}): {finding.reason} {finding.step}"
     verdict = Verdict("deny", [finding], new_trace(), plain)
+    PACE.until = Pace.NEVER
     try:
         # It was never judged, so no grant could let it through.
         verdict = verdict.but(message=denial(action.but(text="", effects=(), args=None), verdict))
@@ -5548,7 +5642,7 @@ def read_write(call: Action, args: Any) -> Action:
 def read_edit(call: Action, args: Any) -> Action:
     several = list_field(as_dict(args), "edits") or list_field(as_dict(args), "replacements")
     effects = []
-    for change in several or [args]:
+    for change in PACE.over(several or [args]):
         path = text_field(change, *FILE_KEYS) or text_field(args, *FILE_KEYS, required=True)
         new, old = text_field(change, *NEW_KEYS), text_field(change, *OLD_KEYS)
         effects.append(Effect(EDIT, path, new, old))
@@ -5930,6 +6024,7 @@ def main(
     gc.disable()  # The process is short-lived, and collecting doubles the time of a long command.
     started, settings = time.monotonic(), settings or Settings()
     payload: Json = {}
+    PACE.until = time.process_time() + Pace.GATE
     # Hosts ignore a denial that follows a check's stray print().
     stdout, sys.stdout = sys.stdout, sys.stderr
     try:
