@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 
-from cursor_guardrail import Action, Finding, inside
+from cursor_guardrail import WARN, Action, Finding, Record, inside
 from fg_workspace import known
 from fg_workspace.file_state import USUAL_NAMES
 
@@ -21,9 +21,23 @@ def check(action: Action) -> list[Finding]:
     paths = {f"{folder}/{name}" for folder in folders for name in USUAL_NAMES}
     paths.update(path for command in commands for path in command.loaded)
     outside = [path for path in sorted(map(posixpath.normpath, paths)) if is_outside(action, path)]
-    if outside and not (action.hypothetical or action.past):
+    if action.hypothetical or action.past:
+        return []
+    if outside:
         known.borrow(action.roots, outside)
-    return []
+    return gap_notice(action)
+
+
+def gap_notice(action: Action) -> list[Finding]:
+    """Once in a chat. To ask instead would stop every action in a large workspace."""
+    if not (gap := known.GAPS.get(tuple(action.roots))) or action.is_probe:
+        return []
+    with Record("told", action.chat) as told:
+        if gap in told:
+            return []
+        told[gap] = True
+    reason = f"Some of your secrets may be known only by their shape: {gap}."
+    return [Finding("limit.size", reason, "A smaller workspace avoids that.", WARN)]
 
 
 def is_outside(action: Action, path: str) -> bool:

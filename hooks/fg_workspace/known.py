@@ -4,10 +4,13 @@ This runs at every event. So a record notes where each value stands, never the v
 it, and the readers are loaded only when something has changed. The record holds:
 
     v        its version
-    sources  stamps of what makes all the rest stale, such as git's log of HEAD
+    sources  stamps of what makes all the rest stale, such as git's list of work trees
+    heads    for each repository: the log of its HEAD, that log's stamp, and the commit
     tops     the folders that are walked
     expires  when the folders are walked again
     folders  stamps of the folders in which a new credential file would be noticed at once
+    unseen   the folders that the walk has not reached yet
+    gap      why some files may not be among these, if that is so
     files    for each credential file: its stamp; the start, end, label and encoding of each
              secret; and the labels of those that are put together from several places
     environ  for each variable that is one secret, its label; for each that cannot be one, nothing
@@ -28,12 +31,13 @@ if TYPE_CHECKING:
 
     from cursor_guardrail import Json
 
-VERSION = 1
+VERSION = 2
 # A variable of the environment is looked at only if its name has one of these, or its value a sign.
 NAME_HINTS = (
     *("PASS", "PW", "SECRET", "TOKEN", "KEY", "AUTH", "CRED", "_PAT", "JWT", "BEARER", "COOKIE"),
     *("HOOK", "DSN", "CONN", "SALT", "PEPPER", "PSK", "_PIN", "MNEMONIC", "SEED", "HMAC"),
 )
+GAPS: dict[tuple[str, ...], str] = {}  # by workspace, as the last look left them
 
 
 def known_values(roots: Sequence[str], cwd: str = "") -> dict[str, str]:
@@ -41,6 +45,7 @@ def known_values(roots: Sequence[str], cwd: str = "") -> dict[str, str]:
     values: dict[str, str] = {}
     with Record("known", *roots) as notes:
         refresh(notes, roots, cwd)
+        GAPS[tuple(roots)] = notes["gap"]
         for path, note in notes["files"].items():
             for value, label in file_values(path, note).items():
                 values.setdefault(value, label)
@@ -74,10 +79,19 @@ def refresh(notes: Json, roots: Sequence[str], cwd: str) -> None:
     """Bring the list of files up to date."""
     if notes.get("v") != VERSION or changed(notes["sources"]):
         notes.clear()
+    for top, (log, noted, _) in notes.get("heads", {}).items():
+        if stamp(log) != noted:
+            from fg_workspace.survey import follow_head
+
+            follow_head(notes, top)
     if time.time() >= notes.get("expires", 0):
         from fg_workspace.survey import survey
 
         notes.update(survey(roots, notes.get("files", {})), v=VERSION, environ={})
+    elif notes["unseen"]:
+        from fg_workspace.survey import go_on
+
+        go_on(notes)
     stale = changed(notes["folders"])
     if stale or (cwd and cwd not in notes["folders"]):
         from fg_workspace.survey import look_again

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from itertools import islice
 
-from cursor_guardrail import HOME, credential_name, inside, peek, resolve, unique
+from cursor_guardrail import HOME, credential_name, inside, resolve, unique
 from fg_workspace.file_secrets import MANIFESTS, secrets_of_file
 from fg_workspace.file_state import (
     AS_IT_IS,
@@ -24,15 +24,15 @@ from fg_workspace.file_state import (
     settled_stamp,
     stamp,
 )
-from fg_workspace.git import git, git_folder, names_in
 from fg_workspace.outputs import GENERATED_FOLDERS, MARKERS, USUAL_FOLDERS
 from fg_workspace.places import trees_of
-from fg_workspace.readers import format_of
+from fg_workspace.readers import format_of, is_handwritten
 from fg_workspace.roots import project_root
+from fg_workspace.survey_git import common_folder, head_note, listed_by_git, paths_between
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Collection, Iterable, Sequence
     from typing import Any
 
     from cursor_guardrail import Json
@@ -44,6 +44,7 @@ LOGIN_FILES = (
     *(".terraform.d/credentials.tfrc.json", ".vault-token", ".cache/huggingface/token"),
     *(".databrickscfg", ".s3cfg", ".env"),
 )
+LOGINS = [f"{HOME}/{name}" for name in LOGIN_FILES]
 LEFT_OUT = {".git", ".hg", ".svn", *GENERATED_FOLDERS}
 # In a home. macOS asks the user before a program may list some of these.
 PERSONAL_FOLDERS = {
@@ -51,12 +52,18 @@ PERSONAL_FOLDERS = {
     *("Music", "Pictures", "Videos", "snap"),
 }
 
-# For one walk, which goes from the top down
-MOST_FOLDERS, MOST_ENTRIES, MOST_FILES, MOST_SECONDS = 4000, 5000, 500, 2
+# For one walk, which goes from the top down. What it leaves is walked at the next events.
+MOST_FOLDERS, MOST_FOLDERS_LATER, MOST_SECONDS = 4000, 1000, 1
+MOST_ENTRIES = 5000  # of one folder
+MOST_FILES = 1000  # Each is read at every event.
 # At each event, the likely folders are looked at, and a few of the others.
 MOST_LIKELY, MOST_OTHERS, LIKELY_DEPTH = 600, 60, 2
 # The rest wait for the next walk. The more a walk costs, the later that is.
 SOONEST_SECONDS, SECONDS_PER_FOLDER, LATEST_SECONDS = 30, 0.1, 3600
+MOST_SEARCHED = 1 << 28  # characters, to find where all of one file's values stand
+
+UNFINISHED = "the workspace has too many folders for one search, which goes on at the next events"
+TOO_MANY = f"the workspace has more than {MOST_FILES:,} credential files, and the rest are not read"
 
 
 class Walk:
@@ -67,23 +74,20 @@ class Walk:
         self.files: list[str] = []
         self.stamps: dict[str, int] = {}
         self.likely: dict[str, None] = {}
-        self.give_up = time.monotonic() + MOST_SECONDS
+        self.unseen: list[str] = []  # the folders that it has left, with all that is below them
 
-    def is_over(self) -> bool:
-        is_full = len(self.stamps) >= MOST_FOLDERS or len(self.files) >= MOST_FILES
-        return is_full or time.monotonic() > self.give_up
-
-    def descend(self, tops: Sequence[str]) -> None:
+    def descend(self, tops: Sequence[str], most: int = MOST_FOLDERS) -> None:
+        most += len(self.stamps)
+        give_up = time.monotonic() + MOST_SECONDS
         waiting = deque((top, 0) for top in tops)
-        while waiting:
+        while waiting and len(self.stamps) < most and time.monotonic() < give_up:
             folder, depth = waiting.popleft()
-            if depth and self.is_over():
-                return
             if folder in self.stamps:
                 continue
             if depth <= LIKELY_DEPTH:
                 self.likely[folder] = None
             waiting.extend((inner, depth + 1) for inner in self.look_in(folder))
+        self.unseen += [folder for folder, _ in waiting if folder not in self.stamps]
 
     def look_in(self, folder: str) -> list[str]:
         """Note one folder's files, and return the folders in it that are worth a look."""
@@ -101,14 +105,31 @@ class Walk:
             return []  # Only now, as a package may be called build too.
         return [start + name for name in sorted(folders) if is_worth_a_look(folder, name)]
 
-    def complete(self, repositories: Sequence[str]) -> None:
-        """If the walk has reached a limit, let git name the rest."""
-        if self.is_over():
-            self.files += [path for top in repositories for path in listed_by_git(top)]
+    def cover(self, repositories: Sequence[str]) -> list[str]:
+        """Walk the roots, and then the work trees of their repositories, which it returns."""
+        trees = [tree for top in repositories for tree in trees_of(top)]
+        self.descend(self.roots)
+        self.descend(trees, MOST_FOLDERS - len(self.stamps))
+        for top in unique([*repositories, *trees]):
+            self.complete(top)
+        return trees
+
+    def complete(self, top: str) -> None:
+        """Let git name the files of the folders that are left. It outruns a walk."""
+        left = {folder for folder in self.unseen if inside(folder, top)}
+        if not left or (listed := listed_by_git(top)) is None:
+            return
+        listed = not_left_out(top, listed)
+        self.files += filter(is_readable_credential, listed)
+        closed = {path.rstrip("/") for path in listed if path.endswith("/")}
+        rest = [folder for folder in left if lies_in(folder, closed)]
+        rest += [folder for folder in closed if lies_in(folder, left)]
+        self.unseen = [folder for folder in self.unseen if folder not in left]
+        self.descend(sorted(rest), MOST_FOLDERS_LATER)
 
     def lifetime(self) -> float:
         """The seconds until the next walk."""
-        if len(self.watched()) == len(self.stamps) and not self.is_over():
+        if len(self.watched()) == len(self.stamps):
             return LATEST_SECONDS
         return SOONEST_SECONDS + SECONDS_PER_FOLDER * len(self.stamps)
 
@@ -143,48 +164,83 @@ def is_worth_a_look(folder: str, name: str) -> bool:
     return not (name in LEFT_OUT or is_above_home)
 
 
-def git_places(top: str) -> tuple[str, list[str]]:
-    """A repository's config, and the files that change with its HEAD and its work trees."""
-    own = git_folder(top)
-    common = posixpath.normpath(resolve(peek(own + "/commondir").strip() or ".", own))
-    return common + "/config", [own + "/logs/HEAD", common + "/worktrees"]
+def not_left_out(top: str, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if LEFT_OUT.isdisjoint(path[len(top) :].split("/"))]
 
 
-def listed_by_git(top: str) -> list[str]:
-    """A repository's credential files, but for those in ignored folders. Git outruns a walk."""
-    start, listed = top.rstrip("/") + "/", []
-    for which in (("--cached", "--others"), ("--others", "--ignored", "--directory")):
-        listed += names_in(git(top, "ls-files", "-z", "--exclude-standard", *which) or b"")
-    paths = [start + name for name in listed if name and LEFT_OUT.isdisjoint(name.split("/"))]
-    return list(filter(is_readable_credential, paths))[:MOST_FILES]
+def lies_in(path: str, folders: Collection[str]) -> bool:
+    while path and path not in folders:
+        path = path.rpartition("/")[0]
+    return bool(path)
 
 
 def unread() -> list[Any]:
     return [UNSETTLED, [], []]
 
 
-def survey(roots: Sequence[str], notes: Json) -> Json:
-    """Walk the workspace. The `notes` of files that are still there are kept."""
+def survey(roots: Sequence[str], earlier: Json) -> Json:
+    """Walk the workspace. The `earlier` notes of files that are still there are kept."""
     roots = [posixpath.normpath(root) for root in map(resolve, roots) if os.path.isabs(root)]
     tops = unique(map(project_root, roots))
-    places = [git_places(top) for top in tops]
+    commons = list(map(common_folder, tops))
     # An upgrade may read the files differently.
-    watched = [__file__, *(path for _, paths in places for path in paths)]
-    sources = {path: stamp(path) for path in watched}
-    walk = Walk(roots)
-    walk.descend(roots)
-    trees = [tree for top in tops for tree in trees_of(top)]
-    walk.descend(trees)
-    walk.complete(unique([*tops, *trees]))
-    logins = [f"{HOME}/{name}" for name in LOGIN_FILES]
-    paths = [*walk.files, *(config for config, _ in places), *logins]
-    return {
-        "sources": sources,
-        "expires": time.time() + walk.lifetime(),
-        "folders": walk.watched(),
-        "files": {path: notes.get(path) or unread() for path in paths},
-        "tops": unique([*roots, *trees]),
+    watched = [__file__, *(common + "/worktrees" for common in commons)]
+    notes: Json = {
+        "sources": {path: stamp(path) for path in watched},
+        "heads": {top: head_note(top) for top in tops},
     }
+    walk = Walk(roots)
+    trees = walk.cover(tops)
+    unseen = set(walk.unseen)
+    found = [*walk.files, *(path for path in earlier if lies_in(path, unseen))]
+    paths = [*found, *(common + "/config" for common in commons), *LOGINS]
+    notes.update(
+        expires=time.time() + walk.lifetime(),
+        folders=walk.watched(),
+        files={path: earlier.get(path) or unread() for path in paths},
+        tops=unique([*roots, *trees]),
+        unseen=walk.unseen,
+    )
+    if not (earlier and unseen):  # A later walk keeps what the first has found.
+        notes["gap"] = UNFINISHED if unseen else ""
+    add_files(notes, [])
+    return notes
+
+
+def add_files(notes: Json, paths: Iterable[str]) -> None:
+    """Of too many, the logins and the files that people write by hand are kept first."""
+    files = notes["files"]
+    for path in paths:
+        files.setdefault(path, unread())
+    if len(files) > MOST_FILES:
+        ranked = sorted(files, key=lambda path: (path not in LOGINS, not is_handwritten(path)))
+        notes.update(files={path: files[path] for path in ranked[:MOST_FILES]}, gap=TOO_MANY)
+
+
+def go_on(notes: Json) -> None:
+    """Walk some of the folders that earlier events have left."""
+    walk = Walk(notes["tops"])
+    walk.descend(notes["unseen"], MOST_FOLDERS_LATER)
+    notes["unseen"] = walk.unseen
+    notes["expires"] += SECONDS_PER_FOLDER * len(walk.stamps)
+    if not walk.unseen and notes["gap"] == UNFINISHED:
+        notes["gap"] = ""
+    add_files(notes, walk.files)
+
+
+def follow_head(notes: Json, top: str) -> None:
+    """A commit or a checkout may bring new files, and change the templates beside old ones."""
+    *_, old = notes["heads"][top]
+    *_, new = notes["heads"][top] = head_note(top)
+    paths = paths_between(top, old, new)
+    if paths is None:
+        notes.update(expires=0, files={})
+        return
+    folders = set(map(posixpath.dirname, paths))
+    for path in notes["files"]:
+        if posixpath.dirname(path) in folders:
+            notes["files"][path] = unread()
+    add_files(notes, filter(is_readable_credential, not_left_out(top, paths)))
 
 
 def look_again(notes: Json, changed: Sequence[str], cwd: str) -> None:
@@ -203,8 +259,8 @@ def look_again(notes: Json, changed: Sequence[str], cwd: str) -> None:
     folders.update(walk.watched())
     if len(folders) > 2 * MOST_LIKELY:
         notes["expires"] = 0
-    for path in walk.files:
-        notes["files"].setdefault(path, unread())
+    notes["unseen"] += walk.unseen
+    add_files(notes, walk.files)
 
 
 def spellings_of(values: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -224,9 +280,12 @@ def read_anew(path: str) -> tuple[dict[str, str], list[Any]]:
     text = (file_text(path) if os.path.isfile(path) else "") or ""
     values = secrets_of_file(path, text) if text else {}
     places, unspelled = {}, []
+    # They come in the file's order, so each of very many is sought only near the last.
+    reach, last = MOST_SEARCHED // max(len(values), 1), 0
     for value, spellings in spellings_of(values).items():
         for encoding, spelling in spellings.items():
-            if (at := text.find(spelling)) >= 0:
+            if (at := text.find(spelling, max(0, last - reach), last + reach)) >= 0:
+                last = at
                 places[value] = [at, at + len(spelling), values[value], encoding]
                 break
         else:

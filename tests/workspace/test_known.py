@@ -8,8 +8,8 @@ import secrets
 import pytest
 
 from cursor_guardrail import digest
-from fg_workspace.survey import MOST_FOLDERS
-from support.homes import PYTHON, ROOT
+from fg_workspace.survey import MOST_FILES, MOST_FOLDERS, MOST_FOLDERS_LATER
+from support.homes import PYTHON, ROOT, denied
 from support.stakes import git
 
 PROGRAM = """
@@ -172,13 +172,58 @@ def test_a_value_is_known_as_the_program_gets_it(project):
         assert known(project).keys() == {f"a$${first}", f"a${first}", encoded, second}
 
 
+def make_folders(home, count):
+    for number in range(count):
+        (home.workspace / f"a{number // 100}/{number}").mkdir(parents=True)
+
+
 def test_git_finds_the_files_that_a_walk_does_not_reach(project):
-    for number in range(MOST_FOLDERS):
-        (project.workspace / f"a{number // 100}/{number}").mkdir(parents=True)
-    ignored, untracked = shapeless(), shapeless()
-    project.write("app/z/z/z/.env", f"ONE={ignored}")
-    project.write("app/z/z/z/prod.env", f"TWO={untracked}")
-    assert known(project) == {ignored: "ONE", untracked: "TWO"}
+    make_folders(project, MOST_FOLDERS)
+    project.write("app/z/z/.gitignore", "private/\n")
+    project.write("app/z/z/inner/.keep", "")
+    git(project, "init", "-q", "z/z/inner")
+    names = ("z/.env", "z/prod.env", "private/a/b/.env", "inner/a/.env")
+    expected = {shapeless(): name for name in names}
+    for value, name in expected.items():
+        project.write(f"app/z/z/{name}", f"ONE={value}")
+    project.write("app/z/z/private/node_modules/a/.env", f"ONE={shapeless()}")
+    assert known(project).keys() == expected.keys()
+
+
+def test_a_search_that_is_cut_short_says_so_once_and_goes_on(home):
+    make_folders(home, MOST_FOLDERS + 2 * MOST_FOLDERS_LATER)
+    home.write("app/z/z/z/.env", f"ONE={(value := shapeless())}")
+    home.install()
+    first, second = home.shell("ls"), home.shell("ls")
+    assert not denied(first) and "too many folders" in first["user_message"]
+    assert "user_message" not in second
+    assert any(denied(home.shell(f"echo {value}")) for _ in range(50))
+    assert "user_message" not in home.shell("ls", conversation_id="chat-2")
+
+
+def test_of_too_many_files_the_env_files_are_read_and_the_user_is_told(home):
+    for number in range(MOST_FILES):
+        home.write(f"app/a{number}/credentials.json", "")
+    home.write("app/z/z/.env", f"ONE={(value := shapeless())}")
+    assert "more than 1,000 credential files" in home.install().shell("ls")["user_message"]
+    assert denied(home.shell(f"echo {value}"))
+
+
+def test_a_move_of_head_costs_only_what_it_changed(project):
+    default, brought = shapeless(), shapeless()
+    for number in range(100):
+        project.write(f"app/a/b/c{number}/index.js", "")
+    project.write("app/web/.env", f"ONE={default}")
+    project.write("app/web/.env.example", f"ONE={default}")
+    git(commit(project), "switch", "-qc", "other")
+    project.write("app/a/b/c99/prod.env", f"TWO={brought}")
+    git(commit(project), "switch", "-q", "-")
+    for _ in range(3):  # A stamp is kept once it has settled.
+        assert known(project) == {}
+    git(project, "switch", "-q", "other")
+    values, started, _ = look(project)
+    assert values == {brought: "TWO"}
+    assert ["diff-tree" in command for command in started] == [True]
 
 
 def test_an_event_starts_no_program_and_loads_no_reader(project):
