@@ -3405,6 +3405,8 @@ class Masker:
     A value that a name gave away in one text is masked in all that follow.
     """
 
+    LONGEST_KEPT = 200  # The rows of a table repeat such texts, so their searches are kept.
+
     def __init__(
         self,
         personal: bool = False,
@@ -3421,7 +3423,7 @@ class Masker:
         self.values = Values()
         self.masks: dict[str, str] = {}
         self.found: list[Secret] = []  # one for each value
-        self.clean: set[str] = set()  # short texts with no secret: the rows of a table repeat them
+        self.searches: dict[tuple[str, int], list[Secret]] = {}
 
     @property
     def labels(self) -> list[str]:
@@ -3429,19 +3431,22 @@ class Masker:
 
     def text(self, text: str, name: str = "") -> str:
         """Mask a text. `name` is the key that holds it, which may show it to be a secret."""
+        if len(text) < SHORTEST_VALUE and not self.personal:
+            return text
         lead = name and f"{name[-60:]}={APART}"
         whole = lead + text
-        if whole in self.clean or (len(text) < SHORTEST_VALUE and not self.personal):
-            return text
         if secrets := self.secrets_in(whole):
-            self.clean.clear()  # They may hold a value that is only now known for one.
             return self.replace(whole, secrets, len(lead))
-        if len(whole) < 200 and len(self.clean) < 10_000:
-            self.clean.add(whole)
         return text
 
     def secrets_in(self, text: str) -> list[Secret]:
-        return find_secrets(text, self.personal, self.values, self.known)
+        """A search holds until a further value is given away."""
+        secrets = self.searches.get((text, len(self.values.labels)))
+        if secrets is None:
+            secrets = find_secrets(text, self.personal, self.values, self.known)
+            if len(text) <= self.LONGEST_KEPT and len(self.searches) < 10_000:
+                self.searches[text, len(self.values.labels)] = secrets
+        return secrets
 
     def replace(self, whole: str, secrets: list[Secret], start: int = 0) -> str:
         """A text from `start` on, with these secrets of it masked."""
@@ -3861,18 +3866,9 @@ class ChatMasks(MaskNames):
 
 
 class TwoPassMasker(Masker):
-    """Searches a text a second time only if other texts have given further values away since."""
+    """For `masked_in_chat`, which would else search a long text again."""
 
-    @cached_property
-    def searched(self) -> dict[tuple[str, int], list[Secret]]:
-        return {}
-
-    def secrets_in(self, text: str) -> list[Secret]:
-        secrets = self.searched.get((text, len(self.values.labels)))
-        if secrets is None:
-            secrets = super().secrets_in(text)
-            self.searched[text, len(self.values.labels)] = secrets
-        return secrets
+    LONGEST_KEPT = MAX_PAYLOAD
 
 
 def masked_in_chat(action: Action, masker: Masker, value: Any) -> Any:
