@@ -684,7 +684,8 @@ class SettingLines:
         except OSError as error:
             self.fault = f"{path} cannot be read: {error.strerror}."
         for number, line in enumerate((text or "").split("\n"), 1):
-            self.take(line, f"{path}, line {number}")
+            if line and line[0] != "#":
+                self.take(line, f"{path}, line {number}")
 
     def take(self, line: str, place: str) -> None:
         try:
@@ -1909,6 +1910,7 @@ class PasswordPlace(Fields):
     programs: str = ""  # It holds only in a command that matches this.
     least_oddness: float = 0  # for a place where other values stand too
     ahead: str = ""  # what follows a common anchor there, in lower case: it spares most lines
+    signs: str = ""  # A text with none of these is spared the compiling of the patterns.
 
 
 HOST_AHEAD = r"""(?=\[[0-9a-f:]+\]|[\w.${}%-]+(?::[\w${}]+)?(?:[/?,;\s"'`\\)>\]]|$))"""
@@ -1922,6 +1924,7 @@ IN_URL = PasswordPlace(
     rf"""://[\w.%+~@-]{{0,64}}:(?!\d{{1,5}}[/?,)'])"""
     rf"""([^\s/@"'\\,()]{{6,}}|(?:(?!://)[^\s"\\]){{1,100}}?)@{HOST_AHEAD}""",
     ahead=LOGIN_AHEAD,
+    signs="@",
 )
 CALL_START = r"[\w.]{0,30} ?[=:]? ?[(\[]"
 LOGIN_CALL = rf"""{CALL_START}[^()\n]{{1,200}}?, ?["']([^\s"',:]{{8,99}})["'](?=[,)\]])"""
@@ -1967,6 +1970,7 @@ PASSWORD_PLACES = (
         r"://([\w-]{20,})(?::[a-z-]*)?@(?![\w.:-]+/\d+\b)",
         least_oddness=0.24,
         ahead=LOGIN_AHEAD,
+        signs="@",
     ),
     PasswordPlace(
         "://",
@@ -1976,7 +1980,9 @@ PASSWORD_PLACES = (
         ahead=r"[^ \n]{0,200}(?:hook|infura|alchemy)",
     ),
     *(
-        PasswordPlace(word, f"(?i){word}{LOGIN_CALL}", least_oddness=0.1, ahead=CALL_START)
+        PasswordPlace(
+            word, f"(?i){word}{LOGIN_CALL}", least_oddness=0.1, ahead=CALL_START, signs="\"'"
+        )
         for word in ("credential", "auth", "login", "connect", "pdo")
     ),
 )
@@ -2458,12 +2464,13 @@ def may_name_a_value(text: str, at: int) -> bool:
     after = text[at : at + 200]
     if after[:12].lower().startswith(OTHER_WORDS):
         return False
-    if not set(after[:80]).isdisjoint("=:>|\t\"'`" + APART) or "  " in after:
+    if not set(after[:80]).isdisjoint("\"'`" + APART):
         return True
-    words = (word.rstrip(".,?!") for word in after.split())
-    return any(len(word) >= SHORTEST_VALUE and not reads_as_a_word(word) for word in words)
+    words = (word for word in after.split() if len(word) >= SHORTEST_VALUE)
+    return not all(reads_as_a_word(word[:-1] if word[-1] in ".,?!:" else word) for word in words)
 
 
+@lru_cache(maxsize=1 << 8)
 def reads_as_a_word(word: str) -> bool:
     is_plain = word.isalpha() and word[1:].islower()
     return is_plain and odd_pairs(word.lower()) <= len(word) // 8
@@ -2874,6 +2881,8 @@ def without_address(value: str, before: str) -> str:
 
 def placed_passwords(source: Searchable, places: Sequence[PasswordPlace]) -> Iterator[Secret]:
     for place in [place for place in places if place.anchor in source.places]:
+        if place.signs and not any(sign in source.text for sign in place.signs):
+            continue
         for match in matches_in_commands(source, place):
             if is_placed_password(match[1], place):
                 certain = place is IN_URL and looks_random(match[1])
@@ -3515,7 +3524,7 @@ def fingerprint(subject: str, salt: str = "") -> str:
 def printable(text: str, limit: int = 600, known: Known | None = None) -> str:
     """Make outside text fit to show: masked, cut in the middle, with no control characters."""
     reach = limit + CUT_MARGIN
-    unseen = max(0, len(text) - 2 * reach)
+    unseen = max(0, len(text) - 2 * reach - 1)
     text = Masker(known=known).text(f"{text[:reach]}\n{text[-reach:]}" if unseen else text)
     if len(text) > limit:
         head, tail = text[: limit * 2 // 3], text[-limit // 3 :]
@@ -4572,9 +4581,14 @@ def check_files(config: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=1)
-def checks_for(settings: Settings) -> tuple[dict[str, str], set[str]]:
-    """The checks that are there, and those that were laid. Both are read as often as settings."""
-    return check_files(settings.path), laid_checks()
+def checks_for(settings: Settings) -> dict[str, str]:
+    """The checks are listed as often as the settings are read."""
+    return check_files(settings.path)
+
+
+@lru_cache(maxsize=1)
+def laid_checks_for(settings: Settings) -> set[str]:
+    return laid_checks()
 
 
 @lru_cache(maxsize=1 << 8)
@@ -4582,9 +4596,9 @@ def load_check(file: str) -> Any:
     return __import__(f"fg_checks.{file.removesuffix('.py')}", fromlist=["check"])
 
 
-def answers_of(door: str, question: Any, config: str = "") -> Iterator[Any]:
+def answers_of(door: str, question: Any, files: Mapping[str, str]) -> Iterator[Any]:
     """What each check that has this door says. One that does not load is left to the gates."""
-    for file, path in sorted(check_files(config).items()):
+    for file, path in sorted(files.items()):
         try:
             answer = getattr(load_check(file), door)
         except (Exception, SystemExit):
@@ -4597,10 +4611,19 @@ def answers_of(door: str, question: Any, config: str = "") -> Iterator[Any]:
             raise CheckFailed(f"The check {path} failed with {type(error).__name__}.") from None
 
 
+def may_have(door: str, path: str) -> bool:
+    """To read a check's text takes far less than to load it."""
+    text = peek(path)
+    return not text or door in text or "import *" in text
+
+
 def known_of(action: Action) -> Known:
     """The user's own secrets, as the checks give them. They are read anew, and never stored."""
     values: dict[str, str] = {}
-    for given in answers_of("known_values", action, action.settings.path):
+    files = checks_for(action.settings)
+    if action.kind == "output":  # Nothing else loads the checks for an output.
+        files = {file: path for file, path in files.items() if may_have("known_values", path)}
+    for given in answers_of("known_values", action, files):
         values.update(given)
     return Known(values)
 
@@ -4616,8 +4639,8 @@ class Checks:
     """The modules in fg_checks/. Those that start with _ are helpers, and are not called."""
 
     def __init__(self, settings: Settings) -> None:
-        files, self.bundled = checks_for(settings)
-        self.files = dict(files)
+        self.files = dict(checks_for(settings))
+        self.bundled = laid_checks_for(settings)
         self.faults: list[Finding] = []  # of the checks themselves
         if missing := sorted(filter(is_check, self.bundled - self.files.keys())):
             raise Damaged(f"fg_checks/{missing[0]} is missing")
@@ -4690,7 +4713,7 @@ def is_credential(path: str, text: str | None = None) -> bool:
     if kinds == {""} or (os.path.isabs(path) and os.path.isdir(path)):
         return False
     if ALWAYS in kinds:
-        return not any(answers_of("is_ordinary", path))
+        return not any(answers_of("is_ordinary", path, check_files("")))
     # No secret would be found in a file that is not plain text, as when PowerShell saves UTF-16.
     text = text or peek(path)
     return "\0" in text or bool(find_secrets(text))

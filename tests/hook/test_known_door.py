@@ -17,6 +17,14 @@ def test_a_users_check_can_give_known_values(guarded):
     assert reply["updated_mcp_tool_output"] == "at [VAULT_VALUE_1]"
 
 
+def test_an_output_gets_the_values_of_a_door_that_a_check_only_imports(guarded):
+    value = fake("{{alnum:14}}")
+    guarded.write(".cursor/hooks/fg_checks/_vault.py", VAULT.format(value))
+    guarded.write(".cursor/hooks/fg_checks/team.py", "from fg_checks._vault import *\n")
+    reply = guarded.event("postToolUse", tool_name="MCP:get", tool_output=f"at {value}")
+    assert reply["updated_mcp_tool_output"] == "at [VAULT_VALUE_1]"
+
+
 def test_a_check_that_fails_to_give_them_is_named(guarded):
     guarded.write(".cursor/hooks/fg_checks/vault.py", "def known_values(action):\n    1 / 0\n")
     assert "vault.py failed with ZeroDivisionError" in guarded.shell("ls")["user_message"]

@@ -25,7 +25,12 @@ FORMS = {
     "in URL-safe base64": lambda value: base64.urlsafe_b64encode(value.encode()).decode(),
     "in colours": lambda value: f"{value[:3]}\x1b[01;31m\x1b[K{value[3:6]}\x1b[m\x1b[K{value[6:]}",
 }
-PADDING = "an ordinary line of a log, 200 OK\n" * 100
+PADDING = "an ordinary line of a log, 200 OK\n" * 500
+PADDINGS = {
+    "short": "",
+    "words": "and this is prose\n" * 1000,
+    "data": "17:45:59 GET 4711\n" * 1000,
+}
 
 
 def values(count, seed):
@@ -35,7 +40,7 @@ def values(count, seed):
     return {value: f"NAME_{number}" for number, value in enumerate(made)}
 
 
-@pytest.mark.parametrize("padding", ["", PADDING], ids=["short", "long"])
+@pytest.mark.parametrize("padding", PADDINGS.values(), ids=list(PADDINGS))
 @pytest.mark.parametrize("form", FORMS)
 def test_every_value_vanishes_and_its_mask_names_it(form, padding):
     named = values(200, form)
