@@ -5034,14 +5034,15 @@ def granted_rules(action: Action, use: bool) -> list[str]:
     path = grant_path(deed_key(action))
     try:
         grant = json.loads(read_text(path))
-        if grant["v"] != GRANT_VERSION or time.time() > grant["until"]:
+        if grant["v"] != GRANT_VERSION or not time.time() <= grant["until"]:  # NaN is no time.
             return []
-        if not (grant["once"] or action.settings.takes_exceptions):
+        is_once = grant["once"] is not False
+        if not (is_once or action.settings.takes_exceptions):
             return []
-        if use and grant["once"]:
+        if use and is_once:
             os.unlink(path)
-        return list(grant["rules"])
-    except (OSError, ValueError, LookupError, TypeError):
+        return list(map(str, grant["rules"]))
+    except (OSError, ValueError, LookupError, TypeError, RecursionError, TooLarge):
         return []
 
 

@@ -99,9 +99,13 @@ def test_a_damaged_grant_lifts_nothing_and_stops_no_command(guarded):
     for number, text in enumerate([*texts, b"[" * 100_000]):
         (path.parent / f"{number}.json").write_bytes(text)
     assert DROP in run_all(guarded, [["allow", "--list"], ["allow", trace_of(reply)]])
-    for text in (whole[:-9], b"[]", json.dumps({**grant, "rules": None}).encode()):
+    changes = [{"rules": None}, {"rules": [[]]}, {"until": float("nan")}]
+    texts = [json.dumps({**grant, **change}).encode() for change in changes]
+    for text in (whole[:-9], b"[" * 100_000, *texts):
         path.write_bytes(text)
         assert "(destructive.database)" in guarded.shell(DROP)["user_message"]
+    path.write_text(json.dumps({**grant, "once": None}))
+    assert [denied(guarded.shell(DROP)) for _ in range(2)] == [False, True]
     allow(guarded, reply)
     assert not denied(guarded.shell(DROP))
 
