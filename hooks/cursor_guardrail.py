@@ -847,7 +847,7 @@ def resolve(path: str, cwd: str = "") -> str:
     return f"{resolve(cwd).rstrip('/')}/{path}"
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 17)
 def real_path(path: str) -> str:
     """Where an absolute path leads. The paths of one action share most of their folders."""
     folder, _, name = path.rpartition("/")
@@ -857,7 +857,7 @@ def real_path(path: str) -> str:
     return f"{real_path(folder).rstrip('/')}/{name}"
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 17)  # Several rules ask about each path of a long list in turn.
 def spellings(path: str) -> tuple[str, ...]:
     """A resolved path as it is written, then where it leads. The process's folder plays no part."""
     written = posixpath.normpath(path)

@@ -127,6 +127,8 @@ def repository_files(action: Action) -> list[str]:
     lexists = replayed_lexists if action.past else os.path.lexists
     files = set()
     for folder in folders_around({*roots, *reached(action)}):
+        if action.lines:  # A line may name more paths than there is time for.
+            action.lines[0].budget.spend(0)
         if lexists(f"{folder}/{PROJECT_POLICY}"):
             real = spellings(folder)[-1]
             if real in roots or lexists(real + "/.git"):
