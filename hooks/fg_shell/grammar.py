@@ -38,6 +38,8 @@ BLANK_LINES = BLANKS + "\n"
 # For str.translate: all that ends a plain run of characters becomes a space.
 SPECIAL_TO_SPACE = str.maketrans(dict.fromkeys("\t\r\n;&|<>()'\"\\$`", " "))
 WORD_ENDS = frozenset(["", *BLANK_LINES, *";&|<>()"])
+SPECIAL_NAMES = frozenset("0123456789@*#?$!-")
+NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 OPENERS = frozenset(["{", "if", "while", "until", "for", "select", "case", "function"])
 CLOSERS = frozenset(["then", "elif", "else", "fi", "do", "done", "esac", "}"])
 # Of two operators that begin alike, the longer comes first.
@@ -508,8 +510,13 @@ class Posix:
         return Text(unescape(match[1]), True)
 
     def name(self) -> str:
-        match = self.take_match(r"(?a)[A-Za-z_]\w*|[\d@*#?$!-]")
-        return match[0] if match else ""
+        start = self.at
+        if self.next() in SPECIAL_NAMES:
+            self.at += 1
+        else:
+            while self.next() in NAME_CHARACTERS:
+                self.at += 1
+        return self.text[start : self.at]
 
     def braced(self, quoted: bool) -> Part:
         self.depth = deeper(self.depth)

@@ -23,12 +23,6 @@ ECHO_FLAGS = ("-n", "-e", "-ne", "-en")
 PRINTF_SLOT = r"%[-+ #\d.]{0,9}[a-zA-Z]"
 
 
-def output(command: Command, scope: Scope) -> str | None:
-    if command.name not in OUTPUTS:
-        return None
-    return OUTPUTS[command.name](command, scope)
-
-
 def operands_of(command: Command) -> list[str]:
     return Options(command.words).operands
 
@@ -116,9 +110,7 @@ def pwd(command: Command, scope: Scope) -> str:
     return command.cwd or "."
 
 
-def git(command: Command, scope: Scope) -> str | None:
-    if "--show-toplevel" not in command.words:
-        return None
+def top_level(command: Command, scope: Scope) -> str:
     return next((root for root in scope.roots if inside(command.cwd, root)), pwd(command, scope))
 
 
@@ -168,6 +160,7 @@ def find(command: Command, scope: Scope) -> str:
     return "\n".join(Find(command, scope).results())
 
 
+# Each name is in walker.PASS_TEXT_ON or MAKE_TEXT too, which say when to load this module.
 OUTPUTS: dict[str, Callable[[Command, Scope], str | None]] = {
     "echo": echo,
     "printf": printf,
@@ -179,7 +172,7 @@ OUTPUTS: dict[str, Callable[[Command, Scope], str | None]] = {
     "egrep": grep,
     "base64": base64,
     "pwd": pwd,
-    "git": git,
+    "git": top_level,
     "mktemp": mktemp,
     "realpath": realpath,
     "readlink": realpath,

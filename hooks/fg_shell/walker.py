@@ -27,7 +27,7 @@ from fg_shell.tree import (
     deeper,
     unquoted_text,
 )
-from fg_shell.wrappers import WRAPPER_PROGRAMS, may_start_others
+from fg_shell.wrappers import WRAPPER_PROGRAMS, may_start_others, names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,19 +41,12 @@ ALWAYS_SUCCEED = ("cd", "pushd", "popd", "mkdir", "echo", "pwd", "true", "export
 # After `cd x ||`, one of these keeps the rest of the line from running in the wrong folder.
 MEND_A_FAILED_CD = ("exit", "return", "mkdir")
 # The builtins that builtin.py follows.
-CHANGES_THE_SHELL = frozenset(
-    [
-        "cd",
-        "pushd",
-        "popd",
-        "pop-location",
-        "set",
-        "unset",
-        "export",
-        "read",
-        "mapfile",
-        "readarray",
-    ]
+CHANGES_THE_SHELL = names("cd pushd popd pop-location set unset export read mapfile readarray")
+# The programs of output.py. What these print is known only if their input is,
+PASS_TEXT_ON = names("tee sort uniq tac tr > >> head tail cat grep egrep base64")
+# and these need none.
+MAKE_TEXT = names(
+    "echo printf pwd git mktemp realpath readlink dirname basename which command ls find fd fdfind"
 )
 # These are respelled even in a line that shows no other sign of Windows.
 ALWAYS_WINDOWS = frozenset(
@@ -454,11 +447,21 @@ class Walker:
         return command
 
     def printed_by(self, command: Command, scope: Scope) -> str | None:
-        from fg_shell.output import output
-
         if command.name == "cat" and len(command.words) == 2:
             return self.text_of(command, command.words[1])
-        return output(command, scope)
+        if not may_tell_its_output(command):
+            return None
+        from fg_shell.output import OUTPUTS
+
+        return OUTPUTS[command.name](command, scope)
+
+
+def may_tell_its_output(command: Command) -> bool:
+    if command.name == "git":
+        return "--show-toplevel" in command.words
+    if command.name in PASS_TEXT_ON:
+        return command.input is not None
+    return command.name in MAKE_TEXT
 
 
 def assigned_name(word: Word) -> str:

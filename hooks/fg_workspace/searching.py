@@ -15,7 +15,6 @@ from cursor_guardrail import (
     peek,
     spellings,
 )
-from fg_workspace import git
 from fg_workspace.folders import Deadline, Listing, walk
 from fg_workspace.patterns import Globs, Pattern
 
@@ -232,8 +231,11 @@ class FolderSearch:
         return self.pattern.prints_from(peek(path).replace("\0", ""), self.search.inverted)
 
     def listings(self) -> Iterator[Listing]:
-        if self.search.tracked_only and (names := git.tracked(self.folder)) is not None:
-            return self.listings_of(names)
+        if self.search.tracked_only:
+            from fg_workspace import git
+
+            if (names := git.tracked(self.folder)) is not None:
+                return self.listings_of(names)
         hidden = self.search.hidden or bool(self.wanted)
         follows_links = self.search.follows_links
         return walk(self.folder, self.deadline, hidden, follows_links, narrow=self.entered)
@@ -254,6 +256,8 @@ class FolderSearch:
         folders = [folder for folder in folders if not folder.endswith("/.git")]
         if not large:
             return folders
+        from fg_workspace import git
+
         ignored = git.ignored(folders, even_if_tracked=True)
         return [folder for folder in folders if folder not in ignored or self.is_named(folder)]
 
@@ -286,6 +290,8 @@ class FolderSearch:
         """What lies in an ignored folder is ignored too, unless the search starts in it."""
         if self.search.ignored or not paths:
             return set()
+        from fg_workspace import git
+
         start = self.folder.rstrip("/")
         steps = {path: self.steps_to(path) for path in paths}
         asked = {step for way in steps.values() for step in way}
