@@ -12,7 +12,7 @@ def check(action: Action) -> list[Finding]:
     for line in action.lines:
         if not any(command.name in ("git", "gh") for command in line.commands):
             continue
-        from fg_shell.git_trees import ships
+        from fg_shell.git import ships
 
         if any(map(ships, line.commands)):
             from fg_rules.commits import commit_findings

@@ -19,8 +19,8 @@ from fg_rules.drafts import Drafts
 from fg_rules.new_leaks import Searcher, new_to
 from fg_shell.command import UNKNOWN, Command, Options
 from fg_shell.forms import Call
-from fg_shell.git import Git
-from fg_shell.git_trees import new_tree_of, ships
+from fg_shell.git import Git, ships
+from fg_shell.git_trees import new_tree_of
 from fg_workspace.blobs import Blobs
 from fg_workspace.git import repository_of
 from fg_workspace.past import Past

@@ -6,6 +6,7 @@ import posixpath
 
 from fg_shell.command import Command, Options
 
+SHIPPING = {"add", "stage", "update-index", "commit", "push"}
 # The options that take the next word as their value. One whose value is optional takes only a
 # value that is joined to it, so it is not listed.
 GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
@@ -153,3 +154,10 @@ class Git:
         if not self.folder:
             return operand
         return posixpath.join(self.folder, operand)
+
+
+def ships(command: Command) -> bool:
+    """Does it give git files to keep or to send?"""
+    if command.name == "gh":
+        return list(command.words[1:2]) == ["repo"] and "--push" in command.words
+    return command.name == "git" and Git(command).subcommand in SHIPPING

@@ -1,19 +1,10 @@
-"""Which commands begin a work tree, and which give git files to keep or to send."""
+"""Which commands begin a work tree."""
 
 from __future__ import annotations
 
 import posixpath
 
-from fg_shell.command import Command
 from fg_shell.git import Git
-
-SHIPPING = {"add", "stage", "update-index", "commit", "push"}
-
-
-def ships(command: Command) -> bool:
-    if command.name == "gh":
-        return list(command.words[1:2]) == ["repo"] and "--push" in command.words
-    return command.name == "git" and Git(command).subcommand in SHIPPING
 
 
 def new_tree_of(git: Git) -> str:

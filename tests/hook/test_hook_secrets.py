@@ -255,3 +255,10 @@ def test_the_mask_command_changes_no_other_byte(home, flags, tail):
     result = subprocess.run(command, input=data, env=home.env, capture_output=True)
     assert result.returncode == 0
     assert result.stdout == head + b"[NPM_TOKEN_1]\x00 " + tail
+
+
+def test_rails_database_settings_are_a_credential_file_only_with_a_password(guarded):
+    for password, is_denied in ((fake("{{alnum:18}}"), True), ('<%= ENV["DB_PASS"] %>', False)):
+        text = f"production:\n  adapter: postgresql\n  password: {password}\n"
+        path = guarded.write("app/config/database.yml", text)
+        assert denied(guarded.read(str(path), text)) == is_denied
