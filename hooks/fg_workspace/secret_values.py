@@ -139,4 +139,5 @@ def without_key(field: str) -> str:
 
 def is_harmless(value: str) -> bool:
     kinds = is_reference, is_path, is_pattern, is_common
+    value = value.removeprefix("Bearer ")  # as in Bearer ${TOKEN}
     return value.startswith(PUBLIC_STARTS) or any(is_kind(value) for is_kind in kinds)

@@ -43,7 +43,9 @@ LOGIN_FILES = (
     *(".cargo/credentials.toml", ".gem/credentials", ".docker/config.json", ".kube/config"),
     *(".terraform.d/credentials.tfrc.json", ".vault-token", ".cache/huggingface/token"),
     *(".databrickscfg", ".s3cfg", ".env"),
+    *(".cursor/mcp.json", ".codeium/windsurf/mcp_config.json", ".copilot/mcp-config.json"),
 )
+MCP_CONFIGS = ("/mcp.json", "/.mcp.json")  # These are no credential files, but often hold a key.
 LOGINS = [f"{HOME}/{name}" for name in LOGIN_FILES]
 LEFT_OUT = {".git", ".hg", ".svn", *GENERATED_FOLDERS}
 # In a home. macOS asks the user before a program may list some of these.
@@ -56,6 +58,7 @@ PERSONAL_FOLDERS = {
 MOST_FOLDERS, MOST_FOLDERS_LATER, MOST_SECONDS = 4000, 1000, 1
 MOST_ENTRIES = 5000  # of one folder
 MOST_FILES = 1000  # Each is read at every event.
+MOST_BORROWED = 8  # files of other projects that outlast a walk
 # At each event, the likely folders are looked at, and a few of the others.
 MOST_LIKELY, MOST_OTHERS, LIKELY_DEPTH = 600, 60, 2
 # The rest wait for the next walk. The more a walk costs, the later that is.
@@ -154,7 +157,8 @@ def listing(folder: str) -> tuple[set[str], list[str]]:
 
 
 def is_readable_credential(path: str) -> bool:
-    return bool(credential_name(path) and format_of(path)) and os.path.isfile(path)
+    is_named_so = path.endswith(MCP_CONFIGS) or (credential_name(path) and format_of(path))
+    return bool(is_named_so) and os.path.isfile(path)
 
 
 def is_worth_a_look(folder: str, name: str) -> bool:
@@ -194,6 +198,7 @@ def survey(roots: Sequence[str], earlier: Json) -> Json:
     unseen = set(walk.unseen)
     found = [*walk.files, *(path for path in earlier if lies_in(path, unseen))]
     paths = [*found, *(common + "/config" for common in commons), *LOGINS]
+    paths += borrowed(earlier, {*paths, *roots, *trees})
     notes.update(
         expires=time.time() + walk.lifetime(),
         folders=walk.watched(),
@@ -205,6 +210,12 @@ def survey(roots: Sequence[str], earlier: Json) -> Json:
         notes["gap"] = UNFINISHED if unseen else ""
     add_files(notes, [])
     return notes
+
+
+def borrowed(earlier: Iterable[str], own: Collection[str]) -> list[str]:
+    """The last files from outside. A command that works there may still be running."""
+    outside = [path for path in earlier if not lies_in(path, own)]
+    return list(filter(os.path.isfile, outside))[-MOST_BORROWED:]
 
 
 def add_files(notes: Json, paths: Iterable[str]) -> None:

@@ -226,6 +226,31 @@ def test_a_move_of_head_costs_only_what_it_changed(project):
     assert ["diff-tree" in command for command in started] == [True]
 
 
+def test_a_key_in_an_mcp_config_is_known(project):
+    expected = {}
+    for name in (".cursor/mcp.json", "app/.mcp.json", "app/.vscode/mcp.json"):
+        key = shapeless()
+        expected[key] = "ACME_API_KEY"
+        env = {"ACME_API_KEY": key, "A_TOKEN": "${input:a-token}", "B_TOKEN": "YOUR_TOKEN_HERE"}
+        headers = {"Authorization": "Bearer ${ACME_TOKEN}"}
+        args = ["-y", "@acme/server@1.2.3", "--project", shapeless()]
+        server = {"command": "npx", "args": args, "env": env, "headers": headers}
+        project.write(name, json.dumps({"mcpServers": {"acme": server}}))
+    assert known(project) == expected
+    assert denied(project.install().shell("cat ~/.cursor/mcp.json"))
+    project.write(".cursor/mcp.json", json.dumps({"mcpServers": {"a": {"headers": headers}}}))
+    assert not denied(project.shell("cat ~/.cursor/mcp.json"))
+
+
+def test_another_projects_values_outlast_a_search(home):
+    other = home.write("other/.env", f"ONE={(value := shapeless())}").parent
+    assert known(home, home.workspace, other) == {value: "ONE"}
+    (path,) = home.state.glob("records/*")
+    notes = json.dumps({**json.loads(path.read_text().partition(" ")[2]), "expires": 0})
+    path.write_text(f"{digest(notes)} {notes}")
+    assert known(home) == {value: "ONE"} and notes not in path.read_text()
+
+
 def test_an_event_starts_no_program_and_loads_no_reader(project):
     default, real, token = shapeless(), shapeless(), shapeless()
     project.write("app/.env", f"ONE={default}\nTWO={real}\nURL=redis://:${{TWO}}@cache")
