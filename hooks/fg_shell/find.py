@@ -6,7 +6,7 @@ import os
 import posixpath
 from itertools import takewhile
 
-from cursor_guardrail import SOURCE_ENDINGS, credential_name, unique
+from cursor_guardrail import SOURCE_ENDINGS, credential_name, inside, spellings, unique
 from fg_shell.command import EVERY, SOME, Command, Options
 from fg_shell.expand import glob, name_matches
 from fg_shell.find_tests import LEADING_OPTIONS, RUNS, Expression
@@ -161,9 +161,21 @@ class Find:
             return True
         return not all(pattern.lower().endswith(NEVER_CREDENTIALS) for pattern in self.wanted)
 
+    def is_all_scratch(self, folder: str) -> bool:
+        """Whatever lies in a temp folder may be deleted, unless a workspace or the home does."""
+        from fg_workspace.places import HOMES, Places
+
+        places = Places(self.scope.roots)
+        real = spellings(folder)[-1]
+        if any(inside(own, real) for own in (*places.roots, *places.work_trees, *HOMES)):
+            return False
+        return places.is_scratch(real + "/x")
+
     def credentials_below(self, root: str) -> list[str]:
         folder = self.command.place(root)
         follows_links = not {"-L", "-follow", "--follow"}.isdisjoint(self.command.words)
+        if not (self.scope.reads or follows_links) and self.is_all_scratch(folder):
+            return []
         deadline = self.scope.budget.deadline
         files = credential_files(folder, deadline, self.hidden, follows_links, self.depth)
         if self.narrowed:

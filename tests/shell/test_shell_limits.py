@@ -95,3 +95,12 @@ def test_the_time_of_an_event_counts_for_each_of_its_looks(tmp_path):
     assert home.shell("grep -r total src")["permission"] == "allow"
     home.write(".cursor/hooks/fg_checks/a_spent.py", SPENT)
     assert "still unchecked" in home.shell("grep -r total src")["user_message"]
+
+
+def test_a_temp_folder_is_looked_through_for_a_read_and_not_for_a_delete(home, tmp_path):
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "deep/.env").write_text(f"TOKEN={KEY}\n")
+    lines = [f"find {tmp_path} -type f | xargs {program}" for program in ("rm", "cat")]
+    deleted, read, own = stops(home, *lines, "find . -type f | xargs rm")
+    assert deleted == {}
+    assert "credential.read" in read and "credential.replace" in own
