@@ -118,10 +118,11 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
         git = GitThreats(files.scene)
     for step in steps:
         command = step.command
-        files.scene.disk.deadline.check(command.cwd)
+        line.budget.spend(0)
         earlier = len(files.findings)
         try:
             if command.name == "git":
+                files.scene.disk.deadline.check(command.cwd)
                 threats = list(git.of_command(command))
             else:
                 threats = merged(files.of_step(step, Scope(command.cwd, line.budget, line.roots)))

@@ -53,6 +53,7 @@ LONGEST_PATH = 4096
 MOST_COMMANDS = 20_000  # with each round of a loop, and each redirection
 MOST_PIECES = 400_000  # words, and the quotes and expansions in them
 MOST_SECONDS = 1.6  # of CPU time, for one action
+LAST_SECONDS = 0.2  # of those, after a look that did not end
 
 
 class Budget:
@@ -73,6 +74,10 @@ class Budget:
         from fg_workspace.folders import Deadline
 
         return Deadline(self.started)
+
+    def leave_time_to_judge(self) -> None:
+        """A look has used the time up. What needs no look, such as `rm -rf /`, is still found."""
+        self.worked_before = max(self.worked_before, clocks()[1] + LAST_SECONDS - MOST_SECONDS)
 
     def count_piece(self) -> None:
         self.pieces += 1

@@ -82,6 +82,7 @@ def walk_from(action: Action, text: str, folder: str, cd_fails: bool) -> Walker:
             return walk_once(action, text, folder, cd_fails, verbs)
         except TooLarge as limit:
             walker.unfinished = limit
+            walker.budget.leave_time_to_judge()
     return walker
 
 
