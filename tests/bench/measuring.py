@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ class Job:
     says: str = ""
     never: str = DENIAL  # a pattern
     before: Callable = lambda: None  # untimed, before each run
+    denied_by: str = ""  # the rule that its last run named
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -71,6 +73,7 @@ class Job:
             process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)
             said = output.read(1 << 20).decode(errors="replace")
+        self.denied_by = "".join(re.findall(DENIAL + r" \(([\w.-]+)", said)[:1])
         is_right = process.returncode in self.codes and self.says in said
         is_right = is_right and not re.search(self.never, said)
         assert is_right, f"{self.command} exited {process.returncode}: {said[:1000]}"
@@ -114,6 +117,13 @@ def measure_growth(cases, rounds):
     jobs = {(name, factor): make(factor) for name, make in cases.items() for factor in FACTORS}
     costs = measure(jobs, rounds)
     return {name: tuple(costs[name, factor] for factor in FACTORS) for name in cases}
+
+
+def measure_gates(cases, rounds):
+    """The same, and the rule that denied each large input, since a refusal may be quick."""
+    cases = {name: cache(make) for name, make in cases.items()}
+    costs = measure_growth(cases, rounds)
+    return costs, {"Denied by": {name: make(10).denied_by for name, make in cases.items()}}
 
 
 def figure(value):

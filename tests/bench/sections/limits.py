@@ -5,7 +5,7 @@ from functools import partial
 
 import inputs
 from events import Cursor
-from measuring import SLOWEST_GATE, measure_growth
+from measuring import SLOWEST_GATE, measure_gates
 from shell_speed import SHAPES, add_files, line
 
 from cursor_guardrail import MAX_COMMAND
@@ -13,7 +13,7 @@ from cursor_guardrail import MAX_COMMAND
 TITLE = "At the limits"
 PAYLOAD_TEXT = 28 * inputs.MB  # As JSON, it nearly fills a payload.
 SHOWN = 3  # of each sort, the slowest
-TRIAL = 50_000  # bytes, at which they are picked
+TRIAL = 20_000  # bytes, at which they are picked
 # Each repeats the start of something that the secret rules seek. A {} counts up.
 AWKWARD = [
     *["a", " ", "1", "1 ", "a.", "a@", "+1 ", "sk-", "ghp_", "-eyJ", "eyJa.eyJ", "AKIA", "7:AA"],
@@ -45,14 +45,6 @@ def slowest(makers):
     return sorted(trials, key=trials.get)[-SHOWN:]
 
 
-def telling_size(make):
-    """What misses the target at a small size would take minutes at the full one."""
-    for size in (inputs.MB, 3 * inputs.MB):
-        if make(size).run() > SLOWEST_GATE.limit:
-            return size
-    return PAYLOAD_TEXT
-
-
 def growing(make, size):
     return lambda factor: make(size // 10 * factor)
 
@@ -64,6 +56,10 @@ def run(bench):
     def prompt(make_text, subject, size):
         return cursor.prompt(make_text(subject, size)).with_any_verdict()
 
+    def write(size):
+        call = {"file_path": "data.txt", "content": inputs.text("source code", size)}
+        return cursor.event("preToolUse", tool_name="Write", tool_input=call).with_any_verdict()
+
     def shell(shape, size):
         return cursor.shell(line(shape, size)).with_any_verdict()
 
@@ -71,14 +67,14 @@ def run(bench):
         f"Prompt, 2.8 MB of {kind}": growing(partial(prompt, inputs.text, kind), PAYLOAD_TEXT)
         for kind in ("source code", "minified bundle")
     }
+    cases["Write, 2.8 MB of source code"] = growing(write, PAYLOAD_TEXT)
     texts = {code(unit): partial(prompt, repeated, unit) for unit in AWKWARD}
     for name in slowest(texts):
-        size = telling_size(texts[name])
-        cases[f"Prompt, {size / 10 / inputs.MB} MB of {name}"] = growing(texts[name], size)
+        cases[f"Prompt, 2.8 MB of {name}"] = growing(texts[name], PAYLOAD_TEXT)
     lines = {code("…".join(filter(None, shape))): partial(shell, shape) for shape in SHAPES}
     for name in slowest(lines):
-        cases[f"Line, 0.1 MiB of {name}"] = growing(lines[name], MAX_COMMAND)
-    costs = measure_growth(cases, rounds=1)
+        cases[f"Line of up to 0.1 MiB: {name}"] = growing(lines[name], MAX_COMMAND)
+    costs, denials = measure_gates(cases, rounds=1)
     for name, (_, large) in costs.items():
         bench.hold(SLOWEST_GATE, f"{name}, ten times", large.ms)
-    bench.show_growth("Input", costs)
+    bench.show_growth("Input", costs, **denials)

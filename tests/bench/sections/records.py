@@ -13,31 +13,30 @@ SIZE = 4 * inputs.MB
 FILE_SIZE = 20_000
 
 
-def with_files(bench, factor):
-    """Equal shares of each kind of text, all staged."""
+def furnished(bench, factor):
+    """A slow job runs only once, so its modules are compiled beforehand."""
     home = bench.home()
-    home.write("app/.gitignore", ".env*\n")
-    for kind in inputs.KINDS:
-        text = inputs.text(kind, SIZE * factor // len(inputs.KINDS))
-        for start in range(0, len(text), FILE_SIZE):
-            home.write(f"app/{kind}/{start}.txt", text[start : start + FILE_SIZE])
-    git(home, "-c", "core.compression=1", "add", "-A")
-    return home
-
-
-def with_chats(bench, factor):
-    home = bench.home()
+    home.run([bench.python, "-m", "compileall", home.path / ".local/share/fg"], check=True)
+    add_files(home, factor)
     past_chats.fill(home, SIZE * factor)
     return home
 
 
-def with_logs(bench):
+def add_files(home, factor):
+    """Equal shares of each kind of text, all staged."""
+    home.write("app/.gitignore", ".env*\n")
+    for kind in inputs.KINDS:
+        text = inputs.text(kind, SIZE * factor // len(inputs.KINDS))
+        for start in range(0, len(text), FILE_SIZE):
+            home.write(f"app/data/{kind}/{start}.txt", text[start : start + FILE_SIZE])
+    git(home, "-c", "core.compression=1", "add", "-A")
+
+
+def add_logs(homes):
     """A tenth of a full log, and a full one."""
-    homes = {factor: bench.home() for factor in FACTORS}
     count = logs.fill(homes[10])
     lines = (homes[10].state / "audit.jsonl.1").read_text().splitlines(keepends=True)
     homes[1].write(homes[1].state / "audit.jsonl", "".join(lines[: count // 10]))
-    return homes
 
 
 def command(homes, line, **options):
@@ -45,26 +44,25 @@ def command(homes, line, **options):
 
 
 def run(bench):
-    files = {factor: with_files(bench, factor) for factor in FACTORS}
-    chats = {factor: with_chats(bench, factor) for factor in FACTORS}
+    homes = {factor: furnished(bench, factor) for factor in FACTORS}
     finding = {"codes": (0, 1), "never": "Traceback"}
     cases = {
-        "`scan`, of 4 MB in 200 files": command(files, "scan", **finding),
-        "`scan --staged`, of the same": command(files, "scan --staged", **finding),
-        "`review`, of 4 MB of chats": command(chats, "review", **finding),
+        "`scan`, of 4 MB in 200 files": command(homes, "scan data", **finding),
+        "`scan --staged`, of the same": command(homes, "scan --staged", **finding),
+        "`review`, of 4 MB of chats": command(homes, "review", **finding),
     }
     costs = measure_growth(cases, rounds=1)
     speed = {
         name: 9 * SIZE / 1000 / (large.ms - usual.ms) for name, (usual, large) in costs.items()
     }
-    logged = with_logs(bench)
+    add_logs(homes)
     with Server() as collector:
         collector.answer = lambda request: collector.requests.clear() or (200, {})
         cases = {
-            "`log`, of a tenth of a full log": command(logged, "log"),
-            "`log --summary`": command(logged, "log --summary"),
-            "`log --html`": command(logged, "log --html"),
-            "`export`": command(logged, f"export --from-start --otlp {collector.url}"),
+            "`log`, of a tenth of a full log": command(homes, "log"),
+            "`log --summary`": command(homes, "log --summary"),
+            "`log --html`": command(homes, "log --html"),
+            "`export`": command(homes, f"export --from-start --otlp {collector.url}"),
         }
         costs.update(measure_growth(cases, rounds=1))
     bench.show_growth("Command", costs, **{"MB/s for each core": speed})

@@ -4,7 +4,7 @@ from functools import partial
 
 import inputs
 from events import agent
-from measuring import LONG_PROMPT, SLOWEST_GATE, measure_growth
+from measuring import LONG_PROMPT, SLOWEST_GATE, measure_gates
 
 TITLE = "Large texts"
 SIZE = inputs.MB // 2
@@ -50,7 +50,7 @@ def run(bench):
         for name, (route, kinds) in ROUTES.items()
         for kind in kinds
     }
-    costs = measure_growth(cases, rounds=3)
+    costs, denials = measure_gates(cases, rounds=3)
     for name, (_, large) in costs.items():
         bench.hold(LONG_PROMPT if name.startswith("Prompt") else SLOWEST_GATE, name, large.ms)
-    bench.show_growth("0.5 MB of", costs)
+    bench.show_growth("0.5 MB of", costs, **denials)
