@@ -10,6 +10,7 @@ from fg_workspace.file_state import stamp
 from fg_workspace.git import git, git_folder, names_in
 
 LOG_END = 1 << 14  # bytes
+DIFF_SECONDS = 0.5  # After that, a new walk is sooner done.
 
 
 def common_folder(top: str) -> str:
@@ -37,7 +38,12 @@ def head_note(top: str) -> tuple[str, int, str]:
 
 def paths_between(top: str, old: str, new: str) -> list[str] | None:
     """The files that differ between two commits, or None if git cannot say."""
-    output = git(top, "diff-tree", "-r", "-z", "--name-only", old, new, "--", passing=(0,))
+    if not (old and new):
+        return None
+    if old == new:  # as after a stash, or on a new branch
+        return []
+    command = ("diff-tree", "-r", "-z", "--name-only", old, new, "--")
+    output = git(top, *command, seconds=DIFF_SECONDS, passing=(0,))
     return None if output is None else [posixpath.join(top, name) for name in names_in(output)]
 
 
