@@ -52,6 +52,7 @@ def growing(make, size):
 def run(bench):
     cursor = Cursor(bench.home())
     add_files(cursor.home)
+    cursor.prompt("The first event fills the caches.").run()
 
     def prompt(make_text, subject, size):
         return cursor.prompt(make_text(subject, size)).with_any_verdict()

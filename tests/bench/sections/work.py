@@ -5,7 +5,7 @@ import time
 
 import inputs
 from events import Cursor
-from measuring import FACTORS, SLOWEST_GATE, Job, measure_growth
+from measuring import FACTORS, SLOWEST_GATE, Job, measure, measure_growth
 
 from support.stakes import DAY, git, make_old
 
@@ -64,8 +64,8 @@ def undoing(cursor):
 
 def run(bench):
     at = {factor: monorepo(bench, factor) for factor in FACTORS}
+    status = measure({n: Job(at[n].home, ["git", "status"]) for n in FACTORS}, rounds=3)
     clean = {
-        "`git status`, with no hook": lambda n: Job(at[n].home, ["git", "status"]),
         "The gate, on `git log`": lambda n: at[n].shell("git log"),
         "`git reset --hard`, with nothing to lose": lambda n: at[n].shell("git reset --hard"),
         "`echo x > FILE`, on a tracked file": lambda n: at[n].shell("echo x > src/index.ts"),
@@ -90,3 +90,4 @@ def run(bench):
     }
     costs.update(measure_growth(stored, rounds=3))
     bench.show_growth("In a monorepo of 5,000 files", costs)
+    print(f"\n`git status` alone takes {status[1].ms:.0f} and {status[10].ms:.0f} ms there.")
