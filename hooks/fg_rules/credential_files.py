@@ -77,7 +77,8 @@ class CredentialFiles:
 
     def excerpt_of(self, effect: CommandEffect) -> Excerpt | None:
         """The file as it will be when the command reads it, if that can be told."""
-        self.line.budget.deadline.check(effect.path)
+        if self.line.budget.deadline.has_passed():
+            return None
         path = effect.path
         if path not in self.excerpts:
             self.excerpts[path] = credential_excerpt(path, self.action.settings.enterprise)

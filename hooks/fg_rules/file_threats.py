@@ -96,12 +96,8 @@ class FileThreats:
 
     def of_step(self, step: Step, scope: Scope) -> Iterator[Threat]:
         command = step.command
-        for effect in step.effects:
-            self.scene.disk.deadline.check(effect.path)
-            if effect.verb == DELETE and self.is_nothing(effect):
-                continue
-            if effect.verb == DELETE and effect.recursive and self.is_forbidden(effect):
-                continue
+        for effect in self.left_to_look_at(step, scope):
+            self.scene.disk.deadline.check(command.cwd)
             if not effect.on_local_file or command.name in COPIERS:
                 continue
             if effect.verb == DELETE and command.name not in KEEP_WHAT_THEY_REMOVE:
@@ -111,6 +107,18 @@ class FileThreats:
         if command.name in COPIERS and not command.remote:
             yield from self.of_copy(Copy(command))
         yield from self.scene.only_in_trees(destroyed_paths(step))
+
+    def left_to_look_at(self, step: Step, scope: Scope) -> list[CommandEffect]:
+        """What needs no look is settled first, as a look may use up the time."""
+        left = []
+        for effect in step.effects:
+            scope.budget.spend(0)
+            if effect.verb == DELETE and self.is_nothing(effect):
+                continue
+            if effect.verb == DELETE and effect.recursive and self.is_forbidden(effect):
+                continue
+            left.append(effect)
+        return left
 
     def is_nothing(self, effect: CommandEffect) -> bool:
         """Is it a plain name in the workspace, where nothing is? A line may give thousands."""

@@ -116,6 +116,7 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
         from fg_rules.git_threats import GitThreats
 
         git = GitThreats(files.scene)
+    unfinished: TooLarge | None = None
     for step in steps:
         command = step.command
         line.budget.spend(0)
@@ -128,11 +129,15 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
                 threats = merged(files.of_step(step, Scope(command.cwd, line.budget, line.roots)))
         except Unreadable as why:
             threats = [Threat(DESTRUCTIVE_DELETE, unknown=str(why))]
+        except TooLarge as limit:  # A later command may need no look.
+            threats, unfinished = [], unfinished or limit
         files.findings[earlier:] = [each.but(command=command) for each in files.findings[earlier:]]
         for threat in [] if command.unlikely else threats:
             for reduced in files.scene.shelters.reduce(threat, command):
                 yield reduced.but(command=command)
         files.scene.has_destroyed |= any(map(is_work, threats))
+    if unfinished:
+        raise unfinished
 
 
 def merged(threats: Iterable[Threat]) -> list[Threat]:

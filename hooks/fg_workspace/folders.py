@@ -35,11 +35,15 @@ class Deadline:
     def __init__(self, started: tuple[float, float] | None = None) -> None:
         self.began, self.worked_before = started or clocks()
 
-    def check(self, place: str) -> None:
+    def has_passed(self) -> bool:
         waited = time.monotonic() - self.began
         if waited < WORKING_SECONDS:
-            return
-        if waited > WAITING_SECONDS or clocks()[1] - self.worked_before > WORKING_SECONDS:
+            return False
+        return waited > WAITING_SECONDS or clocks()[1] - self.worked_before > WORKING_SECONDS
+
+    def check(self, place: str) -> None:
+        if self.has_passed():
+            waited = time.monotonic() - self.began
             unseen = f"{printable(place, 200)} and more were still unseen"
             raise TooLarge(f"after {waited:.1f} seconds of looking, {unseen}. {NARROW_IT}")
 

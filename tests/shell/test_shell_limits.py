@@ -97,6 +97,33 @@ def test_the_time_of_an_event_counts_for_each_of_its_looks(tmp_path):
     assert "still unchecked" in home.shell("grep -r total src")["user_message"]
 
 
+NO_TIME_TO_LOOK = """
+from fg_workspace import folders
+
+def read_action(action):
+    folders.WORKING_SECONDS = 0
+    return action
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "rule"),
+    [
+        ("find . -type f | xargs cat; rm -rf ~", "destructive.delete"),
+        ("rm -rf src; rm -rf ~", "destructive.delete"),
+        ("rm -rf src ~", "destructive.delete"),
+        ("rm -rf src; git push -f", "destructive.git-push"),
+        ("grep -r total .; cat .env", "credential.read"),
+    ],
+)
+def test_a_look_that_runs_out_of_time_hides_nothing_that_needs_none(tmp_path, line, rule):
+    home = Home(tmp_path / "home").furnish().install()
+    home.write(".cursor/hooks/fg_checks/a_slow.py", NO_TIME_TO_LOOK)
+    message = home.shell(line)["user_message"]
+    assert "(limit.size)" in message
+    assert f"({rule})" in message
+
+
 def test_a_temp_folder_is_looked_through_for_a_read_and_not_for_a_delete(home, tmp_path):
     (tmp_path / "deep").mkdir()
     (tmp_path / "deep/.env").write_text(f"TOKEN={KEY}\n")
