@@ -18,11 +18,12 @@ GIT_KEEPS = ("status", "diff", "log", "show", "add", "commit", "push", "pull", "
 
 def may_destroy(step: Step) -> bool:
     command = step.command
-    if command.name == "git" and "".join(command.words[1:2]) not in GIT_KEEPS:
+    if command.name in ("git", "patch") and "".join(command.words[1:2]) not in GIT_KEEPS:
         from fg_shell.forms import Call
         from fg_shell.git_discards import may_lose_work
 
-        return may_lose_work(Call(command))
+        if may_lose_work(Call(command)):
+            return True
     for effect in step.effects:
         overwrites = (
             effect.verb == REPLACE and effect.on_local_file and os.path.lexists(effect.path)

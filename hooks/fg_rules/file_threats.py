@@ -206,6 +206,10 @@ class FileThreats:
                 yield Threat(DESTRUCTIVE_DELETE, list(self.found_by(finder, scope)))
         elif was_found(effect.word):
             yield Threat(DESTRUCTIVE_DELETE, self.fitting(effect.path))
+        elif effect.word.removeprefix("./") == UNKNOWN and sources_of(effect.word):
+            from fg_rules.listed_files import listed_threats
+
+            yield from listed_threats(effect.word, self.scene.disk)
         elif UNKNOWN not in effect.path and (self.moves or os.path.lexists(effect.path)):
             path = real(effect.path, follows_link=False)
             if takes_folders(effect) or not is_real_folder(path):

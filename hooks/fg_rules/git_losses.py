@@ -10,7 +10,7 @@ from fg_rules.git_refs import Refs
 from fg_rules.git_replay import FORCE, Replay
 from fg_rules.threats import PROBABLY_SAFE, SAFE, Threat
 from fg_shell.command import UNKNOWN, sources_of
-from fg_shell.git import Git
+from fg_shell.git import Git, is_path
 from fg_workspace.git import git_folder
 from fg_workspace.history import BRANCHES, TAGS
 from fg_workspace.repository import SAME, Repository, literally
@@ -138,12 +138,9 @@ class Losses(Replay):
     def revisions_and_paths(self, operands: list[str]) -> tuple[list[str], list[str]]:
         if not operands or self.refs.commit(operands[0]):
             return operands[:1], operands[1:]
-        if len(operands) == 1 and not self.is_path(operands[0]):
+        if len(operands) == 1 and not is_path(operands[0], self.folder):
             return operands, []  # It may be a branch that only a remote has.
         return [], operands
-
-    def is_path(self, word: str) -> bool:
-        return os.path.lexists(os.path.join(self.folder, word)) or "*" in word or word[:1] == ":"
 
     def forced_switch(self, revision: str) -> list[Threat]:
         threats = []
@@ -172,6 +169,15 @@ class Losses(Replay):
         if self.git.options.has("-S --staged"):
             revision = revision or "HEAD"
         return self.restored(revision, self.git.operands)
+
+    def reversed_diff(self) -> list[Threat]:
+        """A diff between two revisions holds nothing unsaved."""
+        pathspecs = self.git.pathspecs_in(self.folder)
+        revisions = [word for word in self.git.operands if word not in pathspecs]
+        if len(revisions) > 1 or any(".." in word for word in revisions):
+            return []
+        files = self.changed(pathspecs, staged_too=bool(revisions))
+        return [Threat(self.rule, files), *self.only_in_tree()]
 
     def checkout_index(self) -> list[Threat]:
         return self.restored("", self.git.operands)
@@ -312,6 +318,7 @@ DISCARDS: dict[str, Callable[[Losses], list[Threat]]] = {
     "checkout": Losses.checkout,
     "switch": Losses.checkout,
     "restore": Losses.restore,
+    "diff": Losses.reversed_diff,
     "checkout-index": Losses.checkout_index,
     "rm": Losses.remove,
     "mv": Losses.forced_rename,

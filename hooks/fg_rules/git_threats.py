@@ -12,7 +12,7 @@ from fg_rules.threats import Scene, Threat
 from fg_shell.command import UNKNOWN, Command
 from fg_shell.forms import Call
 from fg_shell.git import Git
-from fg_shell.git_discards import may_discard
+from fg_shell.git_discards import may_discard, undone_diff
 from fg_shell.git_trees import new_tree_of
 from fg_workspace.repository import Unreadable
 
@@ -34,6 +34,8 @@ class GitThreats:
         if call.only_looks:
             return
         discards = may_discard(call)
+        if diff := undone_diff(call):
+            command, call, discards = diff, Call(diff), True
         try:
             self.note_new_tree(command, call.git)
             if discards or call.git.subcommand in FOLLOWERS:

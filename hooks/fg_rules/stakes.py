@@ -25,7 +25,7 @@ from fg_rules.catalogue import DESTRUCTIVE_DELETE, DESTRUCTIVE_OVERWRITE, WORK_S
 from fg_rules.file_threats import FileThreats
 from fg_rules.threats import Scene, Threat
 from fg_shell.forms import Call
-from fg_shell.git_discards import may_lose_work
+from fg_shell.git_discards import may_lose_work, undone_diff
 from fg_shell.scope import Scope
 from fg_workspace.folders import Deadline
 from fg_workspace.places import Places
@@ -101,8 +101,12 @@ def tool_threats(action: Action, files: FileThreats) -> list[Threat]:
         return [Threat(DESTRUCTIVE_DELETE, unknown=str(why))]
 
 
+def is_gits(command: Command) -> bool:
+    return command.name == "git" or (command.name == "patch" and bool(undone_diff(Call(command))))
+
+
 def may_destroy(step: Step) -> bool:
-    if step.command.name == "git":
+    if is_gits(step.command):
         return may_lose_work(Call(step.command))
     return any(effect.verb in (DELETE, REPLACE) for effect in step.effects)
 
@@ -112,7 +116,7 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
     steps = list(line.steps)
     while steps and not may_destroy(steps[-1]):
         steps.pop()
-    if any(step.command.name == "git" for step in steps):
+    if any(is_gits(step.command) for step in steps):
         from fg_rules.git_threats import GitThreats
 
         git = GitThreats(files.scene)
@@ -122,7 +126,7 @@ def line_threats(line: Line, files: FileThreats) -> Iterator[Threat]:
         line.budget.spend(0)
         earlier = len(files.findings)
         try:
-            if command.name == "git":
+            if is_gits(command):
                 files.scene.disk.deadline.check(command.cwd)
                 threats = list(git.of_command(command))
             else:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 
-from fg_shell.command import Command, Options
+from fg_shell.command import UNKNOWN, Command, Options
 
 SHIPPING = {"add", "stage", "update-index", "commit", "push"}
 # The options that take the next word as their value. One whose value is optional takes only a
@@ -149,11 +150,23 @@ class Git:
     def may_be_alias(self) -> bool:
         return bool(self.subcommand) and self.subcommand not in OWN_COMMANDS
 
+    def pathspecs_in(self, folder: str) -> list[str]:
+        """Those of a listing or a diff that runs in a folder. None at all stands for every file."""
+        paths = self.operands
+        if self.subcommand == "diff":  # It takes revisions too.
+            paths = self.after_dashes or [word for word in paths if is_path(word, folder)]
+        return [] if any(UNKNOWN in word for word in paths) else list(paths)
+
     def word_for(self, operand: str) -> str:
         """How the shell that starts git would name the path that an operand names."""
         if not self.folder:
             return operand
         return posixpath.join(self.folder, operand)
+
+
+def is_path(word: str, folder: str) -> bool:
+    """Would git take this for a path, and not for a revision?"""
+    return os.path.lexists(os.path.join(folder, word)) or "*" in word or word[:1] == ":"
 
 
 def ships(command: Command) -> bool:

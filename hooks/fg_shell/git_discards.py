@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cursor_guardrail import peek
-from fg_shell.command import UNKNOWN
+from fg_shell.command import UNKNOWN, Command
 from fg_shell.forms import Call, Forms
 from fg_shell.git import Git
 from fg_workspace.git import git_folder, repository_of
@@ -31,9 +31,30 @@ DISCARDS = Forms(
 )
 PLAIN_CHECKOUT = Forms("git checkout * !--ours|--theirs|-p|--patch|-b|--orphan")
 SWITCHES = Forms("git checkout|switch * !-b|-c|--create|-p|--patch")
+REVERSED_PATCHES = Forms(
+    "git apply -R|--reverse !--cached|--check|--stat|--numstat|--summary",
+    "patch -R|--reverse",
+)
+
+
+def undone_diff(call: Call) -> Command | None:
+    """The `git diff` of the work tree whose output this applies in reverse."""
+    diff = call.command.feeder
+    if not (diff and diff.name == "git" and call.does(REVERSED_PATCHES)):
+        return None
+    git = Git(diff)
+    if git.subcommand != "diff" or git.options.has("--cached --staged --no-index -R"):
+        return None
+    folder = call.git.folder if call.name == "git" else ""
+    is_same_folder = call.command.place(folder or ".") == diff.place(git.folder or ".")
+    return diff if is_same_folder else None
 
 
 def may_lose_work(call: Call) -> bool:
+    if undone_diff(call):
+        return True
+    if call.name != "git":
+        return False
     return may_discard(call) or makes_stash(call.git) or leaves_detached_head(call)
 
 
