@@ -9,9 +9,9 @@ from fg_rules.catalogue import DESTRUCTIVE_DELETE
 from fg_rules.git_threats import folder_of
 from fg_rules.threats import Threat
 from fg_shell.command import UNKNOWN, Command, sources_of
-from fg_shell.git import Git
+from fg_shell.git import LISTINGS, Git
+from fg_shell.listers import listing_search, names_those_without, searched_words
 from fg_shell.search import Grep
-from fg_shell.wrappers import SEARCHERS
 from fg_workspace.unsaved import COMMITTED, Disk, File
 
 TYPE_CHECKING = False
@@ -20,15 +20,12 @@ if TYPE_CHECKING:
 
     from fg_workspace.repository import Repository
 
-GIT_LISTINGS = ("ls-files", "diff", "status")
 # These pass every name on. After any other filter, fg cannot tell which are left.
 KEEP_ALL = ("cut", "sort", "uniq", "tr", "tee", "cat")
 NARROWING = (
     "-x --exclude -X --exclude-from --diff-filter -S -G --cached --staged -u --unmerged "
     "--untracked-files"
 )
-WITH_MATCH = "-l --files-with-matches --name-only"
-WITHOUT_MATCH = "-L --files-without-match"
 
 
 def listed_threats(word: str, disk: Disk) -> Iterator[Threat]:
@@ -40,8 +37,8 @@ def listed_threats(word: str, disk: Disk) -> Iterator[Threat]:
             feeder = feeder.feeder
         if not feeder or feeder.remote:
             continue
-        if is_search(feeder):
-            yield maybe(list(matching(Grep(feeder), disk)))
+        if grep := listing_search(feeder):
+            yield maybe(list(matching(grep, disk)))
             continue
         git = Git(feeder)
         files = listed_by_git(feeder, git, disk)
@@ -57,23 +54,15 @@ def maybe(files: list[File]) -> Threat:
     return Threat(DESTRUCTIVE_DELETE, copyable).in_passing()
 
 
-def is_search(command: Command) -> bool:
-    if command.name == "git":
-        return Git(command).subcommand == "grep"
-    return command.name in SEARCHERS
-
-
 def lists_files(command: Command) -> bool:
-    if is_search(command):
-        return Grep(command).options.has(f"{WITH_MATCH} {WITHOUT_MATCH}")
-    return command.name == "git" and Git(command).subcommand in GIT_LISTINGS
+    is_gits = command.name == "git" and Git(command).subcommand in LISTINGS
+    return is_gits or bool(listing_search(command))
 
 
 def matching(grep: Grep, disk: Disk) -> Iterator[File]:
     """The unsaved files that a search may name. Its globs are left aside."""
-    names_any = grep.options.has(WITHOUT_MATCH)
-    for word in grep.paths or ["."]:
-        path = grep.command.path(grep.git.word_for(word) if grep.git else word)
+    names_any = names_those_without(grep)
+    for path in map(grep.command.path, searched_words(grep)):
         if UNKNOWN in path or not os.path.isabs(path):
             continue
         for file in disk.files_at(spellings(path)[-1]):

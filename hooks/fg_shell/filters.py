@@ -44,8 +44,26 @@ def ends_its_line(path: str) -> bool:
     return data is None or data[-1:] in (b"", b"\n")
 
 
+def is_unknown_file(word: str) -> bool:
+    """What find or a listing names. A variable may hold further words, which may be options."""
+    return (
+        UNKNOWN in word
+        and not word.startswith((UNKNOWN, "-"))
+        and not getattr(word, "variables", ())
+    )
+
+
+def has_unknown_words(command: Command) -> bool:
+    """A further file to search changes nothing."""
+    unknown = [word for word in command.words if UNKNOWN in word]
+    if unknown and command.name in SEARCHERS:
+        files = [word for word in Grep(command).paths if is_unknown_file(word)]
+        return len(files) < len(unknown)
+    return bool(unknown)
+
+
 def filtered(command: Command, excerpt: Excerpt) -> Excerpt | None:
-    if not excerpt.exact or any(UNKNOWN in word for word in command.words):
+    if not excerpt.exact or has_unknown_words(command):
         return None
     if command.name in SEARCHERS:
         return grep(command, excerpt)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import posixpath
 
-from fg_shell.command import UNKNOWN, Command, Options
+from fg_shell.command import UNKNOWN, Command, Options, sources_of
 
 SHIPPING = {"add", "stage", "update-index", "commit", "push"}
+LISTINGS = ("ls-files", "diff", "status")  # These may print the names of files.
 # The options that take the next word as their value. One whose value is optional takes only a
 # value that is joined to it, so it is not listed.
 GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
@@ -166,7 +167,19 @@ class Git:
 
 def is_path(word: str, folder: str) -> bool:
     """Would git take this for a path, and not for a revision?"""
-    return os.path.lexists(os.path.join(folder, word)) or "*" in word or word[:1] == ":"
+    if "*" in word or word[:1] == ":" or is_listed(word):
+        return True
+    return os.path.lexists(os.path.join(folder, word))
+
+
+def is_listed(word: str) -> bool:
+    """Does it hold the names of files, as git has listed them?"""
+    for source in sources_of(word):
+        while source.feeder:
+            source = source.feeder
+        if source.name == "git" and Git(source).subcommand in LISTINGS:
+            return True
+    return False
 
 
 def ships(command: Command) -> bool:

@@ -7,7 +7,7 @@ import os
 from cursor_guardrail import peek
 from fg_shell.command import UNKNOWN, Command
 from fg_shell.forms import Call, Forms
-from fg_shell.git import Git
+from fg_shell.git import Git, is_listed
 from fg_workspace.git import git_folder, repository_of
 
 DISCARDS = Forms(
@@ -86,7 +86,7 @@ def names_paths(call: Call) -> bool:
     if git.after_dashes or len(git.operands) > 1:
         return True
     operand = git.operands[0]
-    if operand.startswith(":") or "*" in operand:
+    if operand.startswith(":") or "*" in operand or is_listed(operand):
         return True
     path = call.command.path(git.word_for(operand))
     return operand in (".", "./") or (UNKNOWN not in path and os.path.lexists(path))

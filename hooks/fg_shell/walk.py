@@ -12,9 +12,9 @@ from cursor_guardrail import (
     as_dict,
     resolve,
 )
-from fg_shell.command import Command
+from fg_shell.command import Command, sources_of
 from fg_shell.scope import Budget, Scope
-from fg_shell.walker import Walker
+from fg_shell.walker import Walker, may_list_files
 from fg_shell.wrappers import FINDERS, SEARCHERS
 
 TYPE_CHECKING = False
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
 PLUMBING = ("<", "<<", ">", ">>", "|")  # the names of the commands that are no programs
+TAKE_NAMES_AS_INPUT = ("tar", "gtar", "bsdtar", "zip")
 
 
 def server_argument(action: Action, *names: str) -> str:
@@ -71,13 +72,25 @@ def walks(action: Action) -> list[Walker]:
     return found
 
 
+def finds_files(commands: Sequence[Command]) -> bool:
+    """A search or git counts only where some command may take names from it."""
+    if any(command.name in FINDERS for command in commands):
+        return True
+    if not any(map(may_list_files, commands)):
+        return False
+    return any(
+        command.name in TAKE_NAMES_AS_INPUT or any(map(sources_of, command.words))
+        for command in commands
+    )
+
+
 def walk_from(action: Action, text: str, folder: str, cd_fails: bool) -> Walker:
     """The disk is searched for what find would find only once a first walk shows a need."""
     if len(text) > MAX_COMMAND:
         raise TooLarge("the command is longer than 1 MiB")
     walker = walk_once(action, text, folder, cd_fails)
-    has_finder = not action.past and any(command.name in FINDERS for command in walker.commands)
-    if has_finder and (verbs := {verb for one in walker.commands for verb in verbs_of(one)}):
+    must_look = not action.past and finds_files(walker.commands)
+    if must_look and (verbs := {verb for one in walker.commands for verb in verbs_of(one)}):
         try:
             return walk_once(action, text, folder, cd_fails, verbs)
         except TooLarge as limit:

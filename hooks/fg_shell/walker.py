@@ -27,7 +27,7 @@ from fg_shell.tree import (
     deeper,
     unquoted_text,
 )
-from fg_shell.wrappers import WRAPPER_PROGRAMS, may_start_others, names
+from fg_shell.wrappers import SEARCHERS, WRAPPER_PROGRAMS, may_start_others, names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -449,11 +449,22 @@ class Walker:
     def printed_by(self, command: Command, scope: Scope) -> str | None:
         if command.name == "cat" and len(command.words) == 2:
             return self.text_of(command, command.words[1])
+        if scope.looks and not scope.remote and may_list_files(command):
+            from fg_shell.listers import listed_output
+
+            if listed := listed_output(command, scope):
+                return listed
         if not may_tell_its_output(command):
             return None
         from fg_shell.output import OUTPUTS
 
         return OUTPUTS[command.name](command, scope)
+
+
+def may_list_files(command: Command) -> bool:
+    if command.name == "git":
+        return "ls-files" in command.words or "grep" in command.words
+    return command.name in SEARCHERS
 
 
 def may_tell_its_output(command: Command) -> bool:

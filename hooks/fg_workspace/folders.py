@@ -99,6 +99,17 @@ def is_folder(entry: os.DirEntry[str], follows_links: bool) -> bool:
     return entry.is_dir(follow_symlinks=False) or (follows_links and os.path.isdir(entry.path))
 
 
+def listings_of(top: str, names: list[str], deadline: Deadline) -> Iterator[Listing]:
+    """The files that git has named below `top`, which ends in a slash."""
+    by_folder: dict[str, list[str]] = {}
+    for name in names:
+        folder, slash, file = name.rpartition("/")
+        by_folder.setdefault(top + folder + slash, []).append(file)
+    for folder, files in by_folder.items():
+        deadline.check(folder)
+        yield Listing(folder, files, [])
+
+
 def walk(
     top: str,
     deadline: Deadline,

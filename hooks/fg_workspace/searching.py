@@ -15,7 +15,7 @@ from cursor_guardrail import (
     peek,
     spellings,
 )
-from fg_workspace.folders import Deadline, Listing, walk
+from fg_workspace.folders import Deadline, Listing, listings_of, walk
 from fg_workspace.patterns import Globs, Pattern
 
 TYPE_CHECKING = False
@@ -225,6 +225,13 @@ class FolderSearch:
             keys={path: found for path, found in keys.items() if path not in skipped},
         )
 
+    def matching_credentials(self) -> list[str]:
+        """The credential files with any line that matches, hidden or not."""
+        found = (self.narrowed(listing).credential_files() for listing in self.listings())
+        files = [path for paths in found for path in paths if self.prints_from(path)]
+        skipped = self.skipped_as_ignored(files)
+        return [path for path in files if path not in skipped]
+
     def prints_from(self, path: str) -> bool:
         self.deadline.check(path)
         # Search tools read UTF-16 too. Without its zero bytes, such a file's ASCII is plain.
@@ -235,19 +242,10 @@ class FolderSearch:
             from fg_workspace import git
 
             if (names := git.tracked(self.folder)) is not None:
-                return self.listings_of(names)
+                return listings_of(self.folder, names, self.deadline)
         hidden = self.search.hidden or bool(self.wanted)
         follows_links = self.search.follows_links
         return walk(self.folder, self.deadline, hidden, follows_links, narrow=self.entered)
-
-    def listings_of(self, names: list[str]) -> Iterator[Listing]:
-        by_folder: dict[str, list[str]] = {}
-        for name in names:
-            folder, slash, file = name.rpartition("/")
-            by_folder.setdefault(self.folder + folder + slash, []).append(file)
-        for folder, files in by_folder.items():
-            self.deadline.check(folder)
-            yield Listing(folder, files, [])
 
     def entered(self, folders: list[str], large: bool) -> list[str]:
         folders = [folder for folder in folders if not self.is_excluded(folder)]
