@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from cursor_guardrail import Action, Finding
+from cursor_guardrail import Action, Finding, cli_name
 from fg_rules.destructive import destructive_findings
-from fg_rules.flow import Cargo, Trail
+from fg_rules.flow import TOKEN, Cargo, Trail, printed
 from fg_rules.printed_secrets import ALL_VARIABLES, printed_credentials, printed_names
 from fg_rules.tampering import guard_findings
 from fg_shell.forms import Call
@@ -32,6 +32,17 @@ def table_findings(call: Call, line: Line) -> Iterator[Finding]:
     yield from guard_findings(call)
 
 
+def traced_secrets(call: Call, action: Action) -> list[Cargo]:
+    """A shell that traces prints each line of a file that it sources."""
+    from fg_rules.secret_variables import sourced_secrets
+
+    if not (found := sourced_secrets(call.command, action.known)):
+        return []
+    step = f"Put `set +x` before the `source`, or start that shell with `{cli_name()} run --`."
+    finding = printed(TOKEN, f"the secret in ${found[0]}, as the shell traces").finding
+    return [Cargo(TOKEN, finding.but(step=step), maskable=True)]
+
+
 def made_by(call: Call, action: Action, trail: Trail) -> list[Cargo]:
     """The credentials that a command prints, and that come from no file."""
     cargo = printed_credentials(call)
@@ -39,6 +50,8 @@ def made_by(call: Call, action: Action, trail: Trail) -> list[Cargo]:
         from fg_rules.dumps import dumped_settings
 
         cargo += dumped_settings(call, action)
+    if call.command.traced and call.name in ("source", "."):
+        cargo += traced_secrets(call, action)
     for name in printed_names(call):
         if name == ALL_VARIABLES:
             cargo += trail.in_environment(call.command)

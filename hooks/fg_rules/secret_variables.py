@@ -26,7 +26,7 @@ def is_secret_variable(name: str, command: Command, known: Known | None) -> bool
 def inherited_secrets(command: Command, known: Known | None) -> dict[str, str]:
     """The secrets in a command's environment, less the variables that the line itself sets."""
     files = list(command.loaded)
-    if any("dotenv" in word for word in command.words[1:]):
+    if any("dotenv" in text for text in (*command.words[1:], command.input or "")):
         files.append(command.path(".env"))
     variables = environment(files, inherits=not command.remote)
     return {
@@ -34,6 +34,13 @@ def inherited_secrets(command: Command, known: Known | None) -> dict[str, str]:
         for name, value in variables.items()
         if name not in command.env and holds_secret(name, value, known)
     }
+
+
+def sourced_secrets(command: Command, known: Known | None) -> list[str]:
+    """The names of those in the file that `source` reads."""
+    files = [] if command.remote else list(map(command.path, command.words[1:2]))
+    variables = environment(files, inherits=False)
+    return [name for name, value in variables.items() if holds_secret(name, value, known)]
 
 
 def composed_secrets(command: Command, known: Known | None) -> dict[str, str]:

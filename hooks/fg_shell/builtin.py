@@ -81,6 +81,8 @@ def set_builtin(walker: Walking, command: Command, scope: Scope) -> None:
         export(walker, command, scope)
     elif Options(command.words).has("-e") or "errexit" in command.words:
         walker.exits_on_error = True
+    if not scope.conditional:
+        scope.follow_tracing(command.words)
 
 
 def unset(walker: Walking, command: Command, scope: Scope) -> None:

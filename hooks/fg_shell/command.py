@@ -89,6 +89,7 @@ class Command:
     output: str | None = None  # what it prints, where the line itself tells
     loaded: Sequence[str] = ()  # the files whose variables are in its environment
     unseen_env = False  # A container, a host or a secret store gives it variables.
+    traced = False  # Its shell prints each command that it runs, as after `set -x`.
     maskers = 0  # how many `fg-hooks run` it is inside, each of which masks what comes out
 
     def __init__(

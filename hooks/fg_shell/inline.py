@@ -68,7 +68,7 @@ PRINTED_VARIABLE = (
     r"(?:[^;\n()]{0,80}[,{+] ?)?"
     # the environment,
     r"(?:(?:dict|JSON\.stringify|json\.dumps)\(){0,2}"
-    r"(?:os\.environ|os\.getenv|process\.env|getenv|\$?_?ENV)"
+    r"(?:os\.environ|os\.getenv|process\.env|getenv|\$?_?ENV|(?:dotenv\.)?dotenv_values\(\))"
     # or one name in it
     r"(?:(?:\.get)?[\[({]['\"]?(\w+)['\"]?(?:, ?[^()]{0,40})?[\])}]|\.(\w+)\b(?!\())?"
     r"(?= ?(?:[),;}\n]|$))"

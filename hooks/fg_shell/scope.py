@@ -119,6 +119,7 @@ class Passage(Fields):
 class Scope:
     remote = ""  # "host" or "container", if the shell runs elsewhere
     unseen_env = False  # as in a Command
+    traced = False  # as in a Command
     maskers = 0  # as in a Command
     windows = False
     passage = Passage()
@@ -199,6 +200,16 @@ class Scope:
         self.variables.update(values)
         self.budget.spend(len(self.exported) // 8)
         self.exported = {**self.exported, **values}
+
+    def follow_tracing(self, words: Sequence[str]) -> None:
+        """Take note of -x, -v and their opposites among the options of `set` or of a shell."""
+        rest = iter(words[1:])
+        for word in rest:
+            if word == "--" or not word.startswith(("-", "+")):
+                return
+            name = next(rest, "") if word.endswith("o") else ""
+            if word[1:].isalpha() and ("x" in word or "v" in word or name in ("xtrace", "verbose")):
+                self.traced = word.startswith("-")
 
     def load(self, files: Iterable[str]) -> None:
         """Note that the variables in these files are now in the environment."""

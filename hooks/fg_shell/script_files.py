@@ -85,6 +85,8 @@ def run_file(
     inner.set_arguments(words[1:])
     inner.variables["BASH_SOURCE"] = inner.variables["0"] = words[0]
     if command.name not in ("source", "."):
+        inner.traced = False
+        inner.follow_tracing(text.partition("\n")[0].split() if is_program else command.words)
         return run_text(walker, text, inner)
     inner.variables = {**scope.variables, **inner.variables, "0": scope.variables.get("0", "sh")}
     flow = run_text(walker, text, inner)

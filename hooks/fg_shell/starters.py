@@ -175,6 +175,9 @@ def run_in_shell(
             arguments = arguments[1:]  # The first is the code.
         scope = scope.with_arguments(arguments)
         scope.export(command.env)
+        scope.traced = False
+        if command.name in SHELLS:
+            scope.follow_tracing(command.words)
         windows = command.name in WINDOWS_SHELLS
     flow = walker.code(code, scope, stdin, windows or None)
     return Started(walker.join([command, flow], scope))

@@ -124,6 +124,7 @@ class Walker:
         command.succession = self.succession
         command.loaded = scope.loaded
         command.unseen_env = scope.unseen_env
+        command.traced = scope.traced
         command.maskers = scope.maskers
         self.commands.append(command)
         return command
