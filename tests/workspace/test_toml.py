@@ -1,6 +1,7 @@
 """The TOML reader, against the standard one."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -34,7 +35,7 @@ VALID = {
     "long strings": 'a = """\n[t]\nb = "c"\n"""\nd = """x \\ \n\n  y"""\ne = """""x"""""',
     "long literal strings": "a = '''\n[t]\\\n'''\nb = '''''x'''''\nc = ''''''",
     "CRLF": '[t]\r\na = true\r\nb = """x\r\ny"""\r\nc = [\r\n"z",\r\n]\r\n',
-    "this project's": (ROOT / "pyproject.toml").read_text().replace("= 100", '= "100"'),
+    "this project's": re.sub(r"= (\d+)", r'= "\1"', (ROOT / "pyproject.toml").read_text()),
 }
 FAULTY_LINES = ["words alone", "= true", "b =", 'b = "open', "b = '''open", "[open", "[]", "b = [}"]
 
