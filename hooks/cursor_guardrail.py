@@ -2925,9 +2925,15 @@ def matches_in_commands(source: Searchable, place: PasswordPlace) -> Iterator[re
                 yield match
 
 
+def ends_a_kind(text: str, at: int) -> bool:
+    """Is the word "secret" at this place that of `kind: Secret`?"""
+    around = text[max(0, at - 9) : at + 7]
+    return "kind" in around and bool(re.search(KUBERNETES_SECRET, around))
+
+
 def kubernetes_data(text: str) -> Iterator[Secret]:
     """All the data of a Secret is secret, whatever its names."""
-    PACE.step(len(text) // 100)
+    PACE.step(len(text) // 200)
     start = 0
     for document in re.split(r"(?m)^(?=---$|- apiVersion)", text):
         if re.search(KUBERNETES_SECRET, document):
@@ -3335,7 +3341,7 @@ def uncoloured_secrets(
     if source.places:
         found += placed_passwords(source, PASSWORD_PLACES)
         found += named_values(source)
-        if any("kind" in text[max(0, at - 9) : at] for at in source.places.get("secret", ())):
+        if any(ends_a_kind(text, at) for at in source.places.get("secret", ())):
             found += kubernetes_data(text)
     if personal:
         found += personal_data(text)
@@ -4397,8 +4403,8 @@ TEXT_KEYS = ("content", "contents", "text", "data", "body", "new_string", "new_s
 # Such a path says where a tool works, not what it changes.
 PLACE_WORDS = ("root", "repo", "project", "workspace")
 FILE_WORDS = {"file", "files", "folder", "directory", "dir", "path"}
-MENTION = (
-    r'(?<![\w.@])@(?:"([^"\n]{1,999})"'
+MENTION = (  # A pattern that starts with a fixed character is sought ten times as fast.
+    r'@(?<![\w.@]@)(?:"([^"\n]{1,999})"'
     r"""|((?:\\ |[^\s"'`,;()<>#@*\u3001\u3002\uff0c\uff1a\uff1f]){1,999}))"""
 )
 

@@ -76,6 +76,7 @@ def run(bench):
     for name in slowest(lines):
         cases[f"Line of up to 0.1 MiB: {name}"] = growing(lines[name], MAX_COMMAND)
     costs, denials = measure_gates(cases, rounds=1)
-    for name, (_, large) in costs.items():
+    for name, (usual, large) in costs.items():
+        bench.hold(SLOWEST_GATE, name, usual.ms)
         bench.hold(SLOWEST_GATE, f"{name}, ten times", large.ms)
     bench.show_growth("Input", costs, **denials)
