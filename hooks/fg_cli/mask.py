@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import codecs
 import os
+import select
 import signal
 import stat
 import sys
@@ -16,7 +17,7 @@ from fg_cli.options import add_config_flag, load_settings
 from fg_proxy.filters import masked_in_two_passes
 from fg_proxy.live import LiveCopy
 from fg_proxy.output_masks import output_here
-from fg_proxy.pipes import keep_freed_memory, read_pipe
+from fg_proxy.pipes import WAKING_SECONDS, keep_freed_memory, read_pipe
 from fg_proxy.stream import MaskStream
 
 STDIN = 0
@@ -35,6 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read_file(fd: int) -> bytes:
     return os.read(fd, CHUNK)
+
+
+def read_awake(fd: int) -> bytes:
+    while sys.platform != "win32" and not select.select([fd], [], [], WAKING_SECONDS)[0]:
+        pass
+    return read_pipe(fd)
 
 
 def chunks(read: Callable[[int], bytes]) -> Iterator[bytes]:
@@ -70,7 +77,7 @@ def end_input_on_signals() -> list[int]:
 def mask_pipe(personal: bool, known: Known) -> int:
     """Return the exit code, which tells of a signal as a shell's does."""
     signals = end_input_on_signals()
-    LiveCopy(MaskStream(personal, known=known), sys.stdout.buffer).run(chunks(read_pipe))
+    LiveCopy(MaskStream(personal, known=known), sys.stdout.buffer).run(chunks(read_awake))
     if signals:
         return 128 + signals[0]
     return 0

@@ -12,7 +12,7 @@ import sys
 from cursor_guardrail import printable
 from fg_cli.errors import Problem, UsageError
 from fg_cli.options import load_settings
-from fg_proxy.child import PASSING, STOPPING, exit_as, startable
+from fg_proxy.child import PASSING, STOPPING, exit_as, startable, wait_for
 from fg_proxy.notices import say
 from fg_proxy.output_masks import OutputMasks, output_here
 from fg_proxy.relay import Relay, run_together, serve_background
@@ -97,7 +97,7 @@ def run(args: argparse.Namespace) -> int:
     pass_signals_to(process)
 
     def await_the_end() -> None:
-        process.wait()
+        wait_for(process)
         for pipe in pipes:
             with contextlib.suppress(OSError):  # Its relay has failed.
                 os.write(pipe, end_mark)

@@ -10,6 +10,7 @@ import sys
 import threading
 
 from cursor_guardrail import printable
+from fg_proxy.pipes import WAKING_SECONDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,6 +62,15 @@ def start_server(command: list[str]) -> subprocess.Popen[bytes]:
         raise CannotStart(f"The server {program} could not be started: {error.strerror}.") from None
 
 
+def wait_for(process: subprocess.Popen[bytes]) -> int:
+    """Wait in another thread, so that this one stays free to run the handlers of signals."""
+    waiter = threading.Thread(target=process.wait, daemon=True)
+    waiter.start()
+    while waiter.is_alive():
+        waiter.join(WAKING_SECONDS)
+    return process.returncode
+
+
 class Child:
     def __init__(self, command: list[str]) -> None:
         self.reaper: subprocess.Popen[bytes] | None = None
@@ -100,7 +110,7 @@ class Child:
 
     def wait(self, reader: threading.Thread) -> int:
         """Wait for the server to end, and end whatever it started. `reader` reads its output."""
-        code = self.process.wait()
+        code = wait_for(self.process)
         if not self.stopping:
             self.send(signal.SIGTERM)
         reader.join(SIGNAL_SECONDS)  # A wrapper may end before the real server has cleaned up.

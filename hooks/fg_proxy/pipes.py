@@ -10,6 +10,9 @@ USUAL_SIZE = 64 << 10
 WIDE_SIZE = 256 << 10
 MOST_HELD = 1 << 20  # by any pipe, so no read cuts a short write in two
 F_SETPIPE_SZ = 1031  # `fcntl` has this name from Python 3.10 on.
+# A signal interrupts no wait if it comes just before it, or goes to another thread. Its handler
+# then runs only when the main thread wakes, so that thread never waits longer than this.
+WAKING_SECONDS = 0.2
 
 
 @cache

@@ -53,7 +53,7 @@ def added(home, monkeypatch):
     return added
 
 
-@pytest.mark.parametrize("name, asked, text", samples())
+@pytest.mark.parametrize("name, asked, text", list(samples()))
 def test_each_kind_of_file(home, services, advisories, name, asked, text):
     home.write(f"app/{name}", b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     result = advisories("--file", name, "--json")

@@ -1,5 +1,6 @@
 """`fg run`: a command behaves as it would have, and its output is masked."""
 
+import ctypes
 import os
 import pty
 import random
@@ -11,7 +12,7 @@ from base64 import b64encode
 import pytest
 
 from support.homes import PYTHON, ROOT, fake, wait_for
-from support.proxies import fg, linux_only
+from support.proxies import Program, fg, linux_only
 
 TOKEN = fake("{{github_pat}}")
 VALUE = "".join(random.Random(1).choices("bcdfghjkmnpqrstvwxz", k=14))
@@ -112,16 +113,27 @@ def test_a_background_child_neither_hangs_it_nor_dies_and_stays_masked(app):
         assert running.finish() == b"late [DB_PASSWORD_1]\n"
 
 
+@linux_only
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR1"])
 def test_a_signal_reaches_the_command(app, name):
     script = f"trap 'echo got it; exit 5' {name}; echo ready; while :; do sleep 0.05; done"
-    command = [*map(str, RUN), "sh", "-c", script]
-    options = {"env": app.env, "stdout": subprocess.PIPE, "start_new_session": True}
-    with subprocess.Popen(command, **options) as process:
-        assert process.stdout.readline() == b"ready\n"
-        process.send_signal(signal.Signals["SIG" + name])
-        assert process.stdout.read() == b"got it\n"
-    assert process.returncode == 5
+    # In the foreground of a terminal, it would leave SIGINT to that.
+    with Program(app, ["setsid", *RUN, "sh", "-c", script]) as running:
+        assert running.line() == b"ready\n"
+        running.process.send_signal(signal.Signals["SIG" + name])
+        assert running.line() == b"got it\n"
+        assert running.process.wait(30) == 5
+
+
+@linux_only
+def test_a_signal_that_goes_to_another_thread_reaches_the_command(app):
+    script = "trap 'exit 5' TERM; echo ready; while :; do sleep 0.05; done"
+    with fg(app, "run", "--", "sh", "-c", script) as running:
+        assert running.line() == b"ready\n"
+        pid = running.process.pid
+        thread = next(task for task in map(int, os.listdir(f"/proc/{pid}/task")) if task != pid)
+        assert ctypes.CDLL(None).tgkill(pid, thread, signal.SIGTERM) == 0
+        assert running.process.wait(30) == 5
 
 
 def test_it_ends_by_the_signal_that_ended_the_command(app):
