@@ -1914,7 +1914,9 @@ class PasswordPlace(Fields):
 
 
 HOST_AHEAD = r"""(?=\[[0-9a-f:]+\]|[\w.${}%-]+(?::[\w${}]+)?(?:[/?,;\s"'`\\)>\]]|$))"""
-LOGIN_AHEAD = r"[^ \n@]{1,500}@"
+# It ends before the next URL, so a line of many is read only once.
+REST_OF_URL = r'[^\s":]{0,500}(?::(?!//)[^\s":]{0,500}){0,50}'
+LOGIN_AHEAD = REST_OF_URL + "@"
 DATABASE_AHEAD = (
     r"(?:(?:tcp|unix)\(|/\w|[a-z][a-z0-9-]{0,30}/[a-z_]+(?![\w./])"
     r"|(?://)?(?!sha\d)[\w.-]{1,200}:\d{2,5}\b)"
@@ -1977,7 +1979,7 @@ PASSWORD_PLACES = (
         r"(?:hooks?[./][\w./-]{0,80}?|(?:infura\.io|alchemy\.com|alchemyapi\.io)/v\d)"
         r"(?<![\w-]{20})/([\w-]{24,})(?![\w.-])",
         least_oddness=0.24,
-        ahead=r"[^ \n]{0,200}(?:hook|infura|alchemy)",
+        ahead=REST_OF_URL + "(?:hook|infura|alchemy)",
     ),
     *(
         PasswordPlace(
@@ -2187,7 +2189,7 @@ class Searchable:
 
     def __init__(self, text: str) -> None:
         Searchable.seen += len(text)
-        PACE.step(1 + len(text) // 1000)
+        PACE.step(1 + len(text) // 400)
         self.text = text
         self.whole = self.plain = plain = as_bytes(text)
         self.runs = list(stretches(plain.translate(TOKEN_BYTES), SHORTEST_KEY))

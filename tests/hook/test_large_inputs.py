@@ -72,3 +72,11 @@ def test_a_row_that_was_clean_is_masked_once_its_value_is_named():
 def test_a_comparison_in_a_bundle_is_no_assignment():
     assert find_secrets("if(a.token===tn&&gr.owner.isCurrent()&&mR(q,Z9))return") == []
     assert find_secrets(fake("token=={{alnum:30}}"))
+
+
+@pytest.mark.parametrize("start", ["", "//", "a:b:"])
+def test_a_login_is_found_in_a_line_of_many_urls(start):
+    password = start + fake("{{alnum:20}}")
+    others = "https://example.com/a/1," * 5000
+    text = f"{others}postgres://app:{password}@db.internal:5432/app,{others}"
+    assert [secret.value for secret in find_secrets(text)] == [password]
