@@ -1915,7 +1915,7 @@ class PasswordPlace(Fields):
 
 HOST_AHEAD = r"""(?=\[[0-9a-f:]+\]|[\w.${}%-]+(?::[\w${}]+)?(?:[/?,;\s"'`\\)>\]]|$))"""
 # It ends before the next URL, so a line of many is read only once.
-REST_OF_URL = r'[^\s":]{0,500}(?::(?!//)[^\s":]{0,500}){0,50}'
+REST_OF_URL = r'(?:[^ \n":]{0,500}:(?!//)){0,50}[^ \n":]{0,500}'
 LOGIN_AHEAD = REST_OF_URL + "@"
 DATABASE_AHEAD = (
     r"(?:(?:tcp|unix)\(|/\w|[a-z][a-z0-9-]{0,30}/[a-z_]+(?![\w./])"
