@@ -10,7 +10,7 @@ from fg_rules.git_threats import folder_of
 from fg_rules.threats import Threat
 from fg_shell.command import UNKNOWN, Command, sources_of
 from fg_shell.git import LISTINGS, Git
-from fg_shell.listers import listing_search, names_those_without, searched_words
+from fg_shell.listers import listing_search, searched_words
 from fg_shell.search import Grep
 from fg_workspace.unsaved import COMMITTED, Disk, File
 
@@ -61,7 +61,7 @@ def lists_files(command: Command) -> bool:
 
 def matching(grep: Grep, disk: Disk) -> Iterator[File]:
     """The unsaved files that a search may name. Its globs are left aside."""
-    names_any = names_those_without(grep)
+    names_any = grep.names_unmatched
     for path in map(grep.command.path, searched_words(grep)):
         if UNKNOWN in path or not os.path.isabs(path):
             continue

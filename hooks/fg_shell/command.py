@@ -110,6 +110,10 @@ class Command:
     def input(self) -> str | None:
         return self.stdin[0].output if self.stdin else None
 
+    def input_items(self) -> list[str]:
+        """What it reads, as names that end in a line break or a zero byte."""
+        return list(filter(None, (self.input or UNKNOWN).replace("\0", "\n").split("\n")))
+
     def path(self, word: str) -> str:
         if word.startswith(UNKNOWN):
             return word

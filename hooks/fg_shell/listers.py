@@ -24,19 +24,13 @@ if TYPE_CHECKING:
 LS_FILES_OPTIONS = ("-o", "--others", "-c", "--cached", "-i", "--ignored", "--exclude-standard")
 
 
-def names_those_without(grep: Grep) -> bool:
-    """To ripgrep, -L means to follow links."""
-    has = grep.options.has
-    return has("--files-without-match --files") or (grep.name != "rg" and has("-L"))
-
-
 def listing_search(command: Command) -> Grep | None:
     """The search, if it is one that prints the names of files."""
     is_gits = command.name == "git" and Git(command).subcommand == "grep"
     if not (is_gits or command.name in SEARCHERS):
         return None
     grep = Grep(command)
-    if grep.options.has("-l --files-with-matches --name-only") or names_those_without(grep):
+    if grep.options.has("-l --files-with-matches --name-only") or grep.names_unmatched:
         return grep
     return None
 
@@ -60,7 +54,7 @@ def listed_output(command: Command, scope: Scope) -> str | None:
 
 def searched_credentials(grep: Grep, deadline: Deadline) -> Iterator[str]:
     search = grep.search.but(context=0)
-    if names_those_without(grep):
+    if grep.names_unmatched:
         search = search.but(pattern="", inverted=False)
     for word in searched_words(grep):
         place = grep.command.place(word)

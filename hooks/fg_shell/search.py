@@ -64,8 +64,14 @@ class Grep:
 
     @property
     def silent(self) -> bool:
-        """Does it print no line of any file? To ripgrep, -L means to follow links."""
-        return self.options.has(NO_LINES) or (self.name != "rg" and self.options.has("-L"))
+        """Does it print no line of any file?"""
+        return self.options.has(NO_LINES) or self.names_unmatched
+
+    @property
+    def names_unmatched(self) -> bool:
+        """Does it name files in which nothing matches? To ripgrep, -L means to follow links."""
+        has = self.options.has
+        return has("--files-without-match --files") or (self.name != "rg" and has("-L"))
 
     @cached_property
     def recursive(self) -> bool:

@@ -200,8 +200,7 @@ def follow_items(walker: Walking, command: Command, scope: Scope) -> Started | N
         items = [Arg(item) for item in template[at + 1 :]]
         template = template[:at]
     else:
-        lines = (command.input or UNKNOWN).replace("\0", "\n").split("\n")
-        items = [derived(line, [origin]) for line in lines]
+        items = [derived(line, [origin]) for line in command.input_items()]
     if any(mark in word for word in template):
         return run_on_each(walker, [template], mark, list(filter(None, items)), scope)
     fields = [derived(field, [item]) for item in items for field in item.split()]

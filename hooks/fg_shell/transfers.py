@@ -13,7 +13,7 @@ from cursor_guardrail import (
     REPLACE,
     credential_name,
 )
-from fg_shell.command import EVERY, UNKNOWN, Command, Options
+from fg_shell.command import EVERY, Command, Options
 from fg_shell.expand import tilde
 from fg_shell.forms import VALUED, Call, Forms
 from fg_shell.verbs import (
@@ -209,10 +209,6 @@ def follows_links(command: Command) -> bool:
     return not options.has("-y --symlinks --no-follow-symlinks")
 
 
-def names_in_input(command: Command) -> list[str]:
-    return list(filter(None, (command.input or UNKNOWN).replace("\0", "\n").split("\n")))
-
-
 def tar(command: Command) -> Iterator[Use]:
     words = list(command.words)
     if len(words) > 1 and not words[1].startswith("-"):
@@ -220,7 +216,7 @@ def tar(command: Command) -> Iterator[Use]:
     options = Options(words, TAR_OPTIONS)
     folder = options.value("-C --directory")
     if options.has("-c -r -u --create --append --update"):
-        listed = names_in_input(command) if options.value("-T --files-from") == "-" else []
+        listed = command.input_items() if options.value("-T --files-from") == "-" else []
         for word in options.operands + listed:
             path = posixpath.join(folder, word)
             # The shell expands a glob in its own folder, so with -C the name may not be there.
@@ -262,7 +258,7 @@ def zip_files(command: Command) -> Iterator[Use]:
     options = archive_options(command)
     if options.has("-d"):
         return
-    listed = names_in_input(command) if "-@" in command.words else []
+    listed = command.input_items() if "-@" in command.words else []
     for path in options.operands[1:] + listed:
         if options.has("-r -R") or not is_folder(command, path):
             yield READ, path
