@@ -121,7 +121,7 @@ def test_a_signal_reaches_the_command(app, name):
     with Program(app, ["setsid", *RUN, "sh", "-c", script]) as running:
         assert running.line() == b"ready\n"
         running.process.send_signal(signal.Signals["SIG" + name])
-        assert running.line() == b"got it\n"
+        assert running.finish() == b"got it\n"
         assert running.process.wait(30) == 5
 
 
